@@ -1,3 +1,5 @@
 module github.com/weft/weft
 
-go 1.26
+go 1.26.0
+
+require golang.org/x/sync v0.25.0
