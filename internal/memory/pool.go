@@ -1,0 +1,101 @@
+// Package memory keeps the budget that queries share. It only counts bytes:
+// an operator reserves before it allocates, and spills or fails when refused.
+//
+//	query := session.Child(limit)
+//	defer query.Close()
+//	held := query.NewReservation("sort")
+//	if err := held.Grow(size); errors.Is(err, memory.ErrExhausted) {
+//		// Spill, release and try again.
+//	}
+package memory
+
+import (
+	"math"
+	"sync"
+)
+
+// A Pool is a budget of bytes, safe for concurrent use.
+// A nil Pool has no limit and counts nothing.
+type Pool struct {
+	parent *Pool
+	limit  int64
+
+	mu     *sync.Mutex // one for a whole tree, so that a grant is all or nothing
+	used   int64       // includes what children hold
+	peak   int64
+	closed bool
+}
+
+// NewPool returns a pool of limit bytes, or an unlimited one if limit <= 0.
+func NewPool(limit int64) *Pool {
+	if limit <= 0 {
+		limit = math.MaxInt64
+	}
+	return &Pool{limit: limit, mu: new(sync.Mutex)}
+}
+
+// Child returns a pool for one query. What it grants counts against both limit
+// and p. With limit <= 0, only p bounds it.
+func (p *Pool) Child(limit int64) *Pool {
+	child := NewPool(limit)
+	if p != nil {
+		child.parent, child.mu = p, p.mu
+	}
+	return child
+}
+
+// Close gives back all that p still holds. From then on its reservations,
+// and its children's, count against neither p nor the pools above it.
+func (p *Pool) Close() {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.add(-p.used)
+	p.closed = true
+}
+
+// Used returns the bytes now reserved from p and its children.
+func (p *Pool) Used() int64 {
+	if p == nil {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.used
+}
+
+// Peak returns the most that Used has ever been.
+func (p *Pool) Peak() int64 {
+	if p == nil {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.peak
+}
+
+// adjust takes n bytes for owner, or gives them back if n is negative.
+func (p *Pool) adjust(owner string, n int64) error {
+	if p == nil || n == 0 {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for q := p; q != nil && !q.closed; q = q.parent {
+		if n > q.limit-q.used {
+			return &exhaustedError{owner: owner, wanted: n, used: q.used, limit: q.limit}
+		}
+	}
+	p.add(n)
+	return nil
+}
+
+// add records n more bytes in p and above. The caller holds the lock.
+func (p *Pool) add(n int64) {
+	for q := p; q != nil && !q.closed; q = q.parent {
+		q.used += n
+		q.peak = max(q.peak, q.used)
+	}
+}
