@@ -1,0 +1,147 @@
+package decimal
+
+// A Rounding says what becomes of digits that are dropped.
+type Rounding uint8
+
+// The ways to round.
+const (
+	HalfUp   Rounding = iota // to the nearest, ties away from zero
+	HalfEven                 // to the nearest, ties to the even neighbour
+	Down                     // towards zero
+	Floor                    // towards negative infinity
+	Ceiling                  // towards positive infinity
+)
+
+// quotient divides two magnitudes and rounds as for a result of the given sign.
+func quotient(u, d uint256, negative bool, mode Rounding) uint256 {
+	quo, rem := u.divMod(d)
+	if rem == (uint256{}) {
+		return quo
+	}
+	var away bool
+	switch mode {
+	case HalfUp, HalfEven:
+		excess, below := rem.add(rem).sub(d)
+		away = !below && (mode == HalfUp || excess != uint256{} || quo[0]&1 == 1)
+	case Floor:
+		away = negative
+	case Ceiling:
+		away = !negative
+	case Down:
+	}
+	if away {
+		quo = quo.add(uint256{1})
+	}
+	return quo
+}
+
+// shifted returns ±u*10^shift, rounded, and whether it has at most MaxPrecision digits.
+func shifted(u uint256, negative bool, shift int, mode Rounding) (Int128, bool) {
+	if shift >= 0 {
+		u, ok := u.scaleUp(shift)
+		if !ok {
+			return Int128{}, false
+		}
+		return u.signed(negative)
+	}
+	// Two divisions leave only the sticky bit, so a longer shift changes nothing.
+	for shift = max(shift, -5*wordDigits); shift < -MaxPrecision; shift += wordDigits {
+		var rem uint64
+		// An inexact quotient is made odd, so that the last step sees neither a tie nor an exact result.
+		if u, rem = u.divWord(pow10[wordDigits].Lo); rem != 0 {
+			u[0] |= 1
+		}
+	}
+	return quotient(u, magnitude(pow10[-shift]), negative, mode).signed(negative)
+}
+
+// Rescale changes the scale of v, rounding half up. It fails past [MaxPrecision] digits.
+func Rescale(v Int128, from, to int) (Int128, bool) { return Round(v, from, to, HalfUp) }
+
+// Round is [Rescale] with a choice of rounding. Either scale may be negative.
+func Round(v Int128, from, to int, mode Rounding) (Int128, bool) {
+	if small, ok := v.Int64(); ok {
+		switch shift := to - from; {
+		case 0 <= shift && shift <= wordDigits:
+			return v.Mul(pow10[shift]), true
+		case -wordDigits < shift && shift < 0 && mode == HalfUp:
+			unit := int64(pow10[-shift].Lo)
+			return FromInt64(small/unit + small%unit*2/unit), true
+		}
+	}
+	return shifted(magnitude(v), v.Hi < 0, to-from, mode)
+}
+
+// aligned returns the magnitudes of two decimals at the larger of their scales.
+func aligned(a Int128, aScale int, b Int128, bScale int) (x, y uint256) {
+	x, _ = magnitude(a).scaleUp(bScale - aScale)
+	y, _ = magnitude(b).scaleUp(aScale - bScale)
+	return x, y
+}
+
+// Compare orders two decimals of any scales, as [Int128.Cmp] does for one scale.
+func Compare(a Int128, aScale int, b Int128, bScale int) int {
+	if aScale == bScale || a.Sign() != b.Sign() {
+		return a.Cmp(b)
+	}
+	x, y := aligned(a, aScale, b, bScale)
+	if x == y {
+		return 0
+	}
+	if _, less := x.sub(y); less {
+		return -a.Sign()
+	}
+	return a.Sign()
+}
+
+// Sum returns a+b at the given scale, rounding half up. It fails past [MaxPrecision] digits.
+func Sum(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
+	x, y := aligned(a, aScale, b, bScale)
+	shift := scale - max(aScale, bScale)
+	if (a.Hi < 0) == (b.Hi < 0) {
+		return shifted(x.add(y), a.Hi < 0, shift, HalfUp)
+	}
+	if diff, less := x.sub(y); !less {
+		return shifted(diff, a.Hi < 0, shift, HalfUp)
+	}
+	diff, _ := y.sub(x)
+	return shifted(diff, b.Hi < 0, shift, HalfUp)
+}
+
+// Multiply returns a*b*10^shift, rounding half up. It fails past [MaxPrecision] digits.
+func Multiply(a, b Int128, shift int) (Int128, bool) {
+	return shifted(product(magnitude(a), magnitude(b)), a.Hi^b.Hi < 0, shift, HalfUp)
+}
+
+// Divide returns a*10^shift/b, rounded. It fails past [MaxPrecision] digits,
+// or if b is zero. The shift is at least -MaxPrecision.
+func Divide(a, b Int128, shift int, mode Rounding) (Int128, bool) {
+	if b == (Int128{}) {
+		return Int128{}, false
+	}
+	negative := a.Hi^b.Hi < 0
+	u, ok := magnitude(a).scaleUp(shift)
+	if !ok {
+		return Int128{}, false
+	}
+	if shift >= 0 {
+		return quotient(u, magnitude(b), negative, mode).signed(negative)
+	}
+	// One more digit, made odd if inexact, carries all that the rounding needs.
+	u, _ = u.scaleUp(1)
+	quo, rem := u.divMod(magnitude(b))
+	if rem != (uint256{}) {
+		quo[0] |= 1
+	}
+	return shifted(quo, negative, shift-1, mode)
+}
+
+// Remainder returns a%b, with the sign of a and the larger of the two scales. b is not zero.
+func Remainder(a Int128, aScale int, b Int128, bScale int) Int128 {
+	x, y := aligned(a, aScale, b, bScale)
+	if _, less := x.sub(y); !less {
+		_, x = x.divMod(y)
+	}
+	rem, _ := x.signed(a.Hi < 0)
+	return rem
+}

@@ -1,0 +1,41 @@
+package decimal
+
+import (
+	"math"
+	"strconv"
+)
+
+// Float64 returns the float64 nearest to the decimal.
+func Float64(v Int128, scale int) float64 {
+	// Both operands are exact, so the division rounds once.
+	if small, ok := v.Int64(); ok && -1<<53 <= small && small <= 1<<53 && scale <= 22 {
+		return float64(small) / math.Pow10(scale)
+	}
+	mantissa, exp := toBinary(v, scale)
+	return math.Ldexp(float64(mantissa), exp)
+}
+
+// Float32 returns the float32 nearest to the decimal.
+func Float32(v Int128, scale int) float32 {
+	mantissa, exp := toBinary(v, scale)
+	return float32(math.Ldexp(float64(float32(mantissa)), exp))
+}
+
+// toBinary gives v/10^scale as mantissa*2^exp. The mantissa has over 60 bits and is odd
+// if inexact, so that rounding it once more is correct.
+func toBinary(v Int128, scale int) (mantissa int64, exp int) {
+	u, d := magnitude(v), magnitude(pow10[scale])
+	exp = u.bitLen() - d.bitLen() - 62
+	quo, rem := u.shiftLeft(max(-exp, 0)).divMod(d.shiftLeft(max(exp, 0)))
+	if rem != (uint256{}) {
+		quo[0] |= 1
+	}
+	return int64(quo[0]) * int64(v.Sign()), exp
+}
+
+// FromFloat64 rounds the shortest decimal form of f half up. NaN and the infinities are [Invalid].
+func FromFloat64(f float64, precision, scale int) (Int128, Status) {
+	var buf [32]byte
+	v, status := ParseAs(string(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)), precision, scale)
+	return v, min(status, Overflow)
+}
