@@ -2,7 +2,8 @@ package decimal
 
 import (
 	"math"
-	"strconv"
+
+	"github.com/weft/weft/internal/numtext"
 )
 
 // Float64 returns the float64 nearest to the decimal.
@@ -33,9 +34,9 @@ func toBinary(v Int128, scale int) (mantissa int64, exp int) {
 	return int64(quo[0]) * int64(v.Sign()), exp
 }
 
-// FromFloat64 rounds the shortest decimal form of f half up. NaN and the infinities are [Invalid].
+// FromFloat64 rounds f, as CAST would write it, half up. NaN and the infinities are [Invalid].
 func FromFloat64(f float64, precision, scale int) (Int128, Status) {
 	var buf [32]byte
-	v, status := ParseAs(string(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)), precision, scale)
+	v, status := ParseAs(string(numtext.AppendDouble(buf[:0], f)), precision, scale)
 	return v, min(status, Overflow)
 }
