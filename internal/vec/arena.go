@@ -1,0 +1,188 @@
+package vec
+
+import "math"
+
+// An Arena lends one goroutine the memory of its batches. Memory is handed out in
+// order and given back a scope at a time, so each batch reuses the last one's,
+// which is still in cache. Whatever emits batches in a loop opens a scope for each:
+//
+//	scope := a.Open()
+//	err := emit(build(a))
+//	a.Release(scope)
+//
+// A nil *Arena allocates from the heap, for values that must last.
+type Arena struct {
+	// Poison wrecks released memory, so that tests notice what outlives its scope.
+	Poison bool
+
+	words    slab[uint64]
+	strings  slab[string]
+	vectors  slab[Vector]
+	pointers slab[*Vector]
+	columns  slab[column]
+	batches  slab[Batch]
+	text     []byte   // room for string bytes, which are not recycled
+	textSize int      // of the last block of text
+	open     []uint64 // the ids of the open scopes
+	lastID   uint64
+}
+
+// A Scope is a point that an arena can go back to.
+type Scope struct {
+	depth                                               int
+	words, strings, vectors, pointers, columns, batches cursor
+}
+
+// Open starts a scope.
+func (a *Arena) Open() Scope {
+	if a == nil {
+		return Scope{}
+	}
+	a.lastID++
+	a.open = append(a.open, a.lastID)
+	return Scope{len(a.open) - 1, a.words.at, a.strings.at, a.vectors.at, a.pointers.at, a.columns.at, a.batches.at}
+}
+
+// Release takes back all that was allocated since s was opened.
+func (a *Arena) Release(s Scope) {
+	if a == nil {
+		return
+	}
+	if a.Poison {
+		a.words.wreck(s.words, math.MaxUint64/0xff*0x5a)
+		a.strings.wreck(s.strings, "released")
+		a.vectors.wreck(s.vectors, Vector{Len: -1})
+		a.batches.wreck(s.batches, Batch{Len: -1})
+	}
+	a.open = a.open[:s.depth]
+	a.words.at, a.strings.at, a.vectors.at = s.words, s.strings, s.vectors
+	a.pointers.at, a.columns.at, a.batches.at = s.pointers, s.columns, s.batches
+}
+
+// A lifetime identifies the scope that was innermost at some moment.
+type lifetime struct {
+	depth int
+	id    uint64
+}
+
+func (a *Arena) now() lifetime {
+	if a == nil || len(a.open) == 0 {
+		return lifetime{}
+	}
+	return lifetime{len(a.open), a.open[len(a.open)-1]}
+}
+
+func (a *Arena) alive(l lifetime) bool {
+	return l.depth == 0 || l.depth <= len(a.open) && a.open[l.depth-1] == l.id
+}
+
+// Alloc returns n zero values.
+func Alloc[T Value](a *Arena, n int) []T {
+	s := Scratch[T](a, n)
+	if a != nil {
+		clear(s)
+	}
+	return s
+}
+
+// Scratch returns n values of arbitrary content, for a caller that writes them all.
+func Scratch[T Value](a *Arena, n int) []T {
+	switch {
+	case a == nil:
+		return make([]T, n)
+	case isString[T]():
+		return view[T](start(a.strings.take(n)), n)
+	}
+	return view[T](start(a.words.take((n*sizeOf[T]()+7)/8)), n)
+}
+
+// Vectors returns n nil vectors.
+func (a *Arena) Vectors(n int) []*Vector {
+	if a == nil {
+		return make([]*Vector, n)
+	}
+	s := a.pointers.take(n)
+	clear(s)
+	return s
+}
+
+func (a *Arena) vector(v Vector) *Vector {
+	var p *Vector
+	if a == nil {
+		p = new(Vector)
+	} else {
+		p = &a.vectors.take(1)[0]
+	}
+	*p = v
+	return p
+}
+
+// Text returns an empty buffer with room for at least size bytes. Append one
+// string to it, however long, and pass it to [Arena.Seal] before the next call.
+func (a *Arena) Text(size int) []byte {
+	const smallest, largest = 256, 32 << 10
+	if a == nil {
+		return make([]byte, 0, size)
+	}
+	if cap(a.text) < size {
+		a.textSize = min(max(2*a.textSize, smallest), largest)
+		a.text = make([]byte, 0, max(size, a.textSize))
+	}
+	return a.text
+}
+
+// Seal turns a buffer from [Arena.Text] into a string that lasts beyond any scope.
+func (a *Arena) Seal(text []byte) string {
+	if a != nil {
+		a.text = text[len(text):]
+	}
+	return StringOf(text)
+}
+
+// String returns a lasting copy of b.
+func (a *Arena) String(b []byte) string { return a.Seal(append(a.Text(len(b)), b...)) }
+
+// A slab is a stack of values, in blocks that never move.
+type slab[T any] struct {
+	blocks [][]T
+	at     cursor
+}
+
+type cursor struct{ block, used int }
+
+func (s *slab[T]) take(n int) []T {
+	if s.at.block >= len(s.blocks) || s.at.used+n > len(s.blocks[s.at.block]) {
+		s.advance(n)
+	}
+	from := s.at.used
+	s.at.used += n
+	return s.blocks[s.at.block][from:s.at.used:s.at.used]
+}
+
+// advance moves to an unused block with room for n. Blocks start small, so that a
+// small query stays cheap.
+func (s *slab[T]) advance(n int) {
+	const firstBytes, mostDoublings = 2 << 10, 8
+	if s.at.used > 0 {
+		s.at = cursor{block: s.at.block + 1}
+	}
+	if s.at.block == len(s.blocks) {
+		s.blocks = append(s.blocks, nil)
+	}
+	if block := &s.blocks[s.at.block]; *block == nil || len(*block) < n {
+		*block = make([]T, max(n, firstBytes<<min(s.at.block, mostDoublings)/sizeOf[T]()))
+	}
+}
+
+func (s *slab[T]) wreck(from cursor, junk T) {
+	for b := from.block; b <= s.at.block && b < len(s.blocks); b++ {
+		block := s.blocks[b]
+		if b == s.at.block {
+			block = block[:s.at.used]
+		}
+		if b == from.block {
+			block = block[from.used:]
+		}
+		Fill(block, junk)
+	}
+}

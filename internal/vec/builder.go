@@ -1,0 +1,260 @@
+package vec
+
+import (
+	"slices"
+
+	"github.com/weft/weft/types"
+)
+
+// A Builder copies values into the stored form, a vector or a value at a time.
+// It keeps a dictionary for as long as all that it is given shares that one.
+type Builder struct {
+	typ    types.Type
+	layout Layout
+	len    int
+	nulls  []bool // stops at the last run that had a NULL
+
+	data     []byte  // fixed-width values, or the bytes of strings
+	ends     []int   // String: 0, then where each ends in data
+	offsets  []int32 // List
+	children []*Builder
+
+	entries *Vector // the dictionary that codes refer to, if any
+	codes   []int32
+	isChild bool
+}
+
+// NewBuilder returns an empty builder of values of type t.
+func NewBuilder(t types.Type) *Builder {
+	b := &Builder{typ: t, layout: LayoutOf(t)}
+	if b.layout >= List {
+		for _, childType := range ChildTypes(t) {
+			child := NewBuilder(childType)
+			child.isChild = true
+			b.children = append(b.children, child)
+		}
+	}
+	b.Reset()
+	return b
+}
+
+// Reset empties b. Vectors that it has returned keep their memory.
+func (b *Builder) Reset() {
+	*b = Builder{typ: b.typ, layout: b.layout, children: b.children, isChild: b.isChild}
+	switch b.layout {
+	case String:
+		b.ends = []int{0}
+	case List:
+		b.offsets = []int32{0}
+	}
+	for _, child := range b.children {
+		child.Reset()
+	}
+}
+
+// Type returns the type of the values.
+func (b *Builder) Type() types.Type { return b.typ }
+
+// Len returns the number of rows so far.
+func (b *Builder) Len() int { return b.len }
+
+// Size returns the bytes of memory that b holds.
+func (b *Builder) Size() int64 {
+	size := int64(cap(b.nulls) + cap(b.data) + 8*cap(b.ends) + 4*cap(b.offsets) + 4*cap(b.codes))
+	for _, child := range b.children {
+		size += child.Size()
+	}
+	return size
+}
+
+// Grow makes room for more rows, and for the bytes of their strings.
+func (b *Builder) Grow(rows, textBytes int) {
+	switch {
+	case b.entries != nil:
+		b.codes = grow(b.codes, rows)
+	case b.layout == String:
+		b.ends, b.data = grow(b.ends, rows), grow(b.data, textBytes)
+	case b.layout == List:
+		b.offsets = grow(b.offsets, rows)
+	default:
+		b.data = grow(b.data, rows*b.layout.Width())
+	}
+}
+
+// grow doubles, where append would add a quarter and so copy large columns many times.
+func grow[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return slices.Grow(s[:len(s):len(s)], max(n, len(s)))
+}
+
+// appendAll leaves the first run to append, which doesn't zero what it then overwrites.
+func appendAll[T any](s, more []T) []T {
+	if len(s) > 0 {
+		s = grow(s, len(more))
+	}
+	return append(s, more...)
+}
+
+// Append copies all the rows of v. The arena is for scratch.
+func (b *Builder) Append(a *Arena, v *Vector) {
+	if v.Len == 0 {
+		return
+	}
+	defer a.Release(a.Open())
+	if v.HasNulls() {
+		b.nulls = appendAll(appendZeros(b.nulls, b.len-len(b.nulls)), v.Nulls)
+	}
+	if v.encoding == Dictionary && !b.isChild && (b.len == 0 || b.entries == v.base) {
+		b.entries, b.codes = v.base, appendAll(b.codes, v.Codes())
+	} else {
+		b.dropDictionary()
+		b.appendValues(a, v)
+	}
+	b.len += v.Len
+}
+
+func (b *Builder) appendValues(a *Arena, v *Vector) {
+	if v.encoding == packed {
+		offsets := v.packedOffsets()
+		shift := len(b.data) - offsets[0]
+		b.data, b.ends = appendAll(b.data, BytesOf(v.packedText()[offsets[0]:])), grow(b.ends, v.Len)
+		for _, end := range offsets[1:] {
+			b.ends = append(b.ends, end+shift)
+		}
+		return
+	}
+	v = Flatten(a, v)
+	switch b.layout {
+	case String:
+		b.appendStrings(Values[string](v), v.Nulls)
+	case List:
+		base := b.offsets[len(b.offsets)-1]
+		offsetOf(int(base) + v.children[0].Len)
+		b.offsets = grow(b.offsets, v.Len)
+		for _, end := range v.Offsets()[1:] {
+			b.offsets = append(b.offsets, base+end)
+		}
+	default:
+		b.data = appendAll(b.data, v.Bytes())
+	}
+	for i, child := range b.children {
+		child.Append(a, v.children[i])
+	}
+}
+
+func (b *Builder) appendStrings(strings []string, nulls []bool) {
+	size := 0
+	for _, s := range strings {
+		size += len(s)
+	}
+	data, ends := grow(b.data, size), grow(b.ends, len(strings))
+	for i, s := range strings {
+		if nulls == nil || !nulls[i] {
+			data = append(data, s...)
+		}
+		ends = append(ends, len(data))
+	}
+	b.data, b.ends = data, ends
+}
+
+func (b *Builder) dropDictionary() {
+	if b.entries == nil {
+		return
+	}
+	var scratch Arena
+	coded := b.Vector()
+	b.entries, b.codes = nil, nil
+	for lo := 0; lo < coded.Len; lo += BatchRows {
+		scope := scratch.Open()
+		b.appendValues(&scratch, Slice(&scratch, coded, lo, min(lo+BatchRows, coded.Len)))
+		scratch.Release(scope)
+	}
+}
+
+// AppendValue adds one value of fixed width.
+func AppendValue[T Fixed](b *Builder, value T) {
+	if b.entries != nil {
+		b.dropDictionary()
+	}
+	if sizeOf[T]() != b.layout.Width() {
+		panic("vec: a value of the wrong layout for " + b.typ.String())
+	}
+	one := [1]T{value}
+	b.data = append(grow(b.data, sizeOf[T]()), Reinterpret[byte](one[:])...)
+	b.len++
+}
+
+// AppendString adds a copy of one string.
+func (b *Builder) AppendString(s string) {
+	if b.entries != nil {
+		b.dropDictionary()
+	}
+	b.data = append(grow(b.data, len(s)), s...)
+	b.ends = append(grow(b.ends, 1), len(b.data))
+	b.len++
+}
+
+// AppendNull adds one NULL.
+func (b *Builder) AppendNull() {
+	b.nulls = append(appendZeros(b.nulls, b.len-len(b.nulls)), true)
+	switch {
+	case b.entries != nil:
+		b.codes = append(b.codes, 0)
+	case b.layout == String:
+		b.ends = append(b.ends, len(b.data))
+	case b.layout == List:
+		b.offsets = append(b.offsets, b.offsets[b.len])
+	case b.layout == Struct:
+		for _, field := range b.children {
+			field.AppendNull()
+		}
+	default:
+		b.data = appendZeros(b.data, b.layout.Width())
+	}
+	b.len++
+}
+
+// Child returns the builder of a nested type's child i. Add a row's elements, or
+// one value of each field, to the children, then call [Builder.EndRow].
+func (b *Builder) Child(i int) *Builder {
+	b.dropDictionary()
+	return b.children[i]
+}
+
+// EndRow makes one array, map or struct of what its children gained since the last.
+func (b *Builder) EndRow() {
+	if b.layout == List {
+		b.offsets = append(b.offsets, offsetOf(b.children[0].len))
+	}
+	b.len++
+}
+
+// Vector returns the rows so far, in the stored form. Later calls leave them as they are.
+func (b *Builder) Vector() *Vector {
+	if b.nulls != nil {
+		b.nulls = appendZeros(b.nulls, b.len-len(b.nulls))
+	}
+	if b.entries != nil {
+		return NewDictionary(nil, b.entries, b.codes, b.nulls)
+	}
+	v := &Vector{Type: b.typ, Len: b.len, Nulls: b.nulls, layout: b.layout, stored: b.layout >= String, data: start(b.data)}
+	switch b.layout {
+	case String:
+		v.encoding, v.data, v.text = packed, start(b.ends), (*byte)(v.data)
+	case List:
+		v.data = start(b.offsets)
+	}
+	for _, child := range b.children {
+		v.children = append(v.children, child.Vector())
+	}
+	return v
+}
+
+// Store returns a lasting copy of v, in the stored form. The arena is for scratch.
+func Store(a *Arena, v *Vector) *Vector {
+	b := NewBuilder(v.Type)
+	b.Append(a, v)
+	return b.Vector()
+}

@@ -1,0 +1,120 @@
+package vec
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A mask has one bool for each row; nil stands for all false. A selection lists
+// row numbers.
+
+// Any reports whether a mask marks any row.
+func Any(mask []bool) bool { return bytes.IndexByte(Reinterpret[byte](mask), 1) >= 0 }
+
+// Count returns how many rows a mask marks.
+func Count(mask []bool) int { return bytes.Count(Reinterpret[byte](mask), []byte{1}) }
+
+// Or returns the union of two masks, which may be one of them.
+func Or(a *Arena, x, y []bool) []bool {
+	if x == nil {
+		return y
+	}
+	if y == nil || len(x) > 0 && &x[0] == &y[0] {
+		return x
+	}
+	out := Scratch[bool](a, len(x))
+	words := Reinterpret[uint64](out)
+	xs, ys := Reinterpret[uint64](x)[:len(words)], Reinterpret[uint64](y)[:len(words)]
+	for i := range words {
+		words[i] = xs[i] | ys[i]
+	}
+	for i := len(words) * 8; i < len(out); i++ {
+		out[i] = x[i] || y[i]
+	}
+	return out
+}
+
+// Where selects the rows whose mask equals want. The mask must not be nil.
+func Where(a *Arena, mask []bool, want bool) []int32 {
+	rows, n := Scratch[int32](a, len(mask)), 0
+	flip := uint8(1)
+	if want {
+		flip = 0
+	}
+	for i, bit := range Reinterpret[uint8](mask) {
+		rows[n] = int32(i)
+		n += int(bit ^ flip)
+	}
+	return rows[:n]
+}
+
+// WhereTrue selects the rows of a boolean vector that are true, and so not NULL.
+func WhereTrue(a *Arena, v *Vector) []int32 {
+	v = Flatten(a, v)
+	if v.Nulls == nil {
+		return Where(a, Values[bool](v), true)
+	}
+	rows, n := Scratch[int32](a, v.Len), 0
+	nulls := Reinterpret[uint8](v.Nulls)
+	for i, bit := range Values[uint8](v) {
+		rows[n] = int32(i)
+		n += int(bit &^ nulls[i])
+	}
+	return rows[:n]
+}
+
+// Sequence returns the selection of rows lo up to hi.
+func Sequence(a *Arena, lo, hi int) []int32 {
+	rows := Scratch[int32](a, hi-lo)
+	for i := range rows {
+		rows[i] = int32(lo + i)
+	}
+	return rows
+}
+
+// Parents returns, for each element of a flat list in the batch form, its row.
+func Parents(a *Arena, list *Vector) []int32 {
+	offsets := list.Offsets()
+	rows := Scratch[int32](a, int(offsets[list.Len]))
+	for row := range list.Len {
+		for i := offsets[row]; i < offsets[row+1]; i++ {
+			rows[i] = int32(row)
+		}
+	}
+	return rows
+}
+
+// Gather sets dst[i] to src[rows[i]].
+func Gather[T any](dst, src []T, rows []int32) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row]
+	}
+}
+
+// Pick returns the selected values of src, or nil if src is nil.
+func Pick[T Value](a *Arena, src []T, rows []int32) []T {
+	if src == nil {
+		return nil
+	}
+	dst := Scratch[T](a, len(rows))
+	Gather(dst, src, rows)
+	return dst
+}
+
+// Fill sets every element of s to value.
+func Fill[T any](s []T, value T) {
+	if len(s) == 0 {
+		return
+	}
+	s[0] = value
+	for done := 1; done < len(s); done *= 2 {
+		copy(s[done:], s[:done])
+	}
+}
+
+func appendZeros[T any](s []T, n int) []T {
+	s = slices.Grow(s, n)[:len(s)+n]
+	clear(s[len(s)-n:])
+	return s
+}
