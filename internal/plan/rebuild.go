@@ -75,11 +75,11 @@ func (n Join) rebuild(input inputFunc, expr exprFunc) Operator {
 	return &n
 }
 
-func each[T any](s []T, f func(T) T) []T {
+func each[T, U any](s []T, f func(T) U) []U {
 	if s == nil {
 		return nil
 	}
-	out := make([]T, len(s))
+	out := make([]U, len(s))
 	for i, x := range s {
 		out[i] = f(x)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/function"
 )
 
@@ -51,11 +50,7 @@ func Operand(value any) Expr {
 		}
 		return &Invalid{Err: errors.New("the zero Expr is not an expression")}
 	}
-	constant, err := codec.Literal(value)
-	if err != nil {
-		return &Invalid{Err: err}
-	}
-	return &Literal{Value: constant}
+	return &Invalid{Err: errors.ErrUnsupported}
 }
 
 func isHandle(t reflect.Type) bool { return t.ConvertibleTo(handleType) }
