@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"internal/eval", "internal/builtin"},
 	{"udf", "agg", "explode", "genrt"},
 	{"expr", "internal/sql"},
-	{"internal/plan", "internal/function"},
+	{"internal/plan", "internal/function", "internal/source"},
 	{"internal/hashtable", "internal/sortkey"},
 	{"column", "internal/vec", "internal/codec"},
 	{"internal/kernel", "internal/memory"},

@@ -18,6 +18,8 @@ type Query struct {
 	Resources Resources // may be nil
 	// MaxBufferBytes limits a user aggregate's serialised buffer.
 	MaxBufferBytes int64
+	// NoReuse makes identical calls run separately.
+	NoReuse bool
 	// Profile is nil unless calls are being counted and timed.
 	Profile *Profile
 

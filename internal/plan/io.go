@@ -35,6 +35,12 @@ type Scanner interface {
 	Close() error
 }
 
+// A Counted scanner knows how many partitions it has left, so no idle worker is started.
+type Counted interface {
+	Scanner
+	Remaining() int
+}
+
 // A Partition is a run of rows for one worker. Some are never read.
 type Partition interface {
 	// Read emits the rows in order, in batches of 1 to about [vec.BatchRows], each in an

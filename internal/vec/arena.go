@@ -59,6 +59,21 @@ func (a *Arena) Release(s Scope) {
 	a.pointers.at, a.columns.at, a.batches.at = s.pointers, s.columns, s.batches
 }
 
+// Recycle drops what an arena with no open scope points to, and reports whether it is
+// small enough to keep for another query.
+func (a *Arena) Recycle() bool {
+	const mostWords = 1 << 20
+	if a.words.size() > mostWords || a.strings.size() > mostWords/2 {
+		return false
+	}
+	a.strings.clear()
+	a.vectors.clear()
+	a.pointers.clear()
+	a.columns.clear()
+	a.batches.clear()
+	return true
+}
+
 // A lifetime identifies the scope that was innermost at some moment.
 type lifetime struct {
 	depth int
@@ -146,6 +161,7 @@ func (a *Arena) String(b []byte) string { return a.Seal(append(a.Text(len(b)), b
 type slab[T any] struct {
 	blocks [][]T
 	at     cursor
+	far    cursor // no value beyond it was ever handed out
 }
 
 type cursor struct{ block, used int }
@@ -156,6 +172,9 @@ func (s *slab[T]) take(n int) []T {
 	}
 	from := s.at.used
 	s.at.used += n
+	if s.at.block > s.far.block || s.at.block == s.far.block && s.at.used > s.far.used {
+		s.far = s.at
+	}
 	return s.blocks[s.at.block][from:s.at.used:s.at.used]
 }
 
@@ -174,11 +193,26 @@ func (s *slab[T]) advance(n int) {
 	}
 }
 
-func (s *slab[T]) wreck(from cursor, junk T) {
-	for b := from.block; b <= s.at.block && b < len(s.blocks); b++ {
+func (s *slab[T]) size() (n int) {
+	for _, block := range s.blocks {
+		n += len(block)
+	}
+	return n
+}
+
+func (s *slab[T]) clear() {
+	var zero T
+	s.overwrite(cursor{}, s.far, zero)
+	s.far = cursor{}
+}
+
+func (s *slab[T]) wreck(from cursor, junk T) { s.overwrite(from, s.at, junk) }
+
+func (s *slab[T]) overwrite(from, to cursor, junk T) {
+	for b := from.block; b <= to.block && b < len(s.blocks); b++ {
 		block := s.blocks[b]
-		if b == s.at.block {
-			block = block[:s.at.used]
+		if b == to.block {
+			block = block[:to.used]
 		}
 		if b == from.block {
 			block = block[from.used:]

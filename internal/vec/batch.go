@@ -131,6 +131,20 @@ func (b *Batch) Pick(cols []int) *Batch {
 	return out
 }
 
+// Assemble returns a batch whose column i is computed[i] or, where that is nil,
+// b's column from[i].
+func (b *Batch) Assemble(from []int, computed []*Vector) *Batch {
+	out := newBatch(b.arena, b.Len, len(from))
+	for i, v := range computed {
+		if v != nil {
+			out.cols[i] = column{source: v}
+		} else {
+			out.cols[i] = b.cols[from[i]]
+		}
+	}
+	return out
+}
+
 // With returns b's columns followed by more.
 func (b *Batch) With(more ...*Vector) *Batch { return b.Zip(NewBatch(b.arena, b.Len, more...)) }
 

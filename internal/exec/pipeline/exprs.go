@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A Projection computes expressions on any worker.
+type Projection struct{ evaluators *Local[eval.Evaluator] }
+
+// NewProjection compiles expressions over the given columns. Identical calls among them run once.
+func NewProjection(q *Query, input []plan.Column, exprs ...plan.Expr) Projection {
+	return Projection{NewLocal(q, eval.Compile(q.Functions, input, exprs...).NewEvaluator)}
+}
+
+// Eval returns a column for each expression. The batch must have rows.
+func (p Projection) Eval(w *Worker, b *vec.Batch) (*vec.Batch, error) {
+	return p.evaluators.Get(w).Project(w.Ctx, w.Order(b.Len), b)
+}
+
+// A Predicate tests rows on any worker.
+type Predicate struct{ evaluators *Local[eval.Evaluator] }
+
+// NewPredicate compiles conditions over the given columns. Each guards the next.
+func NewPredicate(q *Query, input []plan.Column, conjuncts ...plan.Expr) Predicate {
+	return Predicate{NewLocal(q, eval.CompilePredicate(q.Functions, input, conjuncts...).NewEvaluator)}
+}
+
+// Select returns the rows that pass, which may be none, and their numbers in b, which
+// are nil if all pass. The batch must have rows.
+func (p Predicate) Select(w *Worker, b *vec.Batch) (*vec.Batch, []int32, error) {
+	return p.evaluators.Get(w).Select(w.Ctx, w.Order(b.Len), b)
+}

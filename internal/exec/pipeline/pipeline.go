@@ -1,0 +1,128 @@
+// Package pipeline is what operators are made of: streams of batches, the workers
+// that push them, and the order of partitions.
+//
+// Streams are started one at a time, by the goroutine that runs the query. An operator
+// that needs all its input first runs that stream to its end, then produces its own
+// partitions. So a worker is in one pipeline at a time, and its state needs no lock.
+package pipeline
+
+import (
+	"context"
+	"iter"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A Stream pushes all of an operator's rows to a consumer, and then returns. It runs
+// at most once, and returns the consumer's error unwrapped.
+type Stream func(out Consumer) error
+
+// A Consumer takes batches from all workers at once.
+type Consumer struct {
+	// Push is lent a batch of at least one row, which lives in w's arena.
+	Push func(w *Worker, b *vec.Batch) error
+	// End, unless nil, is called after each partition's last batch.
+	End func(w *Worker) error
+}
+
+// Through returns a consumer that handles batches with push, for an operator that
+// passes its results straight on to c.
+func (c Consumer) Through(push func(w *Worker, b *vec.Batch) error) Consumer {
+	return Consumer{Push: push, End: c.End}
+}
+
+// A Query is what the operators of one run share.
+type Query struct {
+	Functions *function.Query // has the query's context
+	Memory    *memory.Pool
+	Workers   int
+	// Slots, unless nil, bounds the workers of all the queries that share it.
+	Slots *semaphore.Weighted
+	// BatchRows is the size that operators aim for. Only tests lower it from [vec.BatchRows].
+	BatchRows int
+	// Poison is passed to the arenas.
+	Poison bool
+	// Profile is nil unless operators are being measured.
+	Profile *Profile
+
+	workers    []*Worker
+	partitions uint64 // started so far
+}
+
+// A Worker is one goroutine's share of a query.
+type Worker struct {
+	ID    int             // below Query.Workers
+	Ctx   context.Context // ends when the pipeline does
+	Arena *vec.Arena
+
+	query     *Query
+	run       *run
+	partition int
+	order     uint64
+	hasSlot   bool
+	clock     clock
+}
+
+// Order numbers n rows that the worker is handling, as [function.Input] describes:
+// the numbers grow within a partition, and from each partition to the next.
+func (w *Worker) Order(n int) uint64 {
+	w.order += uint64(n)
+	return w.order - uint64(n)
+}
+
+// Emit pushes any number of rows in batches of the query's size, and notices cancellation.
+func (w *Worker) Emit(out Consumer, b *vec.Batch) error {
+	size := w.query.BatchRows
+	for lo := 0; lo < b.Len; lo += size {
+		if err := w.Ctx.Err(); err != nil {
+			return err
+		}
+		scope, part := w.Arena.Open(), b
+		if b.Len > size {
+			part = b.Slice(lo, min(lo+size, b.Len))
+		}
+		err := out.Push(w, part)
+		w.Arena.Release(scope)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Local holds one T for each worker that has asked for it.
+type Local[T any] struct {
+	create func() *T
+	values []*T
+}
+
+// NewLocal returns an empty Local. A nil create makes zero values.
+func NewLocal[T any](q *Query, create func() *T) *Local[T] {
+	if create == nil {
+		create = func() *T { return new(T) }
+	}
+	return &Local[T]{create, make([]*T, q.Workers)}
+}
+
+// Get returns w's value.
+func (l *Local[T]) Get(w *Worker) *T {
+	if l.values[w.ID] == nil {
+		l.values[w.ID] = l.create()
+	}
+	return l.values[w.ID]
+}
+
+// All yields the values that were made. It is for use between pipelines.
+func (l *Local[T]) All() iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for _, value := range l.values {
+			if value != nil && !yield(value) {
+				return
+			}
+		}
+	}
+}

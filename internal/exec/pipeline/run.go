@@ -1,0 +1,157 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/parallel"
+)
+
+// A Task is the work of one partition.
+type Task func(w *Worker) error
+
+// orderBits leaves each partition that many bits to number its rows.
+const orderBits = 36
+
+// A run is one pipeline being run.
+type run struct {
+	mu      sync.Mutex
+	next    func(context.Context) (Task, error)
+	started int
+	ended   bool
+	turns   turns
+}
+
+// Run hands tasks to the workers, in order, until next returns nil or one fails. Calls
+// of next don't overlap. There will be at most limit tasks, if that is positive.
+func (q *Query) Run(limit int, out Consumer, next func(context.Context) (Task, error)) error {
+	workers := q.Workers
+	if limit > 0 {
+		workers = min(workers, limit)
+	}
+	for len(q.workers) < workers {
+		q.workers = append(q.workers, q.newWorker())
+	}
+	r := &run{next: next}
+	r.turns.init()
+	err := parallel.Workers(q.Functions.Ctx, workers, func(ctx context.Context, id int) error {
+		w := q.workers[id]
+		w.Ctx, w.run = ctx, r
+		defer w.Arena.Release(w.Arena.Open())
+		for more := true; more; {
+			var err error
+			if more, err = w.runNext(out); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	q.partitions += uint64(r.started)
+	return err
+}
+
+// Produce runs n partitions, whose rows are in that order. Each should push through [Worker.Emit].
+func (q *Query) Produce(n int, out Consumer, produce func(w *Worker, i int) error) error {
+	if n == 0 {
+		return nil
+	}
+	taken := 0
+	return q.Run(n, out, func(context.Context) (Task, error) {
+		if taken == n {
+			return nil, nil
+		}
+		i := taken
+		taken++
+		return func(w *Worker) error { return produce(w, i) }, nil
+	})
+}
+
+// Parallel runs n pieces of work that push no rows.
+func (q *Query) Parallel(n int, work func(w *Worker, i int) error) error {
+	return q.Produce(n, Consumer{}, work)
+}
+
+func (w *Worker) runNext(out Consumer) (more bool, err error) {
+	// The slot comes first, so that the earliest partition, which others may wait for, has one.
+	if err := w.takeSlot(); err != nil {
+		return false, err
+	}
+	defer w.freeSlot()
+	defer w.clock.stop(w.clock.start(w.query.Profile))
+	task, err := w.claim()
+	if task == nil || err != nil {
+		return false, err
+	}
+	defer w.Arena.Release(w.Arena.Open())
+	if err := task(w); err != nil {
+		return false, err
+	}
+	if out.End != nil {
+		if err := out.End(w); err != nil {
+			return false, err
+		}
+	}
+	return true, w.run.turns.finish(w.partition)
+}
+
+func (w *Worker) claim() (Task, error) {
+	r := w.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := w.Ctx.Err(); err != nil || r.ended {
+		return nil, err
+	}
+	r.ended = true // unless next returns a task
+	task, err := r.next(w.Ctx)
+	if task == nil || err != nil {
+		return nil, err
+	}
+	w.partition, w.order = r.started, (w.query.partitions+uint64(r.started))<<orderBits
+	r.started, r.ended = r.started+1, false
+	return task, nil
+}
+
+func (w *Worker) takeSlot() error {
+	if w.query.Slots == nil {
+		return nil
+	}
+	err := w.query.Slots.Acquire(w.Ctx, 1)
+	w.hasSlot = err == nil
+	return err
+}
+
+func (w *Worker) freeSlot() {
+	if w.hasSlot {
+		w.hasSlot = false
+		w.query.Slots.Release(1)
+	}
+}
+
+// Idle lets another query have the worker's slot while it waits.
+func (w *Worker) Idle(wait func() error) error {
+	w.freeSlot()
+	if err := wait(); err != nil {
+		return err
+	}
+	return w.takeSlot()
+}
+
+// arenas keeps scratch memory from one query for the next.
+var arenas = sync.Pool{New: func() any { return new(vec.Arena) }}
+
+func (q *Query) newWorker() *Worker {
+	w := &Worker{ID: len(q.workers), Arena: arenas.Get().(*vec.Arena), query: q}
+	w.Arena.Poison = q.Poison
+	return w
+}
+
+// Close gives back the workers' scratch memory.
+func (q *Query) Close() {
+	for _, w := range q.workers {
+		if w.Arena.Recycle() {
+			arenas.Put(w.Arena)
+		}
+	}
+	q.workers = nil
+}

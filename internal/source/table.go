@@ -1,0 +1,127 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A Table is rows in memory. It never changes, so it keeps the statistics that
+// queries ask of it.
+type Table struct {
+	Schema types.Schema
+	Chunks []vec.Chunk
+	Rows   int
+
+	segments func() []*segment
+	distinct sync.Map // field → int64
+}
+
+// NewTable returns a table of the rows of some chunks, in order.
+func NewTable(schema types.Schema, chunks ...vec.Chunk) *Table {
+	t := &Table{Schema: schema, Chunks: chunks}
+	for _, c := range chunks {
+		t.Rows += c.Len
+	}
+	t.segments = sync.OnceValue(t.divide)
+	return t
+}
+
+// A segment is the rows of one partition.
+type segment struct {
+	runs   []run
+	ranges sync.Map // field → function.Range
+}
+
+// A run is rows lo up to hi of a chunk.
+type run struct {
+	chunk  vec.Chunk
+	lo, hi int
+}
+
+func (t *Table) divide() (segments []*segment) {
+	size, room := partitionRows(uint64(t.Rows)), 0
+	for _, chunk := range t.Chunks {
+		for lo := 0; lo < chunk.Len; {
+			if room <= 0 {
+				segments, room = append(segments, new(segment)), size
+			}
+			last, hi := segments[len(segments)-1], min(lo+size, chunk.Len)
+			last.runs = append(last.runs, run{chunk, lo, hi})
+			room -= hi - lo
+			lo = hi
+		}
+	}
+	return segments
+}
+
+func (t *Table) String() string { return fmt.Sprintf("table of %d rows", t.Rows) }
+
+// Describe implements [plan.Source].
+func (t *Table) Describe(context.Context, int) (*plan.Description, error) {
+	return &plan.Description{Schema: t.Schema, Rows: int64(t.Rows), Distinct: func(field int) int64 {
+		return remember(&t.distinct, field, t.estimateDistinct)
+	}}, nil
+}
+
+// Open implements [plan.Source].
+func (t *Table) Open(_ context.Context, fields []int) (plan.Scanner, error) {
+	return &tableScanner{left: t.segments(), fields: fields}, nil
+}
+
+func remember[T any](cache *sync.Map, field int, compute func(int) T) T {
+	value, ok := cache.Load(field)
+	if !ok {
+		value, _ = cache.LoadOrStore(field, compute(field))
+	}
+	return value.(T)
+}
+
+type tableScanner struct {
+	left   []*segment
+	fields []int
+}
+
+func (s *tableScanner) Remaining() int { return len(s.left) }
+func (s *tableScanner) Close() error   { return nil }
+
+func (s *tableScanner) Next(context.Context) (plan.Partition, error) {
+	if len(s.left) == 0 {
+		return nil, nil
+	}
+	part := tablePartition{s.left[0], s.fields}
+	s.left = s.left[1:]
+	return part, nil
+}
+
+type tablePartition struct {
+	*segment
+	fields []int
+}
+
+func (p tablePartition) Range(i int) function.Range {
+	return remember(&p.ranges, p.fields[i], p.bounds)
+}
+
+func (p tablePartition) Read(_ context.Context, a *vec.Arena, emit func(*vec.Batch) error) error {
+	cols := a.Vectors(len(p.fields))
+	for _, r := range p.runs {
+		for i, field := range p.fields {
+			cols[i] = r.chunk.Cols[field]
+		}
+		for lo := r.lo; lo < r.hi; lo += vec.BatchRows {
+			scope := a.Open()
+			err := emit(vec.Chunk{Len: r.chunk.Len, Cols: cols}.Slice(a, lo, min(lo+vec.BatchRows, r.hi)))
+			a.Release(scope)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
