@@ -3,12 +3,17 @@ module github.com/weft/weft
 go 1.26.0
 
 require (
+	github.com/andybalholm/brotli v1.3.0
+	github.com/klauspost/compress v1.20.4
+	github.com/parquet-go/bitpack v1.0.3
+	github.com/parquet-go/parquet-go v0.32.1
+	github.com/pierrec/lz4/v4 v4.1.33
 	github.com/samber/lo v1.53.0
 	github.com/zeebo/xxh3 v1.2.1
 	golang.org/x/sync v0.25.0
 )
 
 require (
-	golang.org/x/sys v0.30.0 // indirect
+	golang.org/x/sys v0.48.0 // indirect
 	golang.org/x/text v0.22.0 // indirect
 )

@@ -1,0 +1,122 @@
+package parquet
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+var errLevels = errors.New("its levels contradict each other")
+
+// assemble builds a node's vector from the batch that its leaves' readers hold.
+func assemble(a *vec.Arena, n *node, readers []*chunkReader) (*vec.Vector, error) {
+	first := readers[0]
+	if len(n.children) == 0 {
+		return first.vector(a), nil
+	}
+	children := a.Vectors(len(n.children))
+	for i, child := range n.children {
+		var err error
+		if children[i], err = assemble(a, child, readers[:len(child.leaves)]); err != nil {
+			return nil, err
+		}
+		if readers = readers[len(child.leaves):]; children[i].Len != children[0].Len {
+			return nil, errLevels
+		}
+	}
+	if n.typ.Kind() == types.KindStruct {
+		nulls := first.nulls(a, n)
+		if nulls != nil && len(nulls) != children[0].Len {
+			return nil, errLevels
+		}
+		return vec.NewStruct(a, n.typ, children[0].Len, nulls, children...), nil
+	}
+	if n.typ.Kind() == types.KindMap && children[0].HasNulls() {
+		return nil, errors.New("a map has a NULL key")
+	}
+	offsets, ok := first.offsets(a, n)
+	if !ok || int(offsets[len(offsets)-1]) != children[0].Len {
+		return nil, errLevels
+	}
+	return vec.NewList(a, n.typ, offsets, first.nulls(a, n), children...), nil
+}
+
+// atLeast is 1 if x >= y and otherwise 0, without a branch. Both are small.
+func atLeast(x, y int32) int32 { return (x-y)>>31 + 1 }
+
+// nulls returns the mask of a node above the leaf, or nil if it can't be NULL.
+func (r *chunkReader) nulls(a *vec.Arena, n *node) []bool {
+	if len(r.defLevels) == 0 || n.def == n.slot.def {
+		return nil
+	}
+	mask, count := vec.Scratch[uint8](a, len(r.defLevels)), int32(0)
+	for i, def := range r.defLevels {
+		mask[count] = uint8(1 - atLeast(def, n.def))
+		if r.slot.rep == 0 {
+			count++
+		} else {
+			count += atLeast(def, n.slot.def) & atLeast(n.slot.rep, r.repLevels[i])
+		}
+	}
+	return vec.Reinterpret[bool](mask[:count])
+}
+
+// offsets returns the bounds of a list above the leaf. It fails if an element
+// continues a list that has none.
+func (r *chunkReader) offsets(a *vec.Arena, n *node) ([]int32, bool) {
+	outer, inner := n.slot, n.children[0].slot
+	offsets, reps := vec.Scratch[int32](a, len(r.defLevels)+1), r.repLevels[:len(r.defLevels)]
+	var lists, elements, isOpen, orphans int32
+	for i, def := range r.defLevels {
+		continues, isFilled := atLeast(reps[i], inner.rep), atLeast(def, inner.def)
+		orphans |= continues &^ (isOpen & isFilled)
+		offsets[lists], isOpen = elements, isFilled
+		lists += atLeast(def, outer.def) &^ continues
+		elements += isFilled & atLeast(inner.rep, reps[i])
+	}
+	offsets[lists] = elements
+	return offsets[:lists+1], orphans == 0
+}
+
+// vector returns the leaf's values with the NULLs in their places.
+func (r *chunkReader) vector(a *vec.Arena) *vec.Vector {
+	values := r.join(a)
+	if len(r.defLevels) == 0 || r.def == r.slot.def || values.Len == len(r.defLevels) {
+		return values
+	}
+	mask, rows := vec.Scratch[uint8](a, len(r.defLevels)), vec.Scratch[int32](a, len(r.defLevels))
+	var slots, next int32
+	for _, def := range r.defLevels {
+		isPresent := atLeast(def, r.def)
+		mask[slots], rows[slots] = uint8(1-isPresent), next&-isPresent
+		slots, next = slots+atLeast(def, r.slot.def), next+isPresent
+	}
+	switch int32(values.Len) {
+	case slots:
+		return values
+	case 0:
+		return vec.AllNull(a, r.typ, int(slots))
+	}
+	values = vec.Take(a, values, rows[:slots])
+	values.Nulls = vec.Reinterpret[bool](mask[:slots])
+	return values
+}
+
+// join puts together the values from each page, keeping a dictionary that all share.
+func (r *chunkReader) join(a *vec.Arena) *vec.Vector {
+	switch {
+	case len(r.parts) == 0:
+		return vec.AllNull(a, r.typ, 0)
+	case len(r.parts) == 1:
+		return r.parts[0]
+	case r.entries == nil || slices.ContainsFunc(r.parts, func(v *vec.Vector) bool { return v.Base() != r.entries }):
+		return vec.Concat(a, r.typ, r.parts...)
+	}
+	codes := vec.Scratch[int32](a, r.levels)[:0]
+	for _, part := range r.parts {
+		codes = append(codes, part.Codes()...)
+	}
+	return vec.NewDictionary(a, r.entries, codes, nil)
+}

@@ -1,0 +1,123 @@
+package parquet
+
+import (
+	"math"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// bounds returns what a row group's statistics make certain of a column.
+func (f *file) bounds(g *rowGroup, n *node) (r function.Range) {
+	if len(n.children) > 0 {
+		return r
+	}
+	l := n.leaves[0]
+	stats := &g.Chunks[l.index].Meta.Statistics
+	declared := columnOrder{}
+	if l.index < len(f.Orders) {
+		declared = f.Orders[l.index]
+	}
+	switch {
+	case l.order == unordered:
+	case stats.Min.Valid && (declared.TypeDefined.Valid || l.order == signedOrder || declared.TotalFloat.Valid && l.order == floatOrder):
+		r.Min, r.Max = l.bound(stats.Min), l.bound(stats.Max)
+	case l.order == signedOrder:
+		r.Min, r.Max = l.bound(stats.SignedMin), l.bound(stats.SignedMax)
+	}
+	if r.Min == nil || r.Max == nil || isNaN(r.Min) || isNaN(r.Max) || vec.Compare(r.Min, 0, r.Max, 0) > 0 {
+		r.Min, r.Max = nil, nil
+	}
+	if l.order == floatOrder && (!stats.NaNs.Valid || stats.NaNs.V != 0) {
+		r.Max = nil // NaN sorts last, and writers leave it out
+	}
+	r.NoNulls = n.def == 0 || stats.Nulls.Valid && stats.Nulls.V == 0 && n.typ.Kind() != types.KindVoid
+	r.NoValues = n.def > 0 && stats.Nulls.Valid && stats.Nulls.V == g.Rows && !stats.Min.Valid && !stats.SignedMin.Valid
+	return r
+}
+
+// bound decodes one bound. That of a string may be truncated, and is a bound still.
+func (l *leaf) bound(raw thrift.Null[string]) *vec.Vector {
+	isVariable := l.width == 0
+	if !raw.Valid || !isVariable && len(raw.V) != l.width || l.physical == spec.Boolean && raw.V[0] > 1 {
+		return nil
+	}
+	p := newPhysical(nil, 1, l.width)
+	if copy(p.fixed, raw.V); isVariable {
+		p.strings[0] = raw.V
+	}
+	v, err := l.convert(nil, l.typ, &p)
+	if err != nil {
+		return nil
+	}
+	return v
+}
+
+func isNaN(v *vec.Vector) bool {
+	switch v.Layout() {
+	case vec.Float32:
+		return math.IsNaN(float64(vec.At[float32](v, 0)))
+	case vec.Float64:
+		return math.IsNaN(vec.At[float64](v, 0))
+	}
+	return false
+}
+
+// distinct estimates how many values a column has, or returns 0.
+func (f *file) distinct(n *node) int64 {
+	if len(n.children) > 0 || f.Rows == 0 {
+		return 0
+	}
+	span := f.span(n)
+	first := &f.RowGroups[0]
+	count := first.Chunks[n.leaves[0].index].Meta.Statistics.Distinct
+	if count <= 0 {
+		count = f.dictionarySize(n.leaves[0], first)
+	}
+	switch {
+	case count <= 0 || count > first.Rows:
+		return span
+	case count > first.Rows/8 && span > 0: // far from all of them have shown up yet
+		return span
+	case count > first.Rows/8:
+		return int64(float64(count) / float64(first.Rows) * float64(f.Rows))
+	}
+	return count
+}
+
+// span returns how many values an integer column has room for, or 0.
+func (f *file) span(n *node) int64 {
+	if kind := n.typ.Kind(); !kind.IsInteger() && kind != types.KindDate {
+		return 0
+	}
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	for i := range f.RowGroups {
+		r := f.bounds(&f.RowGroups[i], n)
+		if r.Min == nil {
+			return 0
+		}
+		low, high = min(low, r.Min.IntAt(0)), max(high, r.Max.IntAt(0))
+	}
+	return int64(min(uint64(high-low), uint64(f.Rows-1)) + 1)
+}
+
+// dictionarySize returns the entries of a chunk's dictionary, or 0 if it has none or
+// one so large that its writer may have given it up.
+func (f *file) dictionarySize(l *leaf, g *rowGroup) int64 {
+	const usualLimit = 1 << 19
+	c := &g.Chunks[l.index]
+	r, err := f.newChunkReader(l, c)
+	if err != nil || c.Meta.DictionaryOffset == 0 {
+		return 0
+	}
+	defer r.close()
+	h, err := r.pages.header()
+	if err != nil || h.Bytes > usualLimit {
+		return 0 // a scan reports the damage, if it needs this column
+	}
+	return int64(h.Dictionary.V.Values)
+}

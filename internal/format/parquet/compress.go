@@ -1,0 +1,128 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	spec "github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+// The codecs are called directly, because only so is their output bounded by the
+// size in the page's header.
+type decompressor struct {
+	// ratio is the most that the codec can expand its input, which bounds a claimed size.
+	ratio int
+	// fill writes exactly len(dst) bytes.
+	fill func(dst, src []byte) error
+}
+
+var decompressors = map[spec.CompressionCodec]decompressor{
+	spec.Snappy: {32, unsnappy},
+	spec.Gzip:   {1040, gunzip},
+	spec.Brotli: {1 << 20, unbrotli},
+	spec.Lz4:    {256, unlz4Legacy},
+	spec.Lz4Raw: {256, unlz4},
+	spec.Zstd:   {1 << 15, unzstd},
+}
+
+var errPageSize = errors.New("its size is not as claimed")
+
+// decompress returns the size bytes that src holds, in out unless it is not compressed.
+func decompress(codec spec.CompressionCodec, out *buffer, src []byte, size int) ([]byte, error) {
+	if codec == spec.Uncompressed || size == 0 && len(src) == 0 {
+		return src, nil
+	}
+	d, ok := decompressors[codec]
+	if !ok {
+		return nil, fmt.Errorf("%v compression is not supported", codec)
+	}
+	err := errPageSize
+	if size >= 0 && size/d.ratio <= len(src) {
+		dst := out.resize(size)
+		if err = d.fill(dst, src); err == nil {
+			return dst, nil
+		}
+	}
+	return nil, fmt.Errorf("a %v page is damaged: %w", codec, err)
+}
+
+func checkSize(n int, dst []byte, err error) error {
+	if err == nil && n != len(dst) {
+		return errPageSize
+	}
+	return err
+}
+
+func unsnappy(dst, src []byte) error {
+	n, err := s2.DecodedLen(src)
+	if err = checkSize(n, dst, err); err == nil {
+		_, err = s2.Decode(dst, src)
+	}
+	return err
+}
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+})
+
+func unzstd(dst, src []byte) error {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return err
+	}
+	out, err := decoder.DecodeAll(src, dst[:0])
+	return checkSize(len(out), dst, err)
+}
+
+var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
+func gunzip(dst, src []byte) error {
+	r := gzipReaders.Get().(*gzip.Reader)
+	defer gzipReaders.Put(r)
+	if err := r.Reset(bytes.NewReader(src)); err != nil {
+		return err
+	}
+	return readAll(dst, r)
+}
+
+func unbrotli(dst, src []byte) error { return readAll(dst, brotli.NewReader(bytes.NewReader(src))) }
+
+// readAll reads to the end of r, where its checksum is verified.
+func readAll(dst []byte, r io.Reader) error {
+	if _, err := io.ReadFull(r, dst); err != nil {
+		return err
+	}
+	extra, err := io.Copy(io.Discard, io.LimitReader(r, 1))
+	return checkSize(len(dst)+int(extra), dst, err)
+}
+
+func unlz4(dst, src []byte) error {
+	n, err := lz4.UncompressBlock(src, dst)
+	return checkSize(n, dst, err)
+}
+
+// unlz4Legacy reads Hadoop's blocks, each after its two sizes, or the bare block that
+// other writers put under the same codec.
+func unlz4Legacy(dst, src []byte) error {
+	out, in := dst, src
+	for len(in) >= 8 {
+		size, stored := int(binary.BigEndian.Uint32(in)), int(binary.BigEndian.Uint32(in[4:]))
+		if size > len(out) || stored > len(in)-8 || unlz4(out[:size], in[8:][:stored]) != nil {
+			break
+		}
+		out, in = out[size:], in[8+stored:]
+	}
+	if len(out) == 0 && len(in) == 0 {
+		return nil
+	}
+	return unlz4(dst, src)
+}

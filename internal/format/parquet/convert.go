@@ -1,0 +1,279 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+
+	"github.com/weft/weft/internal/decimal"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A physical is a run of values as the file types them, none of them NULL.
+type physical struct {
+	n       int
+	width   int
+	fixed   []byte   // aligned, in the arena; one byte for each boolean
+	strings []string // of byte arrays, whose width is 0
+	// rounded is set by a converter that dropped part of a microsecond.
+	rounded bool
+}
+
+func newPhysical(a *vec.Arena, n, width int) physical {
+	if width == 0 {
+		return physical{n: n, strings: vec.Scratch[string](a, n)}
+	}
+	words := vec.Scratch[uint64](a, (n*width+7)/8)
+	return physical{n: n, width: width, fixed: vec.Reinterpret[byte](words)[:n*width]}
+}
+
+// at returns the bytes of value i, for reading only.
+func (p *physical) at(i int) []byte {
+	if p.width == 0 {
+		return vec.BytesOf(p.strings[i])
+	}
+	return p.fixed[i*p.width:][:p.width]
+}
+
+// int64s returns INT32 or INT64 values, in memory that the caller may change.
+func (p *physical) int64s(a *vec.Arena) []int64 {
+	if p.width == 8 {
+		return vec.Reinterpret[int64](p.fixed)
+	}
+	out := vec.Scratch[int64](a, p.n)
+	for i, v := range vec.Reinterpret[int32](p.fixed) {
+		out[i] = int64(v)
+	}
+	return out
+}
+
+// A converter gives physical values the type t. It may reuse their memory.
+type converter func(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error)
+
+func same[T vec.Fixed](a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	return vec.Of(a, t, vec.Reinterpret[T](p.fixed), nil), nil
+}
+
+func toVoid(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	if p.n > 0 {
+		return nil, errors.New("a column of NULLs has a value")
+	}
+	return vec.AllNull(a, t, 0), nil
+}
+
+func outOfRange(t types.Type) error { return fmt.Errorf("a value is out of the range of %v", t) }
+
+func resize[From int32 | uint32, To int8 | int16 | int64](a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	v, out := vec.NewUnset[To](a, t, p.n)
+	var lost From
+	for i, value := range vec.Reinterpret[From](p.fixed)[:len(out)] {
+		out[i] = To(value)
+		lost |= From(To(value)) ^ value
+	}
+	if lost != 0 {
+		return nil, outOfRange(t)
+	}
+	return v, nil
+}
+
+func fromUint64(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	v, out := vec.NewUnset[decimal.Int128](a, t, p.n)
+	for i, value := range vec.Reinterpret[uint64](p.fixed) {
+		out[i] = decimal.Int128{Lo: value}
+	}
+	return v, nil
+}
+
+func toStrings(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	if p.width == 0 {
+		return vec.Of(a, t, p.strings, nil), nil
+	}
+	v, out := vec.NewUnset[string](a, t, p.n)
+	text := string(p.fixed)
+	for i := range out {
+		out[i] = text[i*p.width:][:p.width]
+	}
+	return v, nil
+}
+
+func fromUUID(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	v, out := vec.NewUnset[string](a, t, p.n)
+	for i := range out {
+		id := p.at(i)
+		text := hex.AppendEncode(a.Text(36), id[:4])
+		for _, part := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
+			text = hex.AppendEncode(append(text, '-'), part)
+		}
+		out[i] = a.Seal(text)
+	}
+	return v, nil
+}
+
+func fromFloat16(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	v, out := vec.NewUnset[float32](a, t, p.n)
+	for i, half := range vec.Reinterpret[uint16](p.fixed) {
+		const infinity = 0x7c00
+		bits := uint32(half&0x7fff) << 13
+		if half&infinity == infinity {
+			bits |= 0xff << 23
+		} else {
+			bits = math.Float32bits(math.Float32frombits(bits) * 0x1p112) // the difference of the biases
+		}
+		out[i] = math.Float32frombits(bits | uint32(half>>15)<<31)
+	}
+	return v, nil
+}
+
+func fromMicros(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	return vec.Of(a, t, p.int64s(a), nil), nil
+}
+
+func fromMillis(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	values := p.int64s(a)
+	for i, value := range values {
+		if value > math.MaxInt64/1000 || value < math.MinInt64/1000 {
+			return nil, outOfRange(t)
+		}
+		values[i] = value * 1000
+	}
+	return vec.Of(a, t, values, nil), nil
+}
+
+// fromNanos rounds down, so that an instant before 1970 stays in its second.
+func fromNanos(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	values := p.int64s(a)
+	var dropped int64
+	for i, value := range values {
+		rest := value % 1000
+		values[i] = value/1000 + rest>>63
+		dropped |= rest
+	}
+	p.rounded = dropped != 0
+	return vec.Of(a, t, values, nil), nil
+}
+
+const microsPerDay = 24 * 60 * 60 * 1_000_000
+
+// fromInt96 reads nanoseconds of the day and a Julian day. The arithmetic wraps, which
+// undoes the overflow with which Spark writes the farthest dates.
+func fromInt96(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	const julianEpoch = 2440588
+	v, out := vec.NewUnset[int64](a, t, p.n)
+	for i := range out {
+		value := p.at(i)
+		nanos, day := int64(binary.LittleEndian.Uint64(value)), int32(binary.LittleEndian.Uint32(value[8:]))
+		out[i] = (int64(day)-julianEpoch)*microsPerDay + nanos/1000
+		p.rounded = p.rounded || nanos%1000 != 0
+	}
+	return v, nil
+}
+
+// fromInterval reads months, days and milliseconds.
+func fromInterval(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	v, out := vec.NewUnset[int64](a, t, p.n)
+	parts := vec.Reinterpret[uint32](p.fixed)
+	for i := range out {
+		months, days, millis := parts[3*i], int64(parts[3*i+1]), int64(parts[3*i+2])
+		if months != 0 {
+			return nil, errors.New("an interval has months, which have no length in days")
+		}
+		if days > (math.MaxInt64-millis*1000)/microsPerDay {
+			return nil, outOfRange(t)
+		}
+		out[i] = days*microsPerDay + millis*1000
+	}
+	return v, nil
+}
+
+func fromDecimalInts(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	values := p.int64s(a)
+	if vec.LayoutOf(t) == vec.Int64 {
+		return shortDecimals(a, t, values)
+	}
+	v, out := vec.NewUnset[decimal.Int128](a, t, p.n)
+	for i, value := range values {
+		out[i] = decimal.FromInt64(value)
+	}
+	return v, nil
+}
+
+// shortDecimals checks the precision, which arithmetic relies on to rule out overflow.
+func shortDecimals(a *vec.Arena, t types.Type, values []int64) (*vec.Vector, error) {
+	largest := decimal.Pow10(t.Precision()).Lo - 1
+	for _, value := range values {
+		if uint64(value)+largest > 2*largest {
+			return nil, outOfRange(t)
+		}
+	}
+	return vec.Of(a, t, values, nil), nil
+}
+
+func fromDecimalBytes(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+	if vec.LayoutOf(t) == vec.Int128 {
+		v, out := vec.NewUnset[decimal.Int128](a, t, p.n)
+		for i := range out {
+			var ok bool
+			if out[i], ok = bigEndian(p.at(i)); !ok || !decimal.Fits(out[i], t.Precision()) {
+				return nil, outOfRange(t)
+			}
+		}
+		return v, nil
+	}
+	out, i := vec.Scratch[int64](a, p.n), 0
+	if p.width > 0 && p.width <= 8 {
+		for shift := uint(64 - 8*p.width); i*p.width+8 <= len(p.fixed); i++ {
+			out[i] = int64(binary.BigEndian.Uint64(p.fixed[i*p.width:])) >> shift
+		}
+	}
+	for ; i < len(out); i++ {
+		wide, ok := bigEndian(p.at(i))
+		value, fits := wide.Int64()
+		if !ok || !fits {
+			return nil, outOfRange(t)
+		}
+		out[i] = value
+	}
+	return shortDecimals(a, t, out)
+}
+
+// bigEndian reads an integer in two's complement, and reports whether it fits.
+func bigEndian(b []byte) (decimal.Int128, bool) {
+	var full [16]byte
+	var sign byte
+	if len(b) > 0 && b[0] >= 0x80 {
+		sign = 0xff
+		binary.BigEndian.PutUint64(full[:], math.MaxUint64)
+		binary.BigEndian.PutUint64(full[8:], math.MaxUint64)
+	}
+	for ; len(b) > len(full); b = b[1:] {
+		if b[0] != sign || (b[1]^sign) >= 0x80 {
+			return decimal.Int128{}, false
+		}
+	}
+	copy(full[len(full)-len(b):], b)
+	return decimal.Int128{Hi: int64(binary.BigEndian.Uint64(full[:])), Lo: binary.BigEndian.Uint64(full[8:])}, true
+}
+
+// maxWidePrecision is the most digits of a decimal that is read as text.
+const maxWidePrecision = 1000
+
+// fromWideDecimal gives the exact text of decimals that have too many digits for ours.
+func fromWideDecimal(scale int) converter {
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return func(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+		v, out := vec.NewUnset[string](a, t, p.n)
+		for i := range out {
+			b := p.at(i)
+			unscaled := new(big.Int).SetBytes(b)
+			if len(b) > 0 && b[0] >= 0x80 {
+				unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+			}
+			out[i] = new(big.Rat).SetFrac(unscaled, unit).FloatString(scale)
+		}
+		return v, nil
+	}
+}

@@ -1,0 +1,13 @@
+// Package parquet reads and writes Parquet files.
+//
+// Reading streams each used column a page at a time, straight into batches, and keeps
+// dictionaries of strings. Nothing that a file claims is believed before it is checked.
+// Writing encodes pages on every worker and gathers them into row groups.
+package parquet
+
+import "github.com/weft/weft/internal/format"
+
+// Format is Parquet.
+var Format = &format.Format{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, NewSource: newSource}
+
+const magic = "PAR1"

@@ -1,0 +1,131 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A scanner hands out row groups, or parts of large ones.
+type scanner struct {
+	file    *file
+	columns []*node
+	leaves  []*leaf // of the columns, in their order
+
+	group    *groupScan
+	nextPart int
+}
+
+func newScanner(f *file, fields []int) *scanner {
+	s := &scanner{file: f, group: &groupScan{index: -1}}
+	for _, field := range fields {
+		s.columns = append(s.columns, f.columns[field])
+		s.leaves = append(s.leaves, f.columns[field].leaves...)
+	}
+	return s
+}
+
+func (s *scanner) Next(context.Context) (plan.Partition, error) {
+	for s.nextPart == s.group.parts {
+		index := s.group.index + 1
+		if index == len(s.file.RowGroups) {
+			return nil, nil
+		}
+		g := &groupScan{scanner: s, rowGroup: &s.file.RowGroups[index], index: index}
+		g.parts, g.split = g.wantedParts(), sync.OnceValues(g.newSplit)
+		s.group, s.nextPart = g, 0
+	}
+	s.nextPart++
+	return &partition{s.group, s.nextPart - 1}, nil
+}
+
+func (s *scanner) Close() error { return nil }
+
+// A groupScan is what the partitions of one row group share.
+type groupScan struct {
+	*scanner
+	*rowGroup
+	index int
+	parts int
+	split func() (*split, error)
+}
+
+func (g *groupScan) fail(column string, err error) error {
+	return fmt.Errorf("%s: row group %d, column %q: %w", g.file.name, g.index+1, column, err)
+}
+
+// openReaders returns a reader at the start of each leaf. Close them even if it fails.
+func (g *groupScan) openReaders() (readers []*chunkReader, err error) {
+	for _, l := range g.leaves {
+		r, err := g.file.newChunkReader(l, &g.Chunks[l.index])
+		if err != nil {
+			return readers, g.fail(l.path, err)
+		}
+		readers = append(readers, r)
+	}
+	return readers, nil
+}
+
+func closeAll(readers []*chunkReader) {
+	for _, r := range readers {
+		r.close()
+	}
+}
+
+// batchRows is smaller than usual where rows are so long that a batch would be huge.
+func (g *groupScan) batchRows() int {
+	const batchBytes, levelBytes = 16 << 20, 16
+	size := 1.0
+	for _, l := range g.leaves {
+		m := &g.Chunks[l.index].Meta
+		size += max(float64(m.Bytes), float64(m.Values)*float64(max(levelBytes, l.width)))
+	}
+	return int(min(max(batchBytes*float64(g.Rows)/size, 1), vec.BatchRows))
+}
+
+type partition struct {
+	*groupScan
+	part int
+}
+
+func (p *partition) Range(i int) function.Range { return p.file.bounds(p.rowGroup, p.columns[i]) }
+
+func (p *partition) Read(ctx context.Context, a *vec.Arena, emit func(*vec.Batch) error) error {
+	readers, err := p.openReaders()
+	defer closeAll(readers)
+	rows := p.Rows
+	if err == nil && p.parts > 1 {
+		rows, err = p.seek(a, readers)
+	}
+	for size := int64(p.batchRows()); err == nil && rows > 0; rows -= size {
+		if err = ctx.Err(); err == nil {
+			err = p.readBatch(a, readers, int(min(rows, size)), emit)
+		}
+	}
+	return err
+}
+
+func (p *partition) readBatch(a *vec.Arena, readers []*chunkReader, rows int, emit func(*vec.Batch) error) (err error) {
+	defer a.Release(a.Open())
+	columns := a.Vectors(len(p.columns))
+	for i, n := range p.columns {
+		own := readers[:len(n.leaves)]
+		readers = readers[len(own):]
+		for _, r := range own {
+			if err := r.read(a, rows); err != nil {
+				return p.fail(r.path, err)
+			}
+		}
+		if columns[i], err = assemble(a, n, own); err != nil {
+			return p.fail(n.name, err)
+		}
+		if columns[i].Len != rows {
+			return p.fail(n.name, errLevels)
+		}
+	}
+	return emit(vec.NewBatch(a, rows, columns...))
+}

@@ -1,0 +1,150 @@
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
+)
+
+// maxFooterBytes limits a file's metadata.
+const maxFooterBytes = 256 << 20
+
+var errEncrypted = errors.New("encrypted Parquet is not supported")
+
+// A source is the table in one file.
+type source struct {
+	input *format.File
+	warn  func(string)
+
+	mu   sync.Mutex
+	file *file
+}
+
+func newSource(f *format.File, o *format.Options) plan.Source { return &source{input: f, warn: o.Warn} }
+
+func (s *source) String() string { return "parquet " + s.input.Name }
+
+func (s *source) Describe(context.Context, int) (*plan.Description, error) {
+	f, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	return &f.description, nil
+}
+
+func (s *source) Open(_ context.Context, fields []int) (plan.Scanner, error) {
+	f, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	return newScanner(f, fields), nil
+}
+
+func (s *source) load() (*file, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		f := &file{name: s.input.Name, data: s.input, size: s.input.Size, warn: s.warn}
+		if err := f.load(); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, err)
+		}
+		s.file = f
+	}
+	return s.file, nil
+}
+
+// A file is what a footer says, once it has been checked.
+type file struct {
+	name string
+	data io.ReaderAt
+	size int64
+	footer
+	columns     []*node
+	description plan.Description
+
+	warn   func(string)
+	warned sync.Once
+}
+
+func (f *file) load() error {
+	if err := f.readFooter(); err != nil {
+		return err
+	}
+	root, err := parseSchema(f.Schema)
+	if err != nil {
+		return err
+	}
+	f.columns, f.Rows = root.children, 0 // some writers leave the file's count at zero
+	for i, g := range f.RowGroups {
+		if len(g.Chunks) != len(root.leaves) || g.Rows < 0 || g.Rows > math.MaxInt64/2-f.Rows {
+			return fmt.Errorf("row group %d doesn't match the schema", i+1)
+		}
+		for c, l := range root.leaves {
+			if m := &g.Chunks[c].Meta; m.Type != l.physical || m.Values < g.Rows {
+				return fmt.Errorf("column %q doesn't match row group %d", l.path, i+1)
+			}
+		}
+		f.Rows += g.Rows
+	}
+	distinct := make([]int64, len(f.columns))
+	f.description = plan.Description{Rows: f.Rows, Distinct: func(field int) int64 { return distinct[field] }}
+	for i, n := range f.columns {
+		distinct[i] = f.distinct(n)
+		// As in Spark, a file's columns are nullable whatever it says, since the next file's may be.
+		f.description.Schema = append(f.description.Schema, types.Field{Name: n.name, Type: n.typ, Nullable: true})
+	}
+	return nil
+}
+
+func (f *file) readFooter() error {
+	var tail [4 + len(magic)]byte
+	room := f.size - int64(len(magic)+len(tail))
+	if room >= 0 {
+		if err := readAt(f.data, tail[:], f.size-int64(len(tail))); err != nil {
+			return err
+		}
+	}
+	size := int64(binary.LittleEndian.Uint32(tail[:]))
+	switch {
+	case string(tail[4:]) == "PARE":
+		return errEncrypted
+	case string(tail[4:]) != magic:
+		head := make([]byte, len(magic))
+		if readAt(f.data, head, 0) == nil && string(head) == magic {
+			return fmt.Errorf("the Parquet file is truncated: it ends at byte %d, with no footer", f.size)
+		}
+		return errors.New("not a Parquet file")
+	case size > room:
+		return fmt.Errorf("the footer claims %d bytes, in a file of %d", size, f.size)
+	case size > maxFooterBytes:
+		return errors.New("the footer is larger than the limit of 256 MiB")
+	}
+	data, start := make([]byte, size), f.size-int64(len(tail))-size
+	if err := readAt(f.data, data, start); err != nil {
+		return err
+	}
+	if _, err := unmarshal(data, &f.footer); err != nil {
+		return fmt.Errorf("the footer at byte %d is damaged", start)
+	}
+	if f.Encryption.Valid {
+		return errEncrypted
+	}
+	return nil
+}
+
+// rounded warns, once, that a column was finer than our times are.
+func (f *file) rounded(column string) {
+	if f.warn != nil {
+		f.warned.Do(func() {
+			f.warn(fmt.Sprintf("Parquet column %q has nanoseconds: times are rounded down to microseconds", column))
+		})
+	}
+}

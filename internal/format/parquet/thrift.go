@@ -1,0 +1,167 @@
+package parquet
+
+import (
+	"errors"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	spec "github.com/parquet-go/parquet-go/format"
+)
+
+// These are the parts of parquet.thrift that we use. The library's own structs can't
+// tell a missing null count, bound or checksum from a zero one.
+
+type footer struct {
+	Version    int32                            `thrift:"1,required"`
+	Schema     thrift.Slice[spec.SchemaElement] `thrift:"2,required"`
+	Rows       int64                            `thrift:"3,required"`
+	RowGroups  thrift.Slice[rowGroup]           `thrift:"4,required"`
+	KeyValues  thrift.Slice[keyValue]           `thrift:"5,optional"`
+	CreatedBy  string                           `thrift:"6,optional"`
+	Orders     thrift.Slice[columnOrder]        `thrift:"7,optional"`
+	Encryption thrift.Null[struct{}]            `thrift:"8,optional"`
+}
+
+type keyValue struct {
+	Key   string `thrift:"1,required"`
+	Value string `thrift:"2,optional"`
+}
+
+type columnOrder struct {
+	TypeDefined thrift.Null[struct{}] `thrift:"1,optional"`
+	TotalFloat  thrift.Null[struct{}] `thrift:"2,optional"`
+}
+
+type rowGroup struct {
+	Chunks thrift.Slice[chunk] `thrift:"1,required"`
+	Bytes  int64               `thrift:"2,required"`
+	Rows   int64               `thrift:"3,required"`
+}
+
+type chunk struct {
+	Path   string                `thrift:"1,optional"`
+	Offset int64                 `thrift:"2,optional,writezero"`
+	Meta   chunkMeta             `thrift:"3,optional"`
+	Crypto thrift.Null[struct{}] `thrift:"8,optional"`
+}
+
+type chunkMeta struct {
+	Type             spec.Type                   `thrift:"1,required"`
+	Encodings        thrift.Slice[spec.Encoding] `thrift:"2,required"`
+	Path             thrift.Slice[string]        `thrift:"3,required"`
+	Codec            spec.CompressionCodec       `thrift:"4,required"`
+	Values           int64                       `thrift:"5,required"`
+	Bytes            int64                       `thrift:"6,required"`
+	CompressedBytes  int64                       `thrift:"7,required"`
+	DataOffset       int64                       `thrift:"9,required"`
+	DictionaryOffset int64                       `thrift:"11,optional"`
+	Statistics       statistics                  `thrift:"12,optional"`
+}
+
+type statistics struct {
+	SignedMax thrift.Null[string] `thrift:"1,optional"`
+	SignedMin thrift.Null[string] `thrift:"2,optional"`
+	Nulls     thrift.Null[int64]  `thrift:"3,optional"`
+	Distinct  int64               `thrift:"4,optional"`
+	Max       thrift.Null[string] `thrift:"5,optional"`
+	Min       thrift.Null[string] `thrift:"6,optional"`
+	MaxExact  thrift.Null[bool]   `thrift:"7,optional"`
+	MinExact  thrift.Null[bool]   `thrift:"8,optional"`
+	NaNs      thrift.Null[int64]  `thrift:"9,optional"`
+}
+
+type pageHeader struct {
+	Type            spec.PageType                 `thrift:"1,required"`
+	Bytes           int32                         `thrift:"2,required"`
+	CompressedBytes int32                         `thrift:"3,required"`
+	Checksum        thrift.Null[int32]            `thrift:"4,optional"`
+	V1              thrift.Null[dataHeaderV1]     `thrift:"5,optional"`
+	Dictionary      thrift.Null[dictionaryHeader] `thrift:"7,optional"`
+	V2              thrift.Null[dataHeaderV2]     `thrift:"8,optional"`
+}
+
+type dataHeaderV1 struct {
+	Values      int32         `thrift:"1,required"`
+	Encoding    spec.Encoding `thrift:"2,required"`
+	DefEncoding spec.Encoding `thrift:"3,required"`
+	RepEncoding spec.Encoding `thrift:"4,required"`
+}
+
+type dictionaryHeader struct {
+	Values   int32         `thrift:"1,required"`
+	Encoding spec.Encoding `thrift:"2,required"`
+}
+
+type dataHeaderV2 struct {
+	Values     int32             `thrift:"1,required"`
+	Encoding   spec.Encoding     `thrift:"4,required"`
+	DefBytes   int32             `thrift:"5,required"`
+	RepBytes   int32             `thrift:"6,required"`
+	Compressed thrift.Null[bool] `thrift:"7,optional"`
+}
+
+// values returns the number of levels in a data page, and 0 for any other page.
+func (h *pageHeader) values() int {
+	switch h.Type {
+	case spec.DataPage:
+		return int(h.V1.V.Values)
+	case spec.DataPageV2:
+		return int(h.V2.V.Values)
+	}
+	return 0
+}
+
+var compact thrift.CompactProtocol
+
+// unmarshal decodes the struct at the start of data and returns its length. Strings
+// in the result view data.
+func unmarshal(data []byte, into any) (int, error) {
+	// The decoder believes the lengths that it reads, so they are checked first.
+	r := compact.NewReaderFromBytes(data)
+	if err := skipValue(r, thrift.STRUCT, 0); err != nil {
+		return 0, err
+	}
+	n := r.BytesRead()
+	return n, thrift.NewDecoder(compact.NewReaderFromBytes(data[:n])).Decode(into)
+}
+
+var errThrift = errors.New("it is malformed")
+
+// skipValue passes over one value without allocating.
+func skipValue(r thrift.Reader, t thrift.Type, depth int) (err error) {
+	const deepest = 16
+	if depth > deepest {
+		return errThrift
+	}
+	switch t {
+	case thrift.TRUE, thrift.FALSE, thrift.I8:
+		_, err = r.ReadInt8()
+	case thrift.I16, thrift.I32, thrift.I64:
+		_, err = r.ReadInt64()
+	case thrift.DOUBLE:
+		_, err = r.ReadFloat64()
+	case thrift.BINARY:
+		_, err = r.ReadBytes()
+	case thrift.LIST, thrift.SET:
+		var list thrift.List
+		for list, err = r.ReadList(); err == nil && list.Size > 0; list.Size-- {
+			from := r.BytesRead()
+			// An empty struct takes a byte here and hundreds once decoded, and no list holds one.
+			if err = skipValue(r, list.Type, depth+1); err == nil && list.Type == thrift.STRUCT && r.BytesRead() == from+1 {
+				err = errThrift
+			}
+		}
+	case thrift.STRUCT:
+		for err == nil {
+			var field thrift.Field
+			if field, err = r.ReadField(); err != nil || field.Type == thrift.STOP {
+				break
+			}
+			if field.Type != thrift.TRUE && field.Type != thrift.FALSE {
+				err = skipValue(r, field.Type, depth+1)
+			}
+		}
+	default:
+		err = errThrift
+	}
+	return err
+}
