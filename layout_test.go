@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"expr", "internal/sql"},
 	{"internal/plan", "internal/function", "internal/source"},
 	{"internal/hashtable", "internal/sortkey"},
-	{"column", "internal/vec", "internal/codec"},
+	{"column", "internal/vec", "internal/codec", "internal/jsontext"},
 	{"internal/kernel", "internal/memory"},
 	{"types", "parallel"},
 	{"internal/decimal", "internal/calendar", "internal/numtext", "internal/fault", "internal/usertype", "internal/testenv"},
