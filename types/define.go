@@ -1,7 +1,73 @@
 package types
 
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/weft/weft/internal/usertype"
+)
+
 // A definition is what makes a type user-defined.
 type definition struct {
 	name   string
 	stored func() Type // worked out at first use, when every package variable is set
+}
+
+// Define makes T a column type of the given name, stored as S. T may belong to
+// another package. Values compare, hash and sort as their stored form, and print
+// through T's String method if it has one.
+//
+// A definition holds for the whole program, so make it in a package variable. One
+// that can't work, or that clashes with another, is an error wherever T is used.
+func Define[T, S any](name string, store func(T) S, load func(S) (T, error)) Type {
+	return define(name, reflect.TypeFor[T](), usertype.Convert(store, load, usertype.CallSite(0)))
+}
+
+// DefineStruct is [Define] for a struct that is stored as its exported fields.
+func DefineStruct[T any](name string) Type { return define(name, reflect.TypeFor[T](), nil) }
+
+func define(name string, t reflect.Type, conversion *usertype.Conversion) Type {
+	d := &usertype.Definition{Name: name, Go: t, Conversion: conversion}
+	stored := sync.OnceValue(func() Type {
+		stored, _ := mapping{t}.storedForm(d) // FromGo reports the error
+		return stored
+	})
+	d.Type = Type{&descriptor{id: lastID.Add(1), user: &definition{name, stored}}}
+	return usertype.Add(d).Type.(Type)
+}
+
+// lookupUser finds a user-defined type by name, ignoring case.
+func lookupUser(name string) (Type, bool) {
+	d := usertype.Named(name)
+	if d == nil {
+		return Type{}, false
+	}
+	t, err := FromGo(d.Go)
+	return t, err == nil
+}
+
+var (
+	typeName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+	// otherNames are the names of built-in types, besides those of the kinds.
+	otherNames = strings.Fields("bool byte short integer long real dec numeric char character varchar datetime timestamp_ltz interval")
+)
+
+func checkDefinition(d *usertype.Definition) error {
+	name := strings.ToLower(d.Name)
+	switch {
+	case !typeName.MatchString(name):
+		return fmt.Errorf("%v is defined as %q, but a type's name has only letters, digits and underscores", d.Go, d.Name)
+	case slices.Contains(kindNames[:], name) || slices.Contains(otherNames, name):
+		return fmt.Errorf("%v is defined as %q, which is the name of a built-in type", d.Go, d.Name)
+	case d.Conversion == nil && d.Go.Kind() != reflect.Struct:
+		return fmt.Errorf("DefineStruct was given %v, which is not a struct", d.Go)
+	case d.Conversion != nil && (reflect.ValueOf(d.StoreFunc).IsNil() || reflect.ValueOf(d.LoadFunc).IsNil()):
+		return errors.New("the definition of " + d.Name + " lacks a store or a load function")
+	}
+	return d.Clash()
 }

@@ -1,0 +1,136 @@
+package codec
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"sync"
+
+	"github.com/weft/weft/internal/calendar"
+	"github.com/weft/weft/internal/decimal"
+	"github.com/weft/weft/internal/numtext"
+	"github.com/weft/weft/internal/usertype"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// AppendText appends a row of v, in any encoding and form, as CAST(value AS STRING)
+// writes it. A NULL, which has such text only inside a nested value, is "null".
+func AppendText(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, false) }
+
+// AppendDisplay is [AppendText] as a table shows values: NULL in capitals, and
+// binary in hexadecimal.
+func AppendDisplay(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, true) }
+
+func appendText(dst []byte, v *vec.Vector, row int, display bool) []byte {
+	switch {
+	case v.IsNull(row) && display:
+		return append(dst, "NULL"...)
+	case v.IsNull(row):
+		return append(dst, "null"...)
+	}
+	v, row = v.Resolve(row)
+	if v.Type.Name() != "" {
+		if text, ok := appendUser(dst, v, row); ok {
+			return text
+		}
+	}
+	each := func(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, display) }
+	switch kind := v.Type.Kind(); {
+	case kind == types.KindArray:
+		return append(appendParts(append(dst, '['), v, row, "", each), ']')
+	case kind == types.KindMap:
+		return append(appendParts(append(dst, '{'), v, row, " -> ", each), '}')
+	case kind == types.KindStruct:
+		return append(appendParts(append(dst, '{'), v, row, ", ", each), '}')
+	case kind == types.KindBinary && display:
+		return fmt.Appendf(dst, "[% X]", vec.At[string](v, row))
+	}
+	return appendScalar(dst, v, row)
+}
+
+// appendParts writes a nested value's entries with commas between them, and the
+// parts of each entry with sep between them.
+func appendParts(dst []byte, v *vec.Vector, row int, sep string, each func([]byte, *vec.Vector, int) []byte) []byte {
+	lo, hi := row, row+1
+	if v.Layout() == vec.List {
+		lo, hi = int(v.Offsets()[row]), int(v.Offsets()[row+1])
+	}
+	for i := lo; i < hi; i++ {
+		if i > lo {
+			dst = append(dst, ", "...)
+		}
+		for c, child := range v.Children() {
+			if c > 0 {
+				dst = append(dst, sep...)
+			}
+			dst = each(dst, child, i)
+		}
+	}
+	return dst
+}
+
+func appendScalar(dst []byte, v *vec.Vector, row int) []byte {
+	from, to := v.Type.Units()
+	switch v.Type.Kind() {
+	case types.KindBoolean:
+		return strconv.AppendBool(dst, vec.At[bool](v, row))
+	case types.KindDecimal:
+		return decimal.Append(dst, v.DecimalAt(row), v.Type.Scale())
+	case types.KindFloat:
+		return numtext.AppendFloat(dst, vec.At[float32](v, row))
+	case types.KindDouble:
+		return numtext.AppendDouble(dst, vec.At[float64](v, row))
+	case types.KindString, types.KindBinary, types.KindVariant:
+		return append(dst, vec.At[string](v, row)...)
+	case types.KindDate:
+		return calendar.AppendDate(dst, vec.At[int32](v, row))
+	case types.KindTimestamp, types.KindTimestampNTZ:
+		return calendar.AppendTimestamp(dst, v.IntAt(row))
+	case types.KindYearMonthInterval:
+		return calendar.AppendYearMonth(dst, vec.At[int32](v, row), calendar.Unit(from), calendar.Unit(to))
+	case types.KindDayTimeInterval:
+		return calendar.AppendDayTime(dst, v.IntAt(row), calendar.Unit(from), calendar.Unit(to))
+	}
+	return strconv.AppendInt(dst, v.IntAt(row), 10)
+}
+
+// A printer loads values of a user-defined type that has a String method.
+type printer struct {
+	goType reflect.Type
+	step   decodeStep // nil if there is no such method
+}
+
+var printers sync.Map // types.Type → printer
+
+func printerOf(t types.Type) printer {
+	if p, ok := printers.Load(t); ok {
+		return p.(printer)
+	}
+	p, stringer := printer{goType: usertype.Named(t.Name()).Go}, reflect.TypeFor[fmt.Stringer]()
+	if p.goType.Implements(stringer) || reflect.PointerTo(p.goType).Implements(stringer) {
+		if step, err := compileDecode(p.goType, t); err == nil {
+			p.step = step
+		}
+	}
+	printers.Store(t, p)
+	return p
+}
+
+// appendUser fails if the type has no String method, or the value doesn't load. The
+// stored form is then the truest text there is.
+func appendUser(dst []byte, v *vec.Vector, row int) ([]byte, bool) {
+	p := printerOf(v.Type)
+	if p.step == nil {
+		return nil, false
+	}
+	value := reflect.New(p.goType)
+	if p.step(nil, one(value.UnsafePointer(), p.goType.Size()), vec.Slice(nil, v, row, row+1), nil) != nil {
+		return nil, false
+	}
+	if p.goType.Kind() == reflect.Pointer {
+		value = value.Elem()
+	}
+	// Through fmt, which writes a panic in the method as text.
+	return fmt.Append(dst, struct{ fmt.Stringer }{value.Interface().(fmt.Stringer)}), true
+}
