@@ -53,8 +53,8 @@ func lookupUser(name string) (Type, bool) {
 
 var (
 	typeName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-	// otherNames are the names of built-in types, besides those of the kinds.
-	otherNames = strings.Fields("bool byte short integer long real dec numeric char character varchar datetime timestamp_ltz interval")
+	// otherNames are the words that begin a built-in type, besides kindNames and typesByName.
+	otherNames = strings.Fields("dec numeric char character varchar interval")
 )
 
 func checkDefinition(d *usertype.Definition) error {
@@ -62,7 +62,7 @@ func checkDefinition(d *usertype.Definition) error {
 	switch {
 	case !typeName.MatchString(name):
 		return fmt.Errorf("%v is defined as %q, but a type's name has only letters, digits and underscores", d.Go, d.Name)
-	case slices.Contains(kindNames[:], name) || slices.Contains(otherNames, name):
+	case typesByName[name] != VoidType || slices.Contains(kindNames[:], name) || slices.Contains(otherNames, name):
 		return fmt.Errorf("%v is defined as %q, which is the name of a built-in type", d.Go, d.Name)
 	case d.Conversion == nil && d.Go.Kind() != reflect.Struct:
 		return fmt.Errorf("DefineStruct was given %v, which is not a struct", d.Go)

@@ -177,6 +177,9 @@ func (p *parser) parseType() Type {
 	default:
 		t, ok := typesByName[lower]
 		if !ok {
+			t, ok = lookupUser(name)
+		}
+		if !ok {
 			p.fail(start, "UNSUPPORTED_DATATYPE", "there is no type named %s%s", describeToken(name), fault.Suggest(name, kindNames[:]))
 		}
 		return t

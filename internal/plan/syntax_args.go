@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/function"
 )
 
@@ -50,7 +51,11 @@ func Operand(value any) Expr {
 		}
 		return &Invalid{Err: errors.New("the zero Expr is not an expression")}
 	}
-	return &Invalid{Err: errors.ErrUnsupported}
+	v, err := codec.Literal(value)
+	if err != nil {
+		return &Invalid{Err: err}
+	}
+	return &Literal{Value: v}
 }
 
 func isHandle(t reflect.Type) bool { return t.ConvertibleTo(handleType) }
