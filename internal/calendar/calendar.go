@@ -97,3 +97,11 @@ func Join(days int32, clock int64) (int64, bool) {
 	micros := int64(days)*MicrosPerDay + clock
 	return micros, FloorDiv(micros, MicrosPerDay) == int64(days)+FloorDiv(clock, MicrosPerDay)
 }
+
+// AddMonthsToTimestamp is [AddMonths], keeping the time of day.
+func AddMonthsToTimestamp(micros, months int64) (int64, bool) {
+	days, clock := Split(micros)
+	days, moved := AddMonths(days, months)
+	micros, ok := Join(days, clock)
+	return micros, moved && ok
+}

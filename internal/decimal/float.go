@@ -36,7 +36,18 @@ func toBinary(v Int128, scale int) (mantissa int64, exp int) {
 
 // FromFloat64 rounds f, as CAST would write it, half up. NaN and the infinities are [Invalid].
 func FromFloat64(f float64, precision, scale int) (Int128, Status) {
+	if n, ok := RoundScaled(f, scale); ok && Fits(FromInt64(int64(n)), precision) {
+		return FromInt64(int64(n)), OK
+	}
 	var buf [32]byte
 	v, status := ParseAs(string(numtext.AppendDouble(buf[:0], f)), precision, scale)
 	return v, min(status, Overflow)
+}
+
+// RoundScaled returns the whole number nearest to f*10^scale, provided that this is so
+// far from a tie that f's decimal form is sure to round the same way.
+func RoundScaled(f float64, scale int) (float64, bool) {
+	scaled := f * math.Pow10(scale)
+	n := math.RoundToEven(scaled)
+	return n, 0 <= scale && scale <= 22 && 0.5-math.Abs(scaled-n) > math.Abs(scaled)*1e-15
 }

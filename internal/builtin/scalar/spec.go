@@ -1,0 +1,81 @@
+package scalar
+
+import (
+	"strings"
+
+	"github.com/weft/weft/internal/decimal"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/types"
+)
+
+// A Spec describes a function to its users.
+type Spec struct {
+	names, params, doc string
+	example            function.Example
+}
+
+// Describe returns a Spec. The signature reads "name alias(first, [optional], more...)",
+// and gives the number of arguments too.
+func Describe(signature, doc, example, result string) Spec {
+	names, params, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
+	return Spec{names, params, doc, function.Example{SQL: example, Result: result}}
+}
+
+// Raw returns the function that bind binds.
+func (s Spec) Raw(bind func(*function.Request) (*function.Bound, error)) *function.Function {
+	names := strings.Fields(s.names)
+	f := &function.Function{
+		Name: names[0], Aliases: names[1:], Bind: bind, Params: func() string { return s.params },
+		Doc: s.doc, Examples: []function.Example{s.example},
+	}
+	if s.params != "" {
+		f.MaxArgs = strings.Count(s.params, ",") + 1
+	}
+	f.MinArgs = f.MaxArgs - strings.Count(s.params, "[")
+	if strings.Contains(s.params, "...") {
+		f.MaxArgs = function.Many
+	}
+	return f
+}
+
+// A Chooser picks the Op for a call's arguments.
+type Chooser func(args []function.Arg) (Op, error)
+
+// Choose returns the function that runs what choose picks.
+func (s Spec) Choose(choose Chooser) *function.Function {
+	return s.Raw(func(req *function.Request) (*function.Bound, error) {
+		op, err := choose(req.Args)
+		if err != nil {
+			return nil, err
+		}
+		return op.Bind(req), nil
+	})
+}
+
+// Of returns the function that runs whichever of ops takes as many arguments as the call has.
+func (s Spec) Of(ops ...Op) *function.Function {
+	return s.Choose(func(args []function.Arg) (Op, error) {
+		for _, op := range ops {
+			if len(op.Params) == len(args) {
+				return op, nil
+			}
+		}
+		return NoMatch()
+	})
+}
+
+// NoMatch is a [Chooser]'s answer to arguments that are not for it.
+func NoMatch() (Op, error) { return Op{}, function.ErrNoMatch }
+
+// OperandTypes returns the types of an operator's two arguments. An integer literal
+// that meets a decimal counts as a decimal of just its own digits.
+func OperandTypes(x, y function.Arg) (_, _ types.Type) { return operandType(x, y), operandType(y, x) }
+
+func operandType(arg, other function.Arg) types.Type {
+	if k := arg.Type.Kind(); arg.Literal && k.IsInteger() && k != types.KindTinyInt && other.Type.Kind() == types.KindDecimal {
+		if n, ok := function.ConstOf[int64](arg, types.BigIntType); ok {
+			return types.DecimalType(decimal.Digits(decimal.FromInt64(n)), 0)
+		}
+	}
+	return arg.Type
+}
