@@ -203,3 +203,12 @@ func (t Timer) Stop() {
 		t.profile.Add(t.function, t.calls, time.Since(t.start))
 	}
 }
+
+// Exclude leaves the time until resume is called out of the count.
+func (t *Timer) Exclude() (resume func()) {
+	if t.profile == nil {
+		return func() {}
+	}
+	paused := time.Now()
+	return func() { t.start = t.start.Add(time.Since(paused)) }
+}

@@ -91,8 +91,13 @@ func (s *scope) addOutputs(exprs ...plan.Expr) {
 	for _, e := range exprs {
 		s.noteCertain(e)
 	}
+	earlier := len(s.program.steps)
 	for _, e := range exprs {
-		s.program.outputs = append(s.program.outputs, s.use(s.compile(e)))
+		at := s.compile(e)
+		if at.index < earlier {
+			s.use(at) // a conjunct that an earlier one has computed
+		}
+		s.program.outputs = append(s.program.outputs, at)
 	}
 }
 

@@ -61,13 +61,7 @@ var errAbandoned = errors.New("another worker's call did not return")
 
 // lookUp returns the results for the rows of coded. Compute gives those of some rows.
 func (m *memo) lookUp(a *vec.Arena, coded *vec.Vector, compute func(rows []int32) (*vec.Vector, error)) (*vec.Vector, error) {
-	codes := coded.Codes()
-	if coded.HasNulls() {
-		codes = append(vec.Scratch[int32](a, coded.Len)[:0], codes...)
-		for _, row := range vec.Where(a, coded.Nulls, true) {
-			codes[row] = int32(m.entries.Len)
-		}
-	}
+	codes := coded.DistinctCodes(a)
 	rows := vec.Scratch[int32](a, len(codes))
 	if results := m.known(rows, codes); results != nil {
 		// Nothing was added, so later operators may well meet this snapshot again.

@@ -148,6 +148,8 @@ type Bound struct {
 	Encoded bool
 	// Infallible promises that no input makes it fail, so it may be moved past a guard.
 	Infallible bool
+	// UsesOrder says that an aggregate reads [Input.OrderOf].
+	UsesOrder bool
 	// Domain bounds the result from bounds on the arguments. It may be nil.
 	Domain func(q *Query, args []Range) Range
 	// Source is the text of the generated loops that it runs, if any.

@@ -23,6 +23,16 @@ type Input struct {
 	// Order places the first row in the order of the whole input: row i comes before
 	// another exactly if Order+i is smaller than the other's number.
 	Order uint64
+	// Orders, if not nil, has each row's number, for an aggregate that UsesOrder.
+	Orders []uint64
+}
+
+// OrderOf returns a row's place in the order of the whole input.
+func (in *Input) OrderOf(row int) uint64 {
+	if in.Orders != nil {
+		return in.Orders[row]
+	}
+	return in.Order + uint64(row)
 }
 
 // A Thunk evaluates a lazy argument, once for each of the listed rows of the input,

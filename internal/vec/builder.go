@@ -52,6 +52,17 @@ func (b *Builder) Reset() {
 	}
 }
 
+// Recycle empties b and keeps its memory for the next rows. Nothing may read the
+// vectors that it has returned again, and user code must not have seen their strings.
+func (b *Builder) Recycle() {
+	b.len, b.nulls, b.entries = 0, nil, nil
+	b.data, b.codes = b.data[:0], b.codes[:0]
+	b.ends, b.offsets = b.ends[:min(len(b.ends), 1)], b.offsets[:min(len(b.offsets), 1)]
+	for _, child := range b.children {
+		child.Recycle()
+	}
+}
+
 // Type returns the type of the values.
 func (b *Builder) Type() types.Type { return b.typ }
 
@@ -256,5 +267,23 @@ func (b *Builder) Vector() *Vector {
 func Store(a *Arena, v *Vector) *Vector {
 	b := NewBuilder(v.Type)
 	b.Append(a, v)
+	return b.Vector()
+}
+
+// StoreRows returns a lasting copy of the selected rows of v, in the stored form.
+// It makes room for strings as if each row were selected once.
+func StoreRows(a *Arena, v *Vector, rows []int32) *Vector {
+	if v.layout < String || v.encoding == Dictionary {
+		return Take(nil, v, rows)
+	}
+	b := NewBuilder(v.Type)
+	if v.encoding == packed && v.Len > 0 {
+		b.Grow(len(rows), len(v.packedText())*len(rows)/v.Len)
+	}
+	for part := range slices.Chunk(rows, BatchRows) {
+		scope := a.Open()
+		b.Append(a, Take(a, v, part))
+		a.Release(scope)
+	}
 	return b.Vector()
 }

@@ -77,6 +77,14 @@ func (c *ChunkBuilder) Chunk() Chunk {
 	return chunk
 }
 
+// Recycle empties c, as [Builder.Recycle] does.
+func (c *ChunkBuilder) Recycle() {
+	for _, col := range c.Cols {
+		col.Recycle()
+	}
+	c.Len = 0
+}
+
 // Finish returns the rows so far, and empties c.
 func (c *ChunkBuilder) Finish() Chunk {
 	chunk := c.Chunk()

@@ -142,6 +142,38 @@ func (v *Vector) SetNull(a *Arena, row int) {
 // arena, so the pointer may key a cache. They may be in the stored form.
 func (v *Vector) Base() *Vector { return v.base }
 
+// DistinctCodes is [Vector.Codes], but gives NULL rows a code of their own, one past the last.
+func (v *Vector) DistinctCodes(a *Arena) []int32 {
+	codes := v.Codes()
+	if v.HasNulls() {
+		codes = append(Scratch[int32](a, v.Len)[:0], codes...)
+		for _, row := range Where(a, v.Nulls, true) {
+			codes[row] = int32(v.base.Len)
+		}
+	}
+	return codes
+}
+
+// Size returns the bytes of v's own rows, without a dictionary's entries or what strings view.
+func (v *Vector) Size() int64 {
+	size := int64(len(v.Nulls))
+	switch {
+	case v.encoding == packed:
+		offsets := v.packedOffsets()
+		size += int64(8*v.Len + offsets[v.Len] - offsets[0])
+	case v.encoding == Dictionary, v.layout == List:
+		size += int64(4 * v.Len)
+	case v.layout == String:
+		size += int64(16 * v.Len)
+	default:
+		size += int64(v.layout.Width() * v.Len)
+	}
+	for _, child := range v.children {
+		size += child.Size()
+	}
+	return size
+}
+
 // Child returns a flat nested vector's elements (0), keys (0) and values (1), or field i.
 func (v *Vector) Child(i int) *Vector { return v.children[i] }
 

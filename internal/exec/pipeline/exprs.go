@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 )
@@ -31,4 +32,16 @@ func NewPredicate(q *Query, input []plan.Column, conjuncts ...plan.Expr) Predica
 // are nil if all pass. The batch must have rows.
 func (p Predicate) Select(w *Worker, b *vec.Batch) (*vec.Batch, []int32, error) {
 	return p.evaluators.Get(w).Select(w.Ctx, w.Order(b.Len), b)
+}
+
+// Input returns a batch of arguments as a function's input, ready for [eval.Admit].
+// It is valid until the worker's scope ends.
+func (w *Worker) Input(bound *function.Bound, args *vec.Batch) *function.Input {
+	in := &function.Input{Ctx: w.Ctx, Arena: w.Arena, Len: args.Len, Args: w.Arena.Vectors(args.Width()), Order: w.Order(args.Len)}
+	for i := range in.Args {
+		if bound.Mode(i) != function.Consumed {
+			in.Args[i] = args.Col(i)
+		}
+	}
+	return in
 }

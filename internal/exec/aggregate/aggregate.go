@@ -1,0 +1,129 @@
+// Package aggregate groups rows and computes measures of each group.
+//
+// Each worker folds its rows into a table of its own, and the tables are merged at
+// the end. A worker that finds few rows to a group stops folding and only divides its
+// rows by the hash of their keys; each such partition is then grouped alone, in cache.
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// New returns the stream of an aggregation.
+func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.Stream {
+	return func(out pipeline.Consumer) error {
+		l := newLayout(n)
+		main := newGrouping(q, plan.Types(n.Columns()[:len(n.Keys)]), n.Measures, l.lanes)
+		defer main.release()
+
+		// DISTINCT arguments are first grouped with the keys, and what is left is fed to main.
+		distinct := make([]*grouping, len(l.lanes))
+		for i, ln := range l.lanes {
+			if ln.distinct {
+				distinct[i] = newGrouping(q, ln.types, nil, []*lane{{types: ln.types}})
+				defer distinct[i].release()
+			}
+		}
+		projection := pipeline.NewProjection(q, n.Input.Columns(), l.exprs...)
+		err := input(pipeline.Consumer{Push: func(w *pipeline.Worker, b *vec.Batch) error {
+			all, err := projection.Eval(w, b)
+			for i := 0; i < len(l.lanes) && err == nil; i++ {
+				if rows := l.lanes[i].pick(all); distinct[i] == nil {
+					err = main.add(w, i, rows)
+				} else if rows.Len > 0 {
+					err = distinct[i].add(w, 0, rows)
+				}
+			}
+			return err
+		}})
+		for i := 0; i < len(distinct) && err == nil; i++ {
+			if distinct[i] != nil {
+				err = distinct[i].finish(pipeline.Consumer{Push: func(w *pipeline.Worker, b *vec.Batch) error {
+					return main.add(w, i, b)
+				}})
+				distinct[i].release()
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return main.finish(out)
+	}
+}
+
+// A grouping is one parallel aggregation, fed through lanes.
+type grouping struct {
+	query     *pipeline.Query
+	keys      []types.Type
+	keyPlaces []int // 0, 1, ...
+	measures  []plan.Measure
+	lanes     []*lane
+	workers   *pipeline.Local[share]
+}
+
+// A share is what one worker has gathered.
+type share struct {
+	table *table
+	// rows, by lane, holds those that came after the worker stopped folding.
+	rows []*partitioned
+	// The table's groups and rows when it was last judged.
+	judgedGroups, judgedRows int
+}
+
+func newGrouping(q *pipeline.Query, keys []types.Type, measures []plan.Measure, lanes []*lane) *grouping {
+	return &grouping{query: q, keys: keys, keyPlaces: lo.Range(len(keys)), measures: measures, lanes: lanes, workers: pipeline.NewLocal[share](q, nil)}
+}
+
+func (g *grouping) add(w *pipeline.Worker, lane int, b *vec.Batch) (err error) {
+	s := g.workers.Get(w)
+	if s.rows != nil {
+		return s.rows[lane].add(w, b)
+	}
+	if s.table == nil {
+		if s.table, err = g.newTable(0); err != nil {
+			return err
+		}
+	}
+	if err := s.table.add(w, g.lanes[lane], b, nil, nil); err != nil {
+		return err
+	}
+	if s.foldsPoorly() {
+		for _, ln := range g.lanes {
+			s.rows = append(s.rows, newPartitioned(g, ln))
+		}
+	}
+	return nil
+}
+
+// foldsPoorly reports whether a table that has outgrown the cache still gains a group
+// from nearly every row. It judges each time the table doubles.
+func (s *share) foldsPoorly() bool {
+	const cachedGroups = 1 << 17
+	groups, rows := s.table.len()-s.judgedGroups, s.table.rows-s.judgedRows
+	if groups < max(s.judgedGroups, cachedGroups) {
+		return false
+	}
+	s.judgedGroups, s.judgedRows = s.table.len(), s.table.rows
+	return s.judgedGroups > cachedGroups*3/2 && groups*10 > rows*9
+}
+
+func (g *grouping) shares() []*share { return slices.Collect(g.workers.All()) }
+
+func (g *grouping) release() {
+	for s := range g.workers.All() {
+		if s.table != nil {
+			s.table.reserved.Release()
+		}
+		for _, rows := range s.rows {
+			rows.reserved.Release()
+		}
+		*s = share{}
+	}
+}

@@ -1,0 +1,216 @@
+package aggregate
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/hashtable"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A table is some groups, and each measure's state for them.
+type table struct {
+	*grouping
+	grouper  *hashtable.Grouper // nil if there are no keys, and so one group
+	states   []function.Accumulator
+	rows     int
+	reserved *memory.Reservation
+
+	finishing sync.Mutex
+}
+
+// newTable returns an empty table. If it is told how many groups to expect, it must
+// be given the hashes of their keys.
+func (g *grouping) newTable(hashedGroups int) (*table, error) {
+	t := &table{grouping: g, reserved: g.query.Memory.NewReservation("GROUP BY")}
+	if hashedGroups > 0 {
+		t.grouper = hashtable.NewHashGrouper(g.keys, hashedGroups)
+	} else if len(g.keys) > 0 {
+		t.grouper = hashtable.NewGrouper(g.keys)
+	}
+	for _, m := range g.measures {
+		state, err := m.Bound.NewAccumulator(g.query.Functions)
+		if err != nil {
+			return nil, fault.At(m.Pos, err)
+		}
+		t.states = append(t.states, state)
+	}
+	return t, t.resize()
+}
+
+func (t *table) len() int {
+	if t.grouper == nil {
+		return 1
+	}
+	return t.grouper.Len()
+}
+
+func (t *table) resize() error {
+	for i, state := range t.states {
+		if err := state.Resize(t.len()); err != nil {
+			return fault.At(t.measures[i].Pos, err)
+		}
+	}
+	return nil
+}
+
+func (t *table) stateSize() (size int64) {
+	for _, state := range t.states {
+		size += state.Size()
+	}
+	return size
+}
+
+func (t *table) reserve() error {
+	if t.grouper == nil {
+		return t.reserved.Resize(t.stateSize())
+	}
+	return t.reserved.Resize(t.stateSize() + t.grouper.Size())
+}
+
+// assign returns the group of each row of a batch that starts with the keys.
+func (t *table) assign(b *vec.Batch, hashes []uint64) (groups []int32, err error) {
+	if t.grouper == nil {
+		return nil, nil
+	}
+	keys, before := b.Arena().Vectors(len(t.keys)), t.len()
+	for i := range keys {
+		keys[i] = b.Col(i)
+	}
+	if hashes != nil {
+		groups = t.grouper.AssignHashed(b.Arena(), keys, hashes)
+	} else {
+		groups = t.grouper.Assign(b.Arena(), keys)
+	}
+	if t.len() > before {
+		err = t.resize()
+	}
+	return groups, err
+}
+
+// add folds in a batch of a lane. Orders are nil if its rows are consecutive.
+func (t *table) add(w *pipeline.Worker, ln *lane, b *vec.Batch, hashes, orders []uint64) error {
+	groups, err := t.assign(b, hashes)
+	if err != nil {
+		return err
+	}
+	t.rows += b.Len
+	in := function.Input{Ctx: w.Ctx, Arena: w.Arena, Order: w.Order(b.Len)}
+	for _, f := range ln.feeds {
+		scope := w.Arena.Open()
+		in.Orders = orders
+		err := t.update(&in, f, b, groups)
+		w.Arena.Release(scope)
+		if err != nil {
+			return fault.At(t.measures[f.measure].Pos, err)
+		}
+	}
+	return t.reserve()
+}
+
+func (t *table) update(in *function.Input, f feed, b *vec.Batch, groups []int32) error {
+	a, m := in.Arena, &t.measures[f.measure]
+	narrow := func(rows []int32) { groups, in.Orders = vec.Pick(a, groups, rows), vec.Pick(a, in.Orders, rows) }
+	if f.filter != none {
+		rows := vec.WhereTrue(a, b.Col(f.filter))
+		if len(rows) == 0 {
+			return nil
+		}
+		b = b.Take(rows)
+		narrow(rows)
+	}
+	in.Len, in.Args = b.Len, a.Vectors(len(f.args))
+	for i, column := range f.args {
+		if column != none {
+			in.Args[i] = b.Col(column)
+		} else if m.Bound.Mode(i) != function.Consumed {
+			in.Args[i] = vec.Repeat(a, m.Args[i].(*plan.Literal).Value, b.Len)
+		}
+	}
+	if rows := eval.Admit(m.Bound, in); in.Len == 0 {
+		return nil
+	} else if rows != nil {
+		narrow(rows)
+	}
+	defer eval.Account(t.query.Functions, m.Bound, in).Stop()
+	return t.states[f.measure].Update(in, groups)
+}
+
+// merge folds in the listed groups of another table.
+func (t *table) merge(w *pipeline.Worker, other *table, from []int32, hashes []uint64) error {
+	var keys vec.Chunk
+	if other.grouper != nil {
+		keys = other.grouper.Keys()
+	}
+	for lo := 0; lo < len(from); lo += vec.BatchRows {
+		scope := w.Arena.Open()
+		part := from[lo:min(lo+vec.BatchRows, len(from))]
+		err := t.mergeBatch(keys.Take(w.Arena, part), other, part, vec.Pick(w.Arena, hashes, part))
+		w.Arena.Release(scope)
+		if err := cmp.Or(err, w.Ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *table) mergeBatch(keys *vec.Batch, other *table, from []int32, hashes []uint64) error {
+	into, err := t.assign(keys, hashes)
+	if err != nil {
+		return err
+	}
+	if into == nil {
+		into = from // the only group
+	}
+	for i, state := range t.states {
+		if err := state.Merge(into, other.states[i], from); err != nil {
+			return fault.At(t.measures[i].Pos, err)
+		}
+	}
+	return t.reserve()
+}
+
+// emit pushes the results of groups lo up to hi. Workers may share the table for it.
+func (t *table) emit(w *pipeline.Worker, out pipeline.Consumer, lo, hi int) error {
+	for ; lo < hi; lo += vec.BatchRows {
+		scope := w.Arena.Open()
+		b, err := t.results(w.Arena, lo, min(lo+vec.BatchRows, hi))
+		if err == nil {
+			err = w.Emit(out, b)
+		}
+		w.Arena.Release(scope)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *table) results(a *vec.Arena, lo, hi int) (*vec.Batch, error) {
+	t.finishing.Lock()
+	defer t.finishing.Unlock()
+	results, groups := a.Vectors(len(t.states)), vec.Sequence(a, lo, hi)
+	for i, state := range t.states {
+		var err error
+		if results[i], err = state.Finish(a, groups); err != nil {
+			return nil, fault.At(t.measures[i].Pos, err)
+		}
+	}
+	if t.grouper == nil {
+		return vec.NewBatch(a, 1, results...), nil
+	}
+	keys := t.grouper.Keys().Slice(a, lo, hi)
+	canonical := a.Vectors(len(t.keys))
+	for i, key := range t.keys {
+		if vec.HasFloats(key) {
+			canonical[i] = vec.WithoutNegativeZero(a, keys.Col(i))
+		}
+	}
+	return keys.Assemble(t.keyPlaces, canonical).With(results...), nil
+}

@@ -1,0 +1,119 @@
+// Package limit keeps a run of a stream's rows, in order, and stops the stream once it has them.
+package limit
+
+import (
+	"errors"
+	"math"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// mostHeld is the largest limit whose rows are held in memory.
+const mostHeld = 1 << 16
+
+// New returns the stream of a limit.
+func New(q *pipeline.Query, n *plan.Limit, input pipeline.Stream) pipeline.Stream {
+	return func(out pipeline.Consumer) error {
+		w := &window{skip: n.Offset, left: n.Rows, enough: errors.New("the limit has its rows")}
+		switch {
+		case n.Rows == 0:
+			return nil
+		case n.Rows == plan.NoLimit:
+			w.left = math.MaxInt64
+		case n.Rows <= mostHeld:
+			return hold(q, n, w, input, out)
+		}
+		return pass(w, input, out)
+	}
+}
+
+// A window counts rows off, in order.
+type window struct {
+	skip, left int64
+	// enough stops the input. It is this limit's own, so that another doesn't swallow it.
+	enough error
+}
+
+// cut returns which of the next n rows are kept.
+func (w *window) cut(n int) (lo, hi int) {
+	skipped := min(w.skip, int64(n))
+	kept := min(w.left, int64(n)-skipped)
+	w.skip, w.left = w.skip-skipped, w.left-kept
+	return int(skipped), int(skipped + kept)
+}
+
+func (w *window) ended(err error) error {
+	if errors.Is(err, w.enough) {
+		return nil
+	}
+	return err
+}
+
+// pass streams a large limit: each worker waits for the partitions before its own.
+func pass(win *window, input pipeline.Stream, out pipeline.Consumer) error {
+	return win.ended(input(out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
+		if err := w.AwaitTurn(); err != nil {
+			return err
+		}
+		if err := w.Emit(out, b.Slice(win.cut(b.Len))); err != nil || win.left > 0 {
+			return err
+		}
+		if out.End != nil {
+			if err := out.End(w); err != nil {
+				return err
+			}
+		}
+		return win.enough
+	})))
+}
+
+// hold gathers a small limit's rows, so that the workers before it, and those after,
+// run without waiting for each other.
+func hold(q *pipeline.Query, n *plan.Limit, win *window, input pipeline.Stream, out pipeline.Consumer) error {
+	columns := plan.Types(n.Columns())
+	h := &holder{window: win, rows: vec.NewChunkBuilder(columns), reserved: q.Memory.NewReservation("LIMIT")}
+	defer h.reserved.Release()
+	err := input(pipeline.Encode(q, func() plan.Encoder { return encoder{h, vec.NewChunkBuilder(columns)} }))
+	if err = win.ended(err); err != nil {
+		return err
+	}
+	rows, size := h.rows.Chunk(), q.BatchRows
+	return q.Produce((rows.Len+size-1)/size, out, func(w *pipeline.Worker, i int) error {
+		return w.Emit(out, rows.Slice(w.Arena, i*size, min((i+1)*size, rows.Len)))
+	})
+}
+
+type holder struct {
+	*window
+	rows     *vec.ChunkBuilder
+	reserved *memory.Reservation
+}
+
+func (h *holder) add(chunk vec.Chunk) error {
+	lo, hi := h.cut(chunk.Len)
+	h.rows.Append(chunk.Slice(nil, lo, hi))
+	if err := h.reserved.Resize(h.rows.Size()); err != nil || h.left > 0 {
+		return err
+	}
+	return h.enough
+}
+
+// An encoder hands over every batch at once, since it may be the last that is needed.
+type encoder struct {
+	into *holder
+	rows *vec.ChunkBuilder
+}
+
+func (e encoder) Add(b *vec.Batch) (bool, error) {
+	e.rows.Append(b)
+	return true, nil
+}
+
+func (e encoder) Flush() (plan.Piece, error) {
+	const overhead = 256 // so that rows of no columns, too, hold their worker back
+	size, chunk := e.rows.Size(), e.rows.Finish()
+	return plan.Piece{Bytes: size + overhead, Write: func() error { return e.into.add(chunk) }}, nil
+}

@@ -1,0 +1,77 @@
+package pipeline
+
+import (
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// Encode returns a consumer that gives each worker an encoder, and writes their
+// pieces in the order of the rows.
+func Encode(q *Query, newEncoder func() plan.Encoder) Consumer {
+	type state struct {
+		plan.Encoder
+		hasRows bool
+	}
+	states := NewLocal(q, func() *state { return &state{Encoder: newEncoder()} })
+	flush := func(w *Worker) error {
+		s := states.values[w.ID]
+		if s == nil || !s.hasRows {
+			return nil
+		}
+		s.hasRows = false
+		piece, err := s.Flush()
+		if err != nil {
+			return err
+		}
+		return w.InOrder(piece)
+	}
+	return Consumer{End: flush, Push: func(w *Worker, b *vec.Batch) error {
+		s := states.Get(w)
+		s.hasRows = true
+		full, err := s.Add(b)
+		if err != nil || !full {
+			return err
+		}
+		return flush(w)
+	}}
+}
+
+// A Collector keeps rows in memory, in order and within the budget.
+type Collector struct {
+	Chunks []vec.Chunk
+
+	columns  []types.Type
+	reserved *memory.Reservation
+}
+
+// NewCollector returns an empty collector. Owner names it when memory runs out.
+func NewCollector(pool *memory.Pool, owner string, columns []types.Type) *Collector {
+	return &Collector{columns: columns, reserved: pool.NewReservation(owner)}
+}
+
+// NewEncoder returns one worker's encoder.
+func (c *Collector) NewEncoder() plan.Encoder {
+	return chunkEncoder{c, vec.NewChunkBuilder(c.columns)}
+}
+
+// A chunkEncoder makes a chunk of each full batch, so most values are copied once,
+// into memory of just their size.
+type chunkEncoder struct {
+	into *Collector
+	rows *vec.ChunkBuilder
+}
+
+func (e chunkEncoder) Add(b *vec.Batch) (bool, error) {
+	e.rows.Append(b)
+	return e.rows.Len >= vec.BatchRows*3/4, nil
+}
+
+func (e chunkEncoder) Flush() (plan.Piece, error) {
+	size, chunk := e.rows.Size(), e.rows.Finish()
+	return plan.Piece{Bytes: size, Write: func() error {
+		e.into.Chunks = append(e.into.Chunks, chunk)
+		return e.into.reserved.Grow(size)
+	}}, nil
+}

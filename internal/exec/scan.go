@@ -1,0 +1,111 @@
+package exec
+
+import (
+	"context"
+	"errors"
+
+	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// scan reads a source's partitions, but for those that its hints rule out.
+func scan(q *pipeline.Query, n *plan.Scan) pipeline.Stream {
+	return func(out pipeline.Consumer) (err error) {
+		scanner, err := n.Source.Open(q.Functions.Ctx, n.Fields)
+		if err != nil {
+			return err
+		}
+		defer func() {
+			if closing := scanner.Close(); closing != nil {
+				err = errors.Join(err, closing)
+			}
+		}()
+		pruner := newPruner(q, n)
+		if q.BatchRows < vec.BatchRows {
+			return scanTiny(q, n, scanner, pruner, out)
+		}
+		limit := 0
+		if counted, ok := scanner.(plan.Counted); ok {
+			limit = max(counted.Remaining(), 1)
+		}
+		return q.Run(limit, out, func(ctx context.Context) (pipeline.Task, error) {
+			part, err := scanner.Next(ctx)
+			if part == nil || err != nil {
+				return nil, err
+			}
+			return func(w *pipeline.Worker) error {
+				if pruner.skips(part) {
+					return nil
+				}
+				return part.Read(w.Ctx, w.Arena, func(b *vec.Batch) error { return w.Emit(out, b) })
+			}, nil
+		})
+	}
+}
+
+// scanTiny makes a partition of every few rows, so that a test's small table takes
+// the paths of a large one.
+func scanTiny(q *pipeline.Query, n *plan.Scan, scanner plan.Scanner, pruner *pruner, out pipeline.Consumer) error {
+	var held vec.Chunk
+	next := 0
+	return q.Run(0, out, func(ctx context.Context) (pipeline.Task, error) {
+		for next >= held.Len {
+			part, err := scanner.Next(ctx)
+			if part == nil || err != nil {
+				return nil, err
+			}
+			rows := vec.NewChunkBuilder(plan.Types(n.Cols))
+			if !pruner.skips(part) {
+				err = part.Read(ctx, &vec.Arena{Poison: q.Poison}, func(b *vec.Batch) error {
+					rows.Append(b)
+					return ctx.Err()
+				})
+			}
+			if err != nil {
+				return nil, err
+			}
+			held, next = rows.Chunk(), 0
+		}
+		chunk, lo, hi := held, next, min(next+2*q.BatchRows, held.Len)
+		next = hi
+		return func(w *pipeline.Worker) error { return w.Emit(out, chunk.Slice(w.Arena, lo, hi)) }, nil
+	})
+}
+
+// A pruner decides which partitions can't hold a row that matters.
+type pruner struct {
+	query    *function.Query
+	hints    []plan.Expr
+	places   map[plan.ColumnID]int
+	measures *pipeline.Measures
+}
+
+func newPruner(q *pipeline.Query, n *plan.Scan) *pruner {
+	p := &pruner{query: q.Functions, hints: n.Hints, measures: new(pipeline.Measures)}
+	if len(n.Hints) > 0 {
+		p.places = plan.Positions(n.Cols)
+	}
+	if q.Profile != nil {
+		p.measures = q.Profile.Of(n)
+	}
+	return p
+}
+
+func (p *pruner) skips(part plan.Partition) bool {
+	p.measures.Partitions.Add(1)
+	summary, ok := part.(plan.Summarised)
+	if !ok {
+		return false
+	}
+	column := func(c plan.Column) function.Range { return summary.Range(p.places[c.ID]) }
+	for _, hint := range p.hints {
+		if !eval.MayBeTrue(eval.Range(p.query, hint, column)) {
+			p.measures.Skipped.Add(1)
+			return true
+		}
+	}
+	return false
+}

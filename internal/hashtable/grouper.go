@@ -1,0 +1,126 @@
+// Package hashtable numbers the distinct keys of batches of rows.
+package hashtable
+
+import (
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A Grouper gives each distinct key a number, counting from 0, and keeps the keys.
+// NULL is a key like any other, and keys are equal when [vec.Compare] says so.
+type Grouper struct {
+	keys     *vec.ChunkBuilder
+	strategy strategy
+	coded    codeMap
+}
+
+// A strategy is one way to find groups. It numbers new ones from g.Len(), and has
+// g store their keys.
+type strategy interface {
+	assign(g *Grouper, a *vec.Arena, keys []*vec.Vector, groups []int32)
+	size() int64
+}
+
+// NewGrouper returns an empty grouper of keys of the given types, at least one.
+func NewGrouper(keys []types.Type) *Grouper {
+	g := &Grouper{keys: vec.NewChunkBuilder(keys)}
+	switch {
+	case len(keys) == 1 && vec.LayoutOf(keys[0]) == vec.String:
+		g.strategy = new(byText)
+	case canPack(keys):
+		g.strategy = newByPacking(keys)
+	default:
+		g.strategy = new(byHash)
+	}
+	return g
+}
+
+// NewHashGrouper returns an empty grouper for [Grouper.AssignHashed], with room for some groups.
+func NewHashGrouper(keys []types.Type, groups int) *Grouper {
+	s := new(byHash)
+	s.table.reserve(groups)
+	return &Grouper{keys: vec.NewChunkBuilder(keys), strategy: s}
+}
+
+// Len returns the number of groups.
+func (g *Grouper) Len() int { return g.keys.Len }
+
+// Keys returns each group's key, as its first row had it.
+func (g *Grouper) Keys() vec.Chunk { return g.keys.Chunk() }
+
+// Size returns the bytes of memory that g holds.
+func (g *Grouper) Size() int64 {
+	return g.keys.Size() + g.strategy.size() + 4*int64(cap(g.coded.groups))
+}
+
+// Assign returns the group of each row, adding groups for new keys.
+func (g *Grouper) Assign(a *vec.Arena, keys []*vec.Vector) []int32 {
+	groups := vec.Scratch[int32](a, keys[0].Len)
+	defer a.Release(a.Open())
+	if len(keys) == 1 && keys[0].Encoding() == vec.Dictionary {
+		g.coded.assign(g, a, keys[0], groups)
+	} else {
+		g.strategy.assign(g, a, keys, groups)
+	}
+	return groups
+}
+
+// AssignHashed is [Grouper.Assign] for rows whose [vec.Hash] is known.
+func (g *Grouper) AssignHashed(a *vec.Arena, keys []*vec.Vector, hashes []uint64) []int32 {
+	groups := vec.Scratch[int32](a, len(hashes))
+	defer a.Release(a.Open())
+	g.strategy.(*byHash).assignHashed(g, a, keys, hashes, groups)
+	return groups
+}
+
+// store adds the keys of the rows that began new groups.
+func (g *Grouper) store(a *vec.Arena, keys []*vec.Vector, fresh []int32) {
+	if len(fresh) == 0 {
+		return
+	}
+	for i, key := range keys {
+		if len(fresh) < key.Len {
+			key = vec.Take(a, key, fresh)
+		}
+		g.keys.Cols[i].Append(a, vec.Flatten(a, key))
+	}
+	g.keys.Len += len(fresh)
+}
+
+// replay passes the stored keys, in order, to a strategy that is being rebuilt.
+func (g *Grouper) replay(a *vec.Arena, add func(keys []*vec.Vector, first int32)) {
+	keys := g.Keys()
+	for lo := 0; lo < keys.Len; lo += vec.BatchRows {
+		scope := a.Open()
+		add(keys.Slice(a, lo, min(lo+vec.BatchRows, keys.Len)).Cols(), int32(lo))
+		a.Release(scope)
+	}
+}
+
+// A codeMap remembers the group of each entry of the latest dictionary.
+type codeMap struct {
+	entries *vec.Vector
+	groups  []int32 // 1 + the group, by code and with NULL last; 0 until a row has it
+}
+
+func (m *codeMap) assign(g *Grouper, a *vec.Arena, key *vec.Vector, groups []int32) {
+	if m.entries != key.Base() {
+		m.entries = key.Base()
+		m.groups = append(m.groups[:0], make([]int32, m.entries.Len+1)...)
+	}
+	codes := key.DistinctCodes(a)
+	missed, n := vec.Scratch[int32](a, len(codes)), 0
+	for i, code := range codes {
+		groups[i] = m.groups[code] - 1
+		missed[n] = int32(i)
+		n += int(uint32(groups[i]) >> 31)
+	}
+	if n == 0 {
+		return
+	}
+	found := vec.Scratch[int32](a, n)
+	g.strategy.assign(g, a, []*vec.Vector{vec.Flatten(a, vec.Take(a, key, missed[:n]))}, found)
+	for i, row := range missed[:n] {
+		groups[row], m.groups[codes[row]] = found[i], found[i]+1
+	}
+}
