@@ -1,0 +1,146 @@
+// Package buffer holds the input of an operator that needs all of it, in the order
+// of its rows and within the memory budget.
+package buffer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// RunRows returns how many rows can be worked on within the processor's cache.
+func RunRows(q *pipeline.Query) int { return 32 * q.BatchRows }
+
+// A Run is rows that were neighbours in the input: at most about [RunRows] of them.
+type Run struct {
+	*vec.ChunkBuilder
+	order uint64
+}
+
+// A Buffer is the rows of a stream.
+type Buffer struct {
+	Runs []Run // in order, none empty
+	Len  int
+
+	query *pipeline.Query
+	owner string
+	types []types.Type
+	held  []*memory.Reservation
+}
+
+// A collector is one worker's share of the runs.
+type collector struct {
+	runs   []Run
+	isOpen bool // the last run may grow
+	closed int64
+	held   *memory.Reservation
+}
+
+// Collect runs a stream to its end. The owner is the operator, as errors name it.
+// Release the buffer, unless there is an error.
+func Collect(q *pipeline.Query, owner string, columns []types.Type, input pipeline.Stream) (*Buffer, error) {
+	collectors := pipeline.NewLocal(q, func() *collector { return &collector{held: q.Memory.NewReservation(owner)} })
+	err := input(pipeline.Consumer{
+		Push: func(w *pipeline.Worker, b *vec.Batch) error {
+			return collectors.Get(w).add(w.Order(b.Len), b, columns, RunRows(q))
+		},
+		End: func(w *pipeline.Worker) error {
+			collectors.Get(w).closeRun()
+			return nil
+		},
+	})
+	buf := &Buffer{query: q, owner: owner, types: columns}
+	for c := range collectors.All() {
+		buf.Runs, buf.held = append(buf.Runs, c.runs...), append(buf.held, c.held)
+	}
+	if err != nil {
+		buf.Release()
+		return nil, err
+	}
+	slices.SortFunc(buf.Runs, func(x, y Run) int { return cmp.Compare(x.order, y.order) })
+	for _, run := range buf.Runs {
+		buf.Len += run.Len
+	}
+	return buf, nil
+}
+
+func (c *collector) add(order uint64, b *vec.Batch, columns []types.Type, runRows int) error {
+	if !c.isOpen {
+		c.runs, c.isOpen = append(c.runs, Run{vec.NewChunkBuilder(columns), order}), true
+	}
+	run := c.runs[len(c.runs)-1]
+	run.Append(b)
+	if run.Len == b.Len && len(c.runs) > 1 {
+		run.GrowLike(c.runs[len(c.runs)-2].ChunkBuilder)
+	}
+	err := c.held.Resize(c.closed + run.Size())
+	if run.Len >= runRows {
+		c.closeRun()
+	}
+	return err
+}
+
+func (c *collector) closeRun() {
+	if c.isOpen {
+		c.closed, c.isOpen = c.held.Size(), false
+	}
+}
+
+// Size returns the bytes that b holds.
+func (b *Buffer) Size() (size int64) {
+	for _, held := range b.held {
+		size += held.Size()
+	}
+	return size
+}
+
+// Release gives back b's memory.
+func (b *Buffer) Release() {
+	for _, held := range b.held {
+		held.Release()
+	}
+	b.Runs = nil
+}
+
+// CheckRows refuses more rows than can be numbered in a selection.
+func CheckRows(owner string, rows int) error {
+	if rows >= math.MaxInt32 {
+		return fault.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "a %s can't hold %d rows together; the limit is %d", owner, rows, math.MaxInt32-1)
+	}
+	return nil
+}
+
+// Merge turns the runs into one chunk, which counts as b's memory.
+func (b *Buffer) Merge() (vec.Chunk, error) {
+	if err := CheckRows(b.owner, b.Len); err != nil {
+		return vec.Chunk{}, err
+	}
+	switch len(b.Runs) {
+	case 0:
+		return vec.NewChunkBuilder(b.types).Chunk(), nil
+	case 1:
+		return b.Runs[0].Chunk(), nil
+	}
+	merged := vec.Chunk{Len: b.Len, Cols: make([]*vec.Vector, len(b.types))}
+	err := b.query.Parallel(len(b.types), func(w *pipeline.Worker, col int) error {
+		parts, size := make([]*vec.Vector, len(b.Runs)), int64(0)
+		for i, run := range b.Runs {
+			parts[i], size, run.Cols[col] = run.Cols[col].Vector(), size+run.Cols[col].Size(), nil
+		}
+		copying := b.query.Memory.NewReservation(b.owner)
+		defer copying.Release()
+		if err := copying.Grow(size); err != nil {
+			return err
+		}
+		merged.Cols[col] = vec.Merge(w.Arena, parts...)
+		return nil
+	})
+	b.Runs = nil
+	return merged, err
+}

@@ -1,0 +1,104 @@
+// Package order sorts streams.
+//
+// The input is kept as runs that fit the cache. Each run is sorted, all are cut at
+// the same sampled keys, and the pieces between two cuts make a range, which one
+// worker sorts and passes on. So no step is serial, and none reaches far in memory.
+package order
+
+import (
+	"github.com/weft/weft/internal/exec/buffer"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/sortkey"
+	"github.com/weft/weft/internal/vec"
+)
+
+// New returns the stream of a sort.
+func New(q *pipeline.Query, n *plan.Sort, input pipeline.Stream) pipeline.Stream {
+	s := &Sort{Owner: "sort"}
+	outputs := s.Layout.AddColumns(n.Input.Columns())
+	s.By(n.Keys)
+	input = s.Layout.Compute(q, n.Input.Columns(), input)
+	return func(out pipeline.Consumer) error {
+		emit := func(w *pipeline.Worker, sorted *vec.Batch) error { return w.Emit(out, sorted.Pick(outputs)) }
+		switch {
+		case n.Limit == 0:
+			return nil
+		case n.Limit != plan.NoLimit && n.Limit <= int64(4*buffer.RunRows(q)) && len(n.Keys) > 0:
+			return s.topK(q, int(n.Limit), input, out, emit)
+		}
+		return s.run(q, n.Limit, input, out, emit)
+	}
+}
+
+// A Sort describes how to order rows, for an operator that then reads them in ranges.
+type Sort struct {
+	Owner  string // the operator, as errors name it
+	Layout buffer.Layout
+	// MinRanges asks for so many ranges however few the rows, for work that is dear.
+	MinRanges int
+
+	keys  []int
+	order sortkey.Order
+	// If isGrouped, rows that are equal in the first groupKeys keys stay in one range.
+	isGrouped bool
+	groupKeys int
+}
+
+// GroupBy brings rows with equal keys together, in one range. It must come before
+// [Sort.By], and returns the places of the keys.
+func (s *Sort) GroupBy(keys []plan.Expr) []int {
+	for _, key := range keys {
+		s.keys, s.order = append(s.keys, s.Layout.Add(key)), append(s.order, sortkey.Direction{NullsFirst: true})
+	}
+	s.isGrouped, s.groupKeys = true, len(keys)
+	return s.keys
+}
+
+// By adds sort keys, and returns their places.
+func (s *Sort) By(keys []plan.SortKey) []int {
+	for _, key := range keys {
+		s.keys, s.order = append(s.keys, s.Layout.Add(key.Expr)), append(s.order, sortkey.Direction(key.Direction))
+	}
+	return s.keys[len(s.keys)-len(keys):]
+}
+
+// A Reader is lent one range of sorted rows, of any length but 0.
+type Reader func(w *pipeline.Worker, sorted *vec.Batch) error
+
+// Run sorts a stream of the layout's columns. Each range is one partition of out.
+func (s *Sort) Run(q *pipeline.Query, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
+	return s.run(q, plan.NoLimit, input, out, read)
+}
+
+func (s *Sort) run(q *pipeline.Query, limit int64, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
+	buf, err := buffer.Collect(q, s.Owner, s.Layout.Types, input)
+	if err != nil {
+		return err
+	}
+	defer buf.Release()
+	sorters := pipeline.NewLocal[sortkey.Sorter](q, nil)
+	ranges, err := s.divide(q, buf, sorters)
+	if err != nil {
+		return err
+	}
+	if limit != plan.NoLimit {
+		ranges = firstRows(ranges, limit)
+	}
+	// A range is held twice, beside the sorter's words.
+	const sorterBytes = 32
+	rowBytes := 2*buf.Size()/int64(max(buf.Len, 1)) + sorterBytes
+	return q.Produce(len(ranges), out, func(w *pipeline.Worker, i int) error {
+		r, held := ranges[i], q.Memory.NewReservation(s.Owner)
+		defer held.Release()
+		if err := buffer.CheckRows(s.Owner, r.rows); err != nil {
+			return err
+		}
+		if err := held.Grow(rowBytes * int64(r.rows)); err != nil {
+			return err
+		}
+		b := concat(w.Arena, r.pieces)
+		rows := sorters.Get(w).Sort(w.Arena, s.order, b.Pick(s.keys).Cols(), b.Len)
+		return read(w, b.Take(rows[:r.wanted]))
+	})
+}
