@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/exec/aggregate"
 	"github.com/weft/weft/internal/exec/generate"
 	"github.com/weft/weft/internal/exec/limit"
+	"github.com/weft/weft/internal/exec/order"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/source"
@@ -55,6 +56,8 @@ func (b *builder) operator(n plan.Operator) pipeline.Stream {
 		return limit.New(q, n, b.stream(n.Input))
 	case *plan.Generate:
 		return generate.New(q, n, b.stream(n.Input))
+	case *plan.Sort:
+		return order.New(q, n, b.stream(n.Input))
 	case *plan.Aggregate:
 		return aggregate.New(q, n, b.stream(n.Input))
 	}
