@@ -1,0 +1,209 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/analyze/bind"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
+)
+
+// aggregate adds a call to the block that it belongs to, and returns its column.
+func (a *analyzer) aggregate(call *plan.Invoke, c callee, s scope) plan.Expr {
+	if s.inAggregate {
+		bind.Fail(call.Pos, "NESTED_AGGREGATE_FUNCTION", "%s can't be inside another aggregate; use a subquery", c.name)
+	}
+	inner := s
+	inner.params, inner.clause, inner.aggregates, inner.windows, inner.inAggregate = nil, "an aggregate's arguments", false, false, true
+	if inner.aliases != noAliases {
+		inner.aliases = inlined
+	}
+	m := a.measure(call, c, inner)
+	exprs := plan.Exprs(&plan.Aggregate{Measures: []plan.Measure{m}})
+	owner := s.ownerOf(exprs)
+	if !owner.aggregates {
+		condition := map[string]string{"WHERE": "INVALID_WHERE_CONDITION", "GROUP BY": "GROUP_BY_AGGREGATE", "VALUES": "INVALID_INLINE_TABLE"}[s.clause]
+		bind.Fail(call.Pos, cmp.Or(condition, "UNSUPPORTED_EXPR_FOR_OPERATOR"), "the aggregate %s can't be used in %s here", c.name, s.clause)
+	}
+	b := owner.block
+	if s.aliases != noAliases && slices.ContainsFunc(exprs, b.isLate) {
+		bind.Fail(call.Pos, "UNSUPPORTED_FEATURE", "%s can't take a column that is computed after grouping; use a subquery", c.name)
+	}
+	col, known := b.remember(m, call, "")
+	if !known {
+		b.measures = append(b.measures, m)
+		b.markMeasured(col)
+	}
+	return plan.Ref(col)
+}
+
+func (b *block) markMeasured(c plan.Column) {
+	if b.measured == nil {
+		b.measured = map[plan.ColumnID]bool{}
+	}
+	b.measured[c.ID] = true
+}
+
+// isMeasured reports whether a column has a value for each group, and not for each row.
+func (b *block) isMeasured(c plan.Column) bool { return b.measured[c.ID] }
+
+// isLate reports whether e can only be computed after grouping.
+func (b *block) isLate(e plan.Expr) bool {
+	return readsAny(e, func(c plan.Column) bool { return b.isMeasured(c) || b.stepOf[c.ID] != nil })
+}
+
+// ownerOf returns the query that an aggregate of the given arguments belongs to: the
+// innermost one whose columns they read.
+func (s *scope) ownerOf(exprs []plan.Expr) *scope {
+	for level := s; s.outer != nil && level != nil; level = level.outer {
+		if level.table == nil {
+			continue
+		}
+		local := among(level.table.op.Columns())
+		if slices.ContainsFunc(exprs, func(e plan.Expr) bool { return readsAny(e, local) }) {
+			return level
+		}
+	}
+	return s
+}
+
+func (a *analyzer) measure(call *plan.Invoke, c callee, s scope) plan.Measure {
+	m := plan.Measure{Application: a.apply(call, c, s), Distinct: call.Distinct}
+	s.clause = "FILTER"
+	m.Filter = a.condition(call.Filter, s, "INVALID_AGGREGATE_FILTER")
+	nullable := m.Bound.Nullable || c.class == function.Window && slices.ContainsFunc(m.Args, plan.IsNullable)
+	m.Column = a.IDs.New(fault.Shorten(a.spellCall(call), 64), m.Bound.Result, nullable)
+	return m
+}
+
+// groupBy finds a block's keys and grouping sets.
+func (a *analyzer) groupBy(s scope) {
+	b, g := s.block, s.block.syntax.GroupBy
+	if g == nil {
+		return
+	}
+	s.clause, s.aliases, s.aggregates, s.windows = "GROUP BY", inlined, false, false
+	analysedKeys := map[plan.Expr]plan.Expr{} // the sets repeat the syntax of the keys
+	key := func(syntax plan.Expr, _ int) plan.Expr {
+		if analysedKeys[syntax] == nil {
+			analysedKeys[syntax] = a.groupKey(syntax, s)
+		}
+		return analysedKeys[syntax]
+	}
+	switch {
+	case g.All:
+		for _, out := range b.outputs {
+			if !b.isLate(out.expr) {
+				b.keys = append(b.keys, out.expr)
+			}
+		}
+		// Constants alone leave the aggregate its one row.
+		b.keys = lo.Reject(b.keys, func(e plan.Expr, _ int) bool { return len(b.measures) > 0 && plan.IsConstant(e) })
+	case !g.Verb:
+		b.keys = lo.Map(g.Keys, key)
+	case len(b.keys) == len(g.Keys):
+		for i, syntax := range g.Keys {
+			analysedKeys[syntax] = b.keys[i]
+		}
+	}
+	b.keys = lo.UniqBy(b.keys, b.same.Of)
+	if b.hasSets() {
+		numbers := b.numbers(b.keys...)
+		for _, set := range g.Sets {
+			b.sets = append(b.sets, lo.Map(b.numbers(lo.Map(set, key)...), func(n, _ int) int { return slices.Index(numbers, n) }))
+		}
+	}
+}
+
+func (a *analyzer) groupKey(syntax plan.Expr, s scope) plan.Expr {
+	b, pos := s.block, cmp.Or(posOf(syntax), s.block.syntax.Pos)
+	var key plan.Expr
+	place, isOrdinal := ordinal(syntax)
+	switch {
+	case !isOrdinal || b.syntax.GroupBy.Verb:
+		key = a.expr(syntax, s)
+	case place < 1 || place > len(b.outputs):
+		bind.Fail(pos, "GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY %d is not among the %d selected columns", place, len(b.outputs))
+	default:
+		key = b.outputs[place-1].expr
+	}
+	switch {
+	case readsAny(key, b.isMeasured):
+		bind.Fail(pos, lo.Ternary(isOrdinal, "GROUP_BY_POS_AGGREGATE", "GROUP_BY_AGGREGATE"), "GROUP BY %s refers to an aggregate", a.quote(syntax))
+	case b.isLate(key):
+		bind.Fail(pos, "UNSUPPORTED_FEATURE", "GROUP BY %s refers to a column that is computed after grouping; use a subquery", a.quote(syntax))
+	}
+	return key
+}
+
+func (b *block) groupsBy(c plan.Column) bool {
+	return slices.ContainsFunc(b.keys, func(key plan.Expr) bool {
+		ref, ok := key.(*plan.ColumnRef)
+		return ok && ref.Column.ID == c.ID
+	})
+}
+
+// keyItem returns a grouping key. One that is a column of the input keeps its id.
+func (a *analyzer) keyItem(e plan.Expr, local func(plan.Column) bool) plan.Item {
+	if plan.TypeOf(e).Kind() == types.KindVariant {
+		bind.Fail(fault.Pos{}, "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "rows can't be grouped by a variant")
+	}
+	if ref, ok := e.(*plan.ColumnRef); ok && local(ref.Column) {
+		return plan.Item{Column: ref.Column, Expr: e}
+	}
+	return a.IDs.Item("key", e)
+}
+
+// group builds the aggregation and HAVING, and rewrites all that follows them, the
+// sort keys too, to read the groups.
+func (a *analyzer) group(b *block, input plan.Operator, having plan.Expr, order []plan.SortKey) plan.Operator {
+	local := among(input.Columns())
+	aggregate := &plan.Aggregate{Input: input, Measures: b.measures}
+	aggregate.Keys = lo.Map(b.keys, func(key plan.Expr, _ int) plan.Item { return a.keyItem(key, local) })
+	if b.hasSets() {
+		aggregate = a.expandSets(b, aggregate)
+	}
+	columns := map[int]plan.Expr{}
+	for i, key := range b.keys {
+		if !plan.IsConstant(key) { // a function may have read a constant as it was bound
+			columns[b.same.Of(key)] = plan.Ref(aggregate.Keys[i].Column)
+		}
+	}
+	grouped := among(aggregate.Columns())
+	regroup := func(e plan.Expr, pos fault.Pos, condition string) plan.Expr {
+		e = b.replace(e, columns)
+		for c := range plan.Reads(e) {
+			if local(c) && !grouped(c) {
+				bind.Fail(cmp.Or(pos, b.syntax.Pos), condition, "%s is neither in GROUP BY nor inside an aggregate", quoteName(c.Name))
+			}
+		}
+		return e
+	}
+	missing := "MISSING_AGGREGATION"
+	switch g := b.syntax.GroupBy; {
+	case len(b.keys) > 0:
+	case g != nil && g.All:
+		missing = "UNRESOLVED_ALL_IN_GROUP_BY"
+	case !b.hasSets():
+		missing = "MISSING_GROUP_BY"
+	}
+	for _, out := range b.outputs {
+		out.expr = regroup(out.expr, out.pos, missing)
+	}
+	for _, s := range b.steps {
+		s.op = plan.MapExprs(s.op, func(e plan.Expr) plan.Expr { return regroup(e, s.pos, missing) })
+	}
+	for i, key := range order {
+		order[i].Expr = regroup(key.Expr, fault.Pos{}, "UNRESOLVED_COLUMN")
+	}
+	if having == nil {
+		return aggregate
+	}
+	having = regroup(having, posOf(b.syntax.Having), "UNRESOLVED_COLUMN")
+	return a.Filter(b.takeSteps(aggregate, b.stepsNeeded(having)), having)
+}

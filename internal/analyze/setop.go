@@ -1,0 +1,109 @@
+package analyze
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/analyze/bind"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
+)
+
+func (a *analyzer) setOp(n *plan.SetOp, in setting) *table {
+	sides := [2]*table{a.node(n.Left, in), a.node(n.Right, in)}
+	names, exprs := matchColumns(n, sides[0], sides[1])
+	var projects [2]plan.Project
+	cols := make([]plan.Column, len(names))
+	for i, name := range names {
+		x, y := plan.TypeOf(exprs[0][i]), plan.TypeOf(exprs[1][i])
+		common, ok := function.CommonType(x, y)
+		if !ok {
+			bind.Fail(n.Pos, "INCOMPATIBLE_COLUMN_TYPE", "column %d (%s) is %v on one side and %v on the other", i+1, quoteName(name), x, y)
+		}
+		cols[i] = a.IDs.New(name, common, false)
+		for side := range sides {
+			item := a.IDs.Item(name, a.Cast(exprs[side][i], common, n.Pos))
+			projects[side].Items = append(projects[side].Items, item)
+			cols[i].Nullable = cols[i].Nullable || item.Nullable
+		}
+	}
+	left, right := &projects[0], &projects[1]
+	left.Input, right.Input = sides[0].op, sides[1].op
+	if n.Kind != plan.SetUnion {
+		return a.matchRows(n, left, right)
+	}
+	union := &plan.Union{Inputs: append(branches(left), branches(right)...), Cols: cols}
+	if n.All {
+		return tableOf(union)
+	}
+	return tableOf(a.distinct(union, n.Pos))
+}
+
+// branches flattens a projection that only passes on a union, so that a long chain is one operator.
+func branches(p *plan.Project) []plan.Operator {
+	union, ok := p.Input.(*plan.Union)
+	if ok && slices.EqualFunc(p.Items, union.Cols, func(item plan.Item, c plan.Column) bool {
+		ref, ok := item.Expr.(*plan.ColumnRef)
+		return ok && ref.Column.ID == c.ID
+	}) {
+		return slices.Clip(union.Inputs)
+	}
+	return []plan.Operator{p}
+}
+
+// matchColumns returns the names of a set operation's columns, and what each side has for them.
+func matchColumns(n *plan.SetOp, left, right *table) (names []string, exprs [2][]plan.Expr) {
+	l, r := left.visible(), right.visible()
+	if !n.ByName && len(l) != len(r) {
+		bind.Fail(n.Pos, "NUM_COLUMNS_MISMATCH", "one side of the set operation has %d columns and the other has %d", len(l), len(r))
+	}
+	add := func(name string, x, y plan.Expr) {
+		names, exprs[0], exprs[1] = append(names, name), append(exprs[0], x), append(exprs[1], y)
+	}
+	byName := func(t *table, name string) (plan.Expr, bool) {
+		if f, used := t.find(&plan.Ident{Parts: []string{name}, Pos: n.Pos}); used > 0 {
+			return plan.Ref(f.Column), true
+		}
+		return plan.Null(types.VoidType), false
+	}
+	if !n.ByName {
+		for i, f := range l {
+			add(f.Name, plan.Ref(f.Column), plan.Ref(r[i].Column))
+		}
+		return names, exprs
+	}
+	for _, f := range l {
+		x, _ := byName(left, f.Name)
+		y, _ := byName(right, f.Name)
+		add(f.Name, x, y)
+	}
+	for _, f := range r {
+		if x, found := byName(left, f.Name); !found {
+			add(f.Name, x, plan.Ref(f.Column))
+		}
+	}
+	return names, exprs
+}
+
+// matchRows lowers INTERSECT and EXCEPT to a join on all columns. With ALL, the copies
+// of each row are numbered, so that one on the right matches just one on the left.
+func (a *analyzer) matchRows(n *plan.SetOp, left, right plan.Operator) *table {
+	checkComparable(left, n.Pos)
+	result := tableOf(left)
+	l, r := plan.Refs(left.Columns()), plan.Refs(right.Columns())
+	conds := lo.Map(l, func(x plan.Expr, i int) plan.Expr { return a.CallAt(n.Pos, plan.EqNull, x, r[i]) })
+	if n.All {
+		var x, y plan.Expr
+		left, x = a.RowNumber(left, l, nil)
+		right, y = a.RowNumber(right, r, nil)
+		conds = append(conds, a.Call(plan.Eq, x, y))
+	}
+	kind := lo.Ternary(n.Kind == plan.SetIntersect, plan.Semi, plan.Anti)
+	result.op = &plan.Join{Kind: kind, Left: left, Right: right, On: a.And(conds...), Pos: n.Pos}
+	if !n.All {
+		result.op = bind.Distinct(result.op)
+	}
+	return result
+}
