@@ -78,10 +78,6 @@ func (p *parser) keywordExpr() plan.Expr {
 		if p.isIntervalValue(1) {
 			return p.interval()
 		}
-	case "CURRENT_DATE", "CURRENT_TIMESTAMP":
-		if after.key != "(" && after.key != "." {
-			return call(pos, strings.ToLower(p.next().key))
-		}
 	}
 	if t.kind == wordToken && after.kind == stringToken {
 		return p.typedLiteral()
