@@ -12,12 +12,16 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+	pqbrotli "github.com/parquet-go/parquet-go/compress/brotli"
+	pqgzip "github.com/parquet-go/parquet-go/compress/gzip"
+	pqlz4 "github.com/parquet-go/parquet-go/compress/lz4"
+	pqzstd "github.com/parquet-go/parquet-go/compress/zstd"
 	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
 
-// The codecs are called directly, because only so is their output bounded by the
-// size in the page's header.
+// A decompressor calls its codec directly, because only so is the output bounded by
+// the size in the page's header.
 type decompressor struct {
 	// ratio is the most that the codec can expand its input, which bounds a claimed size.
 	ratio int
@@ -126,3 +130,34 @@ func unlz4Legacy(dst, src []byte) error {
 	}
 	return unlz4(dst, src)
 }
+
+// A compressor returns src compressed, in dst's memory if that is enough.
+type compressor struct {
+	codec    spec.CompressionCodec
+	compress func(dst, src []byte) ([]byte, error)
+}
+
+func newCompressor(name string) (compressor, error) {
+	switch name {
+	case "", "snappy":
+		return compressor{spec.Snappy, func(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst[:cap(dst)], src), nil }}, nil
+	case "zstd":
+		return compressor{spec.Zstd, zstdCodec.Encode}, nil
+	case "gzip":
+		return compressor{spec.Gzip, gzipCodec.Encode}, nil
+	case "lz4":
+		return compressor{spec.Lz4Raw, lz4Codec.Encode}, nil
+	case "brotli":
+		return compressor{spec.Brotli, brotliCodec.Encode}, nil
+	case "none", "uncompressed":
+		return compressor{spec.Uncompressed, func(dst, src []byte) ([]byte, error) { return append(dst[:0], src...), nil }}, nil
+	}
+	return compressor{}, fmt.Errorf("unknown Parquet compression %q: use snappy, zstd, gzip, lz4, brotli or none", name)
+}
+
+var (
+	zstdCodec   pqzstd.Codec
+	gzipCodec   = pqgzip.Codec{Level: pqgzip.DefaultCompression}
+	lz4Codec    = pqlz4.Codec{Level: pqlz4.Fastest}
+	brotliCodec = pqbrotli.Codec{Quality: 4}
+)

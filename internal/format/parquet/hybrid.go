@@ -126,3 +126,47 @@ func allBelow(codes []int32, limit int) bool {
 	}
 	return seen&signs == 0
 }
+
+// appendHybrid encodes values of the given width, as repeats where a whole group of
+// eight is alike and bit-packed elsewhere.
+func appendHybrid(dst []byte, values []int32, width uint) []byte {
+	const longestPacked, shortestRepeat = 4096, 16
+	for len(values) > 0 {
+		packed, repeats := 0, 0
+		for ; packed < min(len(values), longestPacked); packed += 8 {
+			rest := values[packed:]
+			for repeats = 1; repeats < len(rest) && rest[repeats] == rest[0]; {
+				repeats++
+			}
+			if repeats >= min(shortestRepeat, len(rest)) {
+				break
+			}
+			repeats = 0
+		}
+		packed = min(packed, len(values))
+		dst = appendPacked(dst, values[:packed], width)
+		if repeats > 0 {
+			dst = appendRepeat(dst, values[packed], repeats, width)
+		}
+		values = values[packed+repeats:]
+	}
+	return dst
+}
+
+func appendRepeat(dst []byte, value int32, n int, width uint) []byte {
+	dst = binary.AppendUvarint(dst, uint64(n)<<1)
+	return binary.LittleEndian.AppendUint32(dst, uint32(value))[:len(dst)+bitpack.ByteCount(width)]
+}
+
+// appendPacked pads values to a whole number of groups.
+func appendPacked(dst []byte, values []int32, width uint) []byte {
+	if len(values) == 0 {
+		return dst
+	}
+	groups := (len(values) + 7) / 8
+	dst = binary.AppendUvarint(dst, uint64(groups)<<1|1)
+	from := len(dst)
+	dst = append(dst, make([]byte, groups*int(width))...)
+	bitpack.Pack(dst[from:], values, width)
+	return dst
+}

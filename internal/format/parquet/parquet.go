@@ -8,6 +8,6 @@ package parquet
 import "github.com/weft/weft/internal/format"
 
 // Format is Parquet.
-var Format = &format.Format{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, NewSource: newSource}
+var Format = &format.Format{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, NewSource: newSource, NewSink: newSink}
 
 const magic = "PAR1"

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -31,8 +32,9 @@ type level struct{ def, rep int32 }
 // A leaf is a column as the file stores it.
 type leaf struct {
 	*node
-	index    int // among a row group's chunks
-	path     string
+	index    int      // among a row group's chunks
+	names    []string // from the column down
+	path     string   // the names, joined
 	physical spec.Type
 	width    int // of a value; 0 for a byte array
 	reading
@@ -105,7 +107,7 @@ func (p *schemaParser) value(def int32, slot level, path []string) (n *node, err
 	first := len(p.leaves)
 	switch {
 	case e.NumChildren.V <= 0:
-		err = p.leaf(n, e, strings.Join(path, "."))
+		err = p.leaf(n, e, path)
 	case isCollection(e) && e.NumChildren.V == 1 && len(p.rest) > 0 && p.rest[0].RepetitionType.V == spec.Repeated:
 		err = p.collection(n, e, path)
 	default:
@@ -155,8 +157,9 @@ func (p *schemaParser) collection(n *node, e *spec.SchemaElement, path []string)
 
 var physicalWidths = [...]int{spec.Boolean: 1, spec.Int32: 4, spec.Int64: 8, spec.Int96: 12, spec.Float: 4, spec.Double: 8, spec.ByteArray: 0}
 
-func (p *schemaParser) leaf(n *node, e *spec.SchemaElement, path string) error {
-	l := &leaf{node: n, index: len(p.leaves), path: path, physical: e.Type.V}
+func (p *schemaParser) leaf(n *node, e *spec.SchemaElement, names []string) error {
+	path := strings.Join(names, ".")
+	l := &leaf{node: n, index: len(p.leaves), names: slices.Clone(names), path: path, physical: e.Type.V}
 	switch {
 	case !e.Type.Valid:
 		return fmt.Errorf("column %q is a group with no fields", path)

@@ -79,6 +79,9 @@ func (f *file) load() error {
 		return err
 	}
 	root, err := parseSchema(f.Schema)
+	if err == nil {
+		err = restoreTypes(root, f.KeyValues)
+	}
 	if err != nil {
 		return err
 	}

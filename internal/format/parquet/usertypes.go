@@ -1,0 +1,129 @@
+package parquet
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// The names of user-defined types are kept as JSON in the file's key-value metadata.
+const (
+	userTypesKey     = "weft.types"
+	userTypesVersion = 1
+)
+
+type userTypes struct {
+	Version int        `json:"version"`
+	Types   []userType `json:"types"`
+}
+
+// A userType names the type at a path: a column, then fields, "element", "key" and
+// "value". Paths are of names because other tools keep the metadata when they drop columns.
+type userType struct {
+	Path []string `json:"path"`
+	Name string   `json:"name"`
+}
+
+func childNames(t types.Type) []string {
+	switch t.Kind() {
+	case types.KindArray:
+		return []string{"element"}
+	case types.KindMap:
+		return []string{"key", "value"}
+	}
+	names := make([]string, t.NumFields())
+	for i := range names {
+		names[i] = t.Field(i).Name
+	}
+	return names
+}
+
+// withChildren returns a nested type like t, with other children.
+func withChildren(t types.Type, children []types.Type) types.Type {
+	switch t.Kind() {
+	case types.KindArray:
+		return types.ArrayType(children[0])
+	case types.KindMap:
+		return types.MapType(children[0], children[1])
+	}
+	fields := t.Fields()
+	for i := range fields {
+		fields[i].Type = children[i]
+	}
+	return types.StructType(fields...)
+}
+
+// findUserTypes lists the user-defined types within t.
+func findUserTypes(t types.Type, path []string) (found []userType) {
+	if t.Name() != "" {
+		found = append(found, userType{slices.Clone(path), t.Name()})
+	}
+	names := childNames(t)
+	for i, child := range vec.ChildTypes(t) {
+		found = append(found, findUserTypes(child, append(path, names[i]))...)
+	}
+	return found
+}
+
+// userTypeNames reads the metadata, as a map from joined paths to names.
+func userTypeNames(text string) (map[string]string, error) {
+	var header struct{ Version int } // a later version may differ in all else
+	var listed userTypes
+	err := json.Unmarshal([]byte(text), &header)
+	if err == nil && header.Version > userTypesVersion {
+		return nil, fmt.Errorf("its user-defined types are in format version %d, and this weft reads up to %d: upgrade weft",
+			header.Version, userTypesVersion)
+	}
+	if err != nil || json.Unmarshal([]byte(text), &listed) != nil {
+		return nil, fmt.Errorf("the metadata under %q is damaged", userTypesKey)
+	}
+	names := map[string]string{}
+	for _, t := range listed.Types {
+		names["\x00"+strings.Join(t.Path, "\x00")] = t.Name
+	}
+	return names, nil
+}
+
+// restoreUserTypes gives the nodes from n down their named types, where this program
+// has defined them with the stored type that the file has.
+func (n *node) restoreUserTypes(names map[string]string, path string) {
+	for i, name := range childNames(n.typ) {
+		n.children[i].restoreUserTypes(names, path+"\x00"+name)
+	}
+	n.followChildren()
+	if name, ok := names[path]; ok {
+		if t, err := types.Parse(name); err == nil && t.Name() != "" && isStoredAlike(t, n.typ) {
+			n.retype(t)
+		}
+	}
+}
+
+// followChildren brings a nested node's type into line with its children's.
+func (n *node) followChildren() {
+	children := make([]types.Type, len(n.children))
+	for i, child := range n.children {
+		children[i] = child.typ
+	}
+	if len(children) > 0 {
+		n.typ = withChildren(n.typ, children)
+	}
+}
+
+func (n *node) retype(t types.Type) {
+	n.typ = t
+	for i, child := range vec.ChildTypes(t) {
+		n.children[i].retype(child)
+	}
+}
+
+func isStoredAlike(t, u types.Type) bool {
+	if !t.Kind().IsNested() {
+		return t.Stored() == u.Stored()
+	}
+	return t.Kind() == u.Kind() && slices.Equal(childNames(t), childNames(u)) &&
+		slices.EqualFunc(vec.ChildTypes(t), vec.ChildTypes(u), isStoredAlike)
+}

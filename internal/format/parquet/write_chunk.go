@@ -1,0 +1,213 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/weft/weft/internal/decimal"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+const (
+	// A page ends with the batch that takes it to either of these.
+	pageLevels = 1 << 16
+	pageBytes  = 512 << 10
+	// dictionaryBytes is the size past which later pages do without the dictionary.
+	dictionaryBytes = 2 << 20
+)
+
+// A chunkWriter encodes one leaf of one row group. Once finished, it holds only pages and meta.
+type chunkWriter struct {
+	pages [][]byte
+	meta  chunkMeta
+
+	*leaf
+	*workspace
+	compressor compressor
+	summary    summary
+	dictionary *dictionary
+	isCoding   bool // the current page uses the dictionary
+	hasCodes   bool // an earlier page did
+
+	// The current page.
+	count      int
+	defs, reps []int32 // defs is empty while every level is the highest
+	codes      []int32
+	plain      []byte // one byte for each boolean
+}
+
+func newChunkWriter(l *leaf, c compressor, space *workspace) *chunkWriter {
+	w := &chunkWriter{leaf: l, workspace: space, compressor: c, dictionary: newDictionary(l.physical)}
+	w.meta = chunkMeta{Type: l.physical, Path: l.names, Codec: c.codec, Encodings: []spec.Encoding{spec.Plain, spec.RLE}}
+	w.isCoding = w.dictionary != nil
+	return w
+}
+
+// add takes whole rows.
+func (w *chunkWriter) add(v *vec.Vector, l levels) error {
+	a, n := &w.arena, v.Len
+	if l.defs != nil || len(w.defs) > 0 {
+		n = max(n, len(l.defs))
+		from := len(w.defs)
+		w.defs = extend(w.defs, w.count+n-from)
+		fill(w.defs[from:len(w.defs)-len(l.defs)], w.def)
+		copy(w.defs[w.count:], l.defs)
+	}
+	w.count, w.reps = w.count+n, append(w.reps, l.reps...)
+	if v.HasNulls() {
+		v = vec.Take(a, v, vec.Where(a, v.Nulls, false))
+	}
+	w.summary.nulls += int64(n - v.Len)
+	switch {
+	case v.Len == 0:
+	case w.isCoding:
+		w.codes = extend(w.codes, v.Len)
+		w.dictionary.encode(a, w.toPhysical(v), w.codes[len(w.codes)-v.Len:])
+	default:
+		w.addPlain(vec.Flatten(a, w.toPhysical(v)))
+	}
+	if w.count >= pageLevels || len(w.plain) >= pageBytes || w.isCoding && w.dictionary.bytes >= dictionaryBytes {
+		return w.endPage()
+	}
+	return nil
+}
+
+// toPhysical returns values as wide as the file has them. Only strings stay encoded.
+func (w *chunkWriter) toPhysical(v *vec.Vector) *vec.Vector {
+	if v.Layout() == vec.String {
+		return v
+	}
+	switch v = vec.Flatten(&w.arena, v); {
+	case v.Layout() == vec.Int8:
+		return toInt32[int8](&w.arena, v)
+	case v.Layout() == vec.Int16:
+		return toInt32[int16](&w.arena, v)
+	case v.Layout() == vec.Int64 && w.physical == spec.Int32:
+		return toInt32[int64](&w.arena, v)
+	}
+	return v
+}
+
+func toInt32[T int8 | int16 | int64](a *vec.Arena, v *vec.Vector) *vec.Vector {
+	out, values := vec.NewUnset[int32](a, types.IntType, v.Len)
+	for i, value := range vec.Values[T](v) {
+		values[i] = int32(value)
+	}
+	return out
+}
+
+func (w *chunkWriter) addPlain(v *vec.Vector) {
+	w.summary.add(v)
+	w.plain = appendPlain(w.plain, v)
+}
+
+func appendPlain(dst []byte, v *vec.Vector) []byte {
+	switch v.Layout() {
+	case vec.String:
+		for _, s := range vec.Values[string](v) {
+			dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(s))), s...)
+		}
+	case vec.Int128:
+		for _, d := range vec.Values[decimal.Int128](v) {
+			dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(d.Hi)), d.Lo)
+		}
+	default:
+		dst = append(dst, v.Bytes()...)
+	}
+	return dst
+}
+
+func (w *chunkWriter) endPage() error {
+	if w.count == 0 {
+		return nil
+	}
+	if w.isCoding && !w.hasCodes && len(w.codes) > 0 && !w.dictionary.pays(len(w.codes)) {
+		w.addPlain(vec.Take(&w.arena, w.dictionary.entries(), w.codes))
+		w.isCoding, w.codes = false, nil
+	}
+	page, encoding := w.page[:0], spec.Plain
+	if w.slot.rep > 0 {
+		page = appendLevels(page, w.reps, w.count, w.slot.rep)
+	}
+	page = appendLevels(page, w.defs, w.count, w.def)
+	switch {
+	case w.isCoding && (w.hasCodes || len(w.codes) > 0):
+		width := w.dictionary.width()
+		page, encoding = appendHybrid(append(page, byte(width)), w.codes, width), spec.RLEDictionary
+		w.hasCodes, w.isCoding = true, w.dictionary.bytes < dictionaryBytes
+	case w.physical == spec.Boolean:
+		page = appendBits(page, w.plain)
+	default:
+		page = append(page, w.plain...)
+	}
+	header := dataHeaderV1{Values: int32(w.count), Encoding: encoding, DefEncoding: spec.RLE, RepEncoding: spec.RLE}
+	w.meta.Values += int64(w.count)
+	w.count, w.defs, w.reps, w.codes, w.plain = 0, w.defs[:0], w.reps[:0], w.codes[:0], w.plain[:0]
+	sealed, err := w.seal(pageHeader{Type: spec.DataPage, V1: thrift.New(header)}, page)
+	w.pages = append(w.pages, sealed)
+	return err
+}
+
+// appendLevels encodes levels after their length. No levels stand for n of the highest.
+func appendLevels(dst []byte, levels []int32, n int, highest int32) []byte {
+	at := len(dst)
+	if dst = append(dst, 0, 0, 0, 0); len(levels) == 0 {
+		dst = appendRepeat(dst, highest, n, levelWidth(highest))
+	}
+	dst = appendHybrid(dst, levels, levelWidth(highest))
+	binary.LittleEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
+	return dst
+}
+
+func appendBits(dst, bools []byte) []byte {
+	for group := range slices.Chunk(bools, 8) {
+		var word [8]byte
+		copy(word[:], group)
+		dst = append(dst, byte(binary.LittleEndian.Uint64(word[:])*0x0102040810204080>>56))
+	}
+	return dst
+}
+
+// seal compresses a page and puts its header before it.
+func (w *chunkWriter) seal(h pageHeader, page []byte) (_ []byte, err error) {
+	if w.page = page; len(page) > maxPageBytes {
+		return nil, errLargePage
+	}
+	if w.packed, err = w.compressor.compress(w.packed, page); err != nil {
+		return nil, err
+	}
+	h.Bytes, h.CompressedBytes = int32(len(page)), int32(len(w.packed))
+	h.Checksum.Set(int32(crc32.ChecksumIEEE(w.packed)))
+	header, err := thrift.Marshal(&compact, &h)
+	w.meta.Bytes += int64(len(header) + len(page))
+	w.meta.CompressedBytes += int64(len(header) + len(w.packed))
+	return append(header, w.packed...), err
+}
+
+func (w *chunkWriter) finish() error {
+	defer w.arena.Release(w.arena.Open())
+	if err := w.endPage(); err != nil {
+		return err
+	}
+	if w.hasCodes {
+		entries := w.dictionary.entries()
+		header := dictionaryHeader{Values: int32(entries.Len), Encoding: spec.Plain}
+		page, err := w.seal(pageHeader{Type: spec.DictionaryPage, Dictionary: thrift.New(header)}, appendPlain(w.page[:0], entries))
+		if err != nil {
+			return err
+		}
+		w.summary.add(entries)
+		w.pages, w.meta.DataOffset = slices.Insert(w.pages, 0, page), int64(len(page))
+		w.meta.Encodings = append(w.meta.Encodings, spec.RLEDictionary)
+	}
+	if w.meta.Statistics = w.summary.statistics(); w.hasCodes && w.isCoding && !w.summary.isFloat() {
+		w.meta.Statistics.Distinct = int64(w.dictionary.entries().Len)
+	}
+	*w = chunkWriter{pages: w.pages, meta: w.meta}
+	return nil
+}
