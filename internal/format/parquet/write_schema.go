@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"

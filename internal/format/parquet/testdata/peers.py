@@ -1,0 +1,99 @@
+"""Checks weft's Parquet against pyarrow and DuckDB. See peers_test.go."""
+
+import datetime
+import decimal
+import pathlib
+import random
+import sys
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+
+def plain(t):
+    """Returns the type in which values of t compare across writers."""
+    if pa.types.is_timestamp(t):
+        return pa.timestamp("us")
+    if pa.types.is_float16(t):
+        return pa.float32()
+    if pa.types.is_uint64(t):
+        return pa.decimal128(20, 0)
+    if pa.types.is_struct(t):
+        return pa.struct([(f.name, plain(f.type)) for f in t])
+    return t
+
+
+def values(column):
+    column = column.cast(plain(column.type))
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.int64()).to_pylist()
+    try:
+        return repr(column.to_pylist())
+    except OverflowError:  # a field is past Python's last year
+        return [values(field) for field in column.flatten()]
+
+
+def compare(originals, copies):
+    """Each copy has the values of the original of its name."""
+    for copy in pathlib.Path(copies).glob("*.parquet"):
+        want = pq.ParquetFile(pathlib.Path(originals, copy.name)).read()
+        got = pq.ParquetFile(copy, page_checksum_verification=True).read()
+        assert got.column_names == want.column_names, copy.name
+        for name, x, y in zip(got.column_names, got.columns, want.columns):
+            assert values(x) == values(y), (copy.name, name)
+
+
+def rewrite(folder):
+    """Each file is read and written again by pyarrow, and by DuckDB."""
+    import duckdb
+
+    for path in list(pathlib.Path(folder).glob("*.parquet")):
+        pq.write_table(pq.read_table(path), f"{path}.pyarrow", data_page_size=500, data_page_version="2.0")
+        duckdb.read_parquet(str(path)).write_parquet(f"{path}.duckdb")
+
+
+def variants(folder):
+    """One table in every encoding, codec and page version."""
+    r = random.Random(1)
+
+    def column(value, t):
+        return pa.array([None if r.random() < 0.2 else value() for _ in range(3000)], t)
+
+    table = pa.table({
+        "int": column(lambda: r.randint(-2**31, 2**31 - 1), pa.int32()),
+        "long": column(lambda: r.randint(-2**63, 2**63 - 1) >> r.choice([0, 60]), pa.int64()),
+        "u8": column(lambda: r.getrandbits(8), pa.uint8()),
+        "u16": column(lambda: r.getrandbits(16), pa.uint16()),
+        "u32": column(lambda: r.getrandbits(32), pa.uint32()),
+        "u64": column(lambda: r.getrandbits(64), pa.uint64()),
+        "bool": column(lambda: r.random() < 0.9, pa.bool_()),
+        "double": column(lambda: r.choice([r.random(), float("nan"), -0.0]), pa.float64()),
+        "text": column(lambda: "prefix" * r.randint(0, 3) + str(r.randint(0, 500)), pa.string()),
+        "fixed": column(lambda: b"ab" + r.randbytes(3), pa.binary(5)),
+        "decimal": column(lambda: decimal.Decimal(r.randint(-10**11, 10**11)) / 100, pa.decimal128(12, 2)),
+        "millis": column(lambda: r.randint(-10**12, 10**12), pa.timestamp("ms")),
+        "day": column(lambda: datetime.date(r.randint(1, 9999), 1, 1), pa.date32()),
+        "lists": column(lambda: [r.choice([None, [], ["a", None]]) for _ in range(r.randint(0, 3))], pa.list_(pa.list_(pa.string()))),
+    })
+    delta = {"int": "DELTA_BINARY_PACKED", "long": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY", "fixed": "DELTA_BYTE_ARRAY", "bool": "RLE"}
+    split = dict.fromkeys(["int", "long", "double", "fixed", "decimal"], "BYTE_STREAM_SPLIT") | {"text": "DELTA_LENGTH_BYTE_ARRAY"}
+    for i, options in enumerate([
+        dict(compression="brotli", dictionary_pagesize_limit=1000),
+        dict(compression="lz4", use_dictionary=False, column_encoding=delta, data_page_version="2.0"),
+        dict(compression="zstd", use_dictionary=False, column_encoding=split, store_decimal_as_integer=True),
+        dict(compression="gzip", use_deprecated_int96_timestamps=True, write_page_checksum=True, row_group_size=700),
+    ]):
+        pq.write_table(table, f"{folder}/{i}.parquet", data_page_size=2000, write_batch_size=333, **options)
+
+
+def foreign(path):
+    """Types that weft lacks."""
+    pq.write_table(pa.table({
+        "nanos": pa.array([1_000_000_999, -1], pa.timestamp("ns", "UTC")),
+        "clock": pa.array([3_600_000_000_001, None], pa.time64("ns")),
+        "uuid": pa.array([bytes(range(16)), None], pa.uuid()),
+        "wide": pa.array([decimal.Decimal("-" + "9" * 40 + ".50"), decimal.Decimal("0.01")], pa.decimal256(50, 2)),
+    }), path)
+
+
+globals()[sys.argv[1]](*sys.argv[2:])
