@@ -114,14 +114,14 @@ func (b *Builder) Append(a *Arena, v *Vector) {
 		return
 	}
 	defer a.Release(a.Open())
-	if v.HasNulls() {
-		b.nulls = appendAll(appendZeros(b.nulls, b.len-len(b.nulls)), v.Nulls)
-	}
 	if v.encoding == Dictionary && !b.isChild && (b.len == 0 || b.entries == v.base) {
 		b.entries, b.codes = v.base, appendAll(b.codes, v.Codes())
 	} else {
 		b.dropDictionary()
 		b.appendValues(a, v)
+	}
+	if v.HasNulls() {
+		b.nulls = appendAll(appendZeros(b.nulls, b.len-len(b.nulls)), v.Nulls)
 	}
 	b.len += v.Len
 }
