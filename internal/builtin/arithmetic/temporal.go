@@ -22,10 +22,6 @@ var (
 	errIntervalByZero   = fault.New("INTERVAL_DIVIDED_BY_ZERO", "division by zero (use try_divide to get NULL instead)")
 )
 
-func isInterval(t types.Type) bool {
-	return t.Kind() == types.KindYearMonthInterval || t.Kind() == types.KindDayTimeInterval
-}
-
 func isTimestamp(t types.Type) bool { return t == types.TimestampType || t == types.TimestampNTZType }
 
 func addTemporal(x, y types.Type) (scalar.Op, bool) {
@@ -57,7 +53,7 @@ func subtractTemporal(x, y types.Type) (scalar.Op, bool) {
 
 func combineIntervals(x, y types.Type, e exactOp) (scalar.Op, bool) {
 	common, _ := function.CommonType(x, y)
-	if !isInterval(common) {
+	if !scalar.IsInterval(common) {
 		return scalar.Op{}, false
 	}
 	return e.over(common, common, common, errIntervalOverflow), true
@@ -112,7 +108,7 @@ func MoveByMonths(point, months types.Type, sign int64) scalar.Op {
 }
 
 func multiplyInterval(x, y types.Type) (scalar.Op, bool) {
-	if isInterval(y) && !isInterval(x) {
+	if scalar.IsInterval(y) && !scalar.IsInterval(x) {
 		op, ok := multiplyInterval(y, x)
 		if ok {
 			op = op.Swap()
@@ -146,7 +142,7 @@ func scaleInterval(interval, factor types.Type, byZero error, float func(a, b fl
 		return scalar.Checked(length, ok && scalar.Wrap(length, bits) == length, errIntervalOverflow)
 	}
 	switch k := factor.Kind(); {
-	case !isInterval(interval):
+	case !scalar.IsInterval(interval):
 	case k.IsInteger() || k == types.KindDecimal:
 		return scalar.Try2(interval, factor, result, func(a, b decimal.Int128) (int64, error) {
 			wide, ok := exact(a, b, scale)
@@ -164,5 +160,5 @@ func scaleInterval(interval, factor types.Type, byZero error, float func(a, b fl
 
 func intervalQuotient(x, y types.Type) (scalar.Op, bool) {
 	common, _ := function.CommonType(x, y)
-	return quotientOf(common), isInterval(common)
+	return quotientOf(common), scalar.IsInterval(common)
 }

@@ -66,9 +66,9 @@ func Between(from, to types.Type) (scalar.Op, bool) {
 		return nested(from, to)
 	case f == types.KindString:
 		return fromString(to)
-	case isInterval(f) || isInterval(t):
+	case scalar.IsInterval(from) || scalar.IsInterval(to):
 		return interval(from, to)
-	case isDatetime(f) || isDatetime(t):
+	case scalar.IsDatetime(from) || scalar.IsDatetime(to):
 		return datetime(from, to)
 	case isNumeric(f) && isNumeric(t):
 		return number(from, to), true
@@ -85,11 +85,7 @@ func Must(from, to types.Type) scalar.Op {
 	return op
 }
 
-func isNumeric(k types.Kind) bool  { return k.IsNumber() || k == types.KindBoolean }
-func isDatetime(k types.Kind) bool { return types.KindDate <= k && k <= types.KindTimestampNTZ }
-func isInterval(k types.Kind) bool {
-	return k == types.KindYearMonthInterval || k == types.KindDayTimeInterval
-}
+func isNumeric(k types.Kind) bool { return k.IsNumber() || k == types.KindBoolean }
 
 const advice = "use try_cast to get NULL instead"
 

@@ -67,7 +67,7 @@ func fromString(to types.Type) (scalar.Op, bool) {
 		return parseTimestamp(), true
 	case k == types.KindTimestampNTZ:
 		return parser(to, invalid(to), calendar.ParseLocal), true
-	case isInterval(k):
+	case scalar.IsInterval(to):
 		return parseInterval(to), true
 	}
 	return scalar.Op{}, false
@@ -112,9 +112,17 @@ func parseTimestamp() scalar.Op {
 	}, types.TimestampType, types.StringType)
 }
 
+// FromText returns the cast to a date or timestamp of an argument that is read as a string.
+func FromText(arg function.Arg, to types.Type) scalar.Op {
+	if op, ok := namedMoment(arg, to); ok {
+		return op
+	}
+	return Must(types.StringType, to)
+}
+
 // namedMoment casts the constants epoch, now, yesterday, today and tomorrow.
 func namedMoment(arg function.Arg, to types.Type) (scalar.Op, bool) {
-	if arg.Type != types.StringType || !isDatetime(to.Kind()) {
+	if arg.Type != types.StringType || !scalar.IsDatetime(to) {
 		return scalar.Op{}, false
 	}
 	text, _ := function.ConstOf[string](arg, types.StringType)

@@ -31,7 +31,7 @@ func Functions() []*function.Function {
 		scalar.Describe("assert_true(condition, [message])", "Returns NULL if the condition holds, and otherwise ends the query.",
 			"assert_true(1 < 2) IS NULL", "true").Raw(bindAssert),
 		scalar.Describe("raise_error(message)", "Ends the query with a message.", "if(1 < 2, 'fine', raise_error('broken'))", "fine").Raw(bindRaise),
-		scalar.Describe("typeof(value)", "Returns the name of a value's type.", "typeof(1.50)", "decimal(3,2)").Raw(bindTypeOf),
+		scalar.Describe("typeof(value)", "Returns the name of a value's type.", "typeof(1.50)", "decimal(3,2)").Choose(typeOf),
 	}
 }
 
@@ -142,7 +142,6 @@ func bindAssert(req *function.Request) (*function.Bound, error) {
 	return b, nil
 }
 
-func bindTypeOf(req *function.Request) (*function.Bound, error) {
-	name := vec.Scalar(types.StringType, req.Args[0].Type.String())
-	return scalar.New(func(c *scalar.Call, _ []*vec.Vector) *vec.Vector { return vec.Repeat(c.Arena, name, c.Len) }, types.StringType).Bind(req), nil
+func typeOf(args []function.Arg) (scalar.Op, error) {
+	return scalar.Constant(types.StringType, args[0].Type.String()), nil
 }

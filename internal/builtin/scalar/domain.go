@@ -11,7 +11,7 @@ import (
 // Monotonic declares that the result never changes direction as one of the first
 // n arguments grows, so that its bounds lie at the corners of their bounds.
 func (op Op) Monotonic(n int) Op {
-	op.monotonic = n
+	op.monotonic = 1<<n - 1
 	return op
 }
 
@@ -23,12 +23,12 @@ func (op Op) domain(q *function.Query, args []function.Range) function.Range {
 		return out
 	}
 	for i, arg := range args {
-		if !isFinite(arg.Min) || !isFinite(arg.Max) || i >= op.monotonic && Order(arg.Min, arg.Max) != 0 {
+		if !isFinite(arg.Min) || !isFinite(arg.Max) || op.monotonic>>i&1 == 0 && Order(arg.Min, arg.Max) != 0 {
 			return out
 		}
 	}
 	var least, most *vec.Vector
-	for corner := range 1 << op.monotonic {
+	for corner := range 1 << len(args) {
 		values := make([]*vec.Vector, len(args))
 		for i, arg := range args {
 			values[i] = vec.Flatten(nil, [2]*vec.Vector{arg.Min, arg.Max}[corner>>i&1])

@@ -20,6 +20,12 @@ func Null(result types.Type, params ...types.Type) Op {
 	}, result, params...).OrNull()
 }
 
+// Constant returns an Op without arguments, which always gives value.
+func Constant[T vec.Value](t types.Type, value T) Op {
+	v := vec.Scalar(t, value)
+	return New(func(c *Call, _ []*vec.Vector) *vec.Vector { return vec.Repeat(c.Arena, v, c.Len) }, t)
+}
+
 // Retype returns an Op that gives its argument another type of the same layout.
 func Retype(param, result types.Type) Op {
 	return New(func(c *Call, args []*vec.Vector) *vec.Vector {

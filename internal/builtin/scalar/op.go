@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/codec"
-	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -36,8 +35,8 @@ type Op struct {
 
 	encoded   bool // Run gains from constants that are not flattened
 	lenient   bool
-	leading   int // constants before the Params
-	monotonic int // how many arguments, from the first, the result is monotonic in
+	leading   int  // constants before the Params
+	monotonic uint // a bit for each argument that the result is monotonic in
 }
 
 // ErrNull, as a row's error, makes the row NULL.
@@ -111,10 +110,7 @@ func explain(name string, args []*vec.Vector, c *Call) error {
 	}
 	values := make([]string, len(args))
 	for i, arg := range args {
-		values[i] = fault.Shorten(string(codec.AppendText(nil, arg, c.errRow)), 80)
-		if arg.Layout() == vec.String {
-			values[i] = fmt.Sprintf("%q", values[i])
-		}
+		values[i] = codec.Excerpt(arg, c.errRow)
 	}
 	if name == "" {
 		return fmt.Errorf("%w, at the value %s", c.err, values[0])
@@ -180,7 +176,11 @@ func (op Op) through(i int, first Op, params []types.Type) Op {
 		passed = append(passed, first.Run(c, args[i:i+width]))
 		return run(c, append(passed, args[i+width:]...))
 	}
-	op.Params, op.monotonic = params, min(op.monotonic, first.monotonic)
+	if op.Params = params; len(params) == width {
+		op.monotonic = op.monotonic & 1 * first.monotonic
+	} else if first.monotonic == 0 {
+		op.monotonic &^= 1 << i
+	}
 	op.Fallible, op.Nullable = op.Fallible || first.Fallible, op.Nullable || first.Nullable
 	return op
 }
@@ -192,9 +192,7 @@ func (op Op) Swap() Op {
 	op.Run = func(c *Call, args []*vec.Vector) *vec.Vector {
 		return run(c, append(c.Arena.Vectors(2)[:0], args[1], args[0]))
 	}
-	if op.monotonic < 2 {
-		op.monotonic = 0
-	}
+	op.monotonic = op.monotonic>>1 | op.monotonic&1<<1
 	return op
 }
 

@@ -1,6 +1,8 @@
 package scalar
 
 import (
+	"math"
+
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
@@ -109,4 +111,17 @@ func Checked[T any](value T, ok bool, failure error) (T, error) {
 		return value, nil
 	}
 	return value, failure
+}
+
+// Saturate converts as Java does: NaN to 0, and what is out of range to the nearest bound.
+func Saturate(x float64) int64 {
+	switch {
+	case math.Abs(x) < 1<<63:
+		return int64(x)
+	case x > 0:
+		return math.MaxInt64
+	case x < 0:
+		return math.MinInt64
+	}
+	return 0
 }

@@ -6,6 +6,8 @@ package pattern
 import (
 	"fmt"
 	"strings"
+
+	"github.com/weft/weft/internal/fault"
 )
 
 // A Pattern is a compiled datetime pattern.
@@ -24,14 +26,6 @@ type part struct {
 	reserved int // digits to leave for the fixed-width numbers that follow at once
 }
 
-// An Error says why a pattern is refused.
-type Error struct {
-	Condition string // Spark's name for the failure
-	Message   string
-}
-
-func (e *Error) Error() string { return "[" + e.Condition + "] " + e.Message }
-
 // longestRun holds the letters of the pattern language, and how often each may repeat.
 var longestRun = [128]int{
 	'G': 4, 'y': 6, 'Q': 4, 'q': 4, 'M': 4, 'L': 4, 'D': 3, 'd': 2, 'E': 4, 'F': 1,
@@ -42,7 +36,7 @@ var longestRun = [128]int{
 // maxDepth limits the nesting of optional sections.
 const maxDepth = 32
 
-// Compile prepares a pattern for formatting and parsing. Its error is an [*Error].
+// Compile prepares a pattern for formatting and parsing.
 func Compile(text string) (*Pattern, error) {
 	c := compiler{Pattern: &Pattern{text: text}, rest: text}
 	var err error
@@ -75,8 +69,8 @@ const (
 	invalid  = "INVALID_DATETIME_PATTERN"
 )
 
-func (p *Pattern) refuse(format string, args ...any) *Error {
-	e := &Error{outdated, fmt.Sprintf("the datetime pattern %q is not valid: ", p.text) + fmt.Sprintf(format, args...)}
+func (p *Pattern) refuse(format string, args ...any) *fault.Error {
+	e := &fault.Error{Condition: outdated, Err: fmt.Errorf("the datetime pattern %q is not valid: %s", fault.Shorten(p.text, 100), fmt.Sprintf(format, args...))}
 	pieces := strings.Split(p.text, "'")
 	for i := 0; i < len(pieces); i += 2 {
 		unknown := strings.ContainsFunc(pieces[i], func(r rune) bool {
