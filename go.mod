@@ -15,5 +15,5 @@ require (
 
 require (
 	golang.org/x/sys v0.48.0 // indirect
-	golang.org/x/text v0.22.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )

@@ -78,4 +78,5 @@ type Encoder interface {
 type Piece struct {
 	Bytes int64 // held meanwhile
 	Write func() error
+	Waits bool // Write waits for the user, who may be running another query
 }

@@ -1,6 +1,10 @@
 package vec
 
-import "github.com/weft/weft/types"
+import (
+	"math"
+
+	"github.com/weft/weft/types"
+)
 
 // A Chunk is stored rows of several columns. Any number of goroutines may read it.
 type Chunk struct {
@@ -93,4 +97,27 @@ func (c *ChunkBuilder) Finish() Chunk {
 	}
 	c.Len = 0
 	return chunk
+}
+
+// Align cuts equally long columns, each given in parts, into chunks. It copies no values.
+func Align(columns [][]*Vector) (chunks []Chunk) {
+	used := make([]int, len(columns)) // of each column's first part
+	for len(columns) > 0 {
+		chunk := Chunk{Len: math.MaxInt, Cols: make([]*Vector, len(columns))}
+		for c := range columns {
+			for len(columns[c]) > 0 && used[c] == columns[c][0].Len {
+				columns[c], used[c] = columns[c][1:], 0
+			}
+			if len(columns[c]) == 0 {
+				return chunks
+			}
+			chunk.Len = min(chunk.Len, columns[c][0].Len-used[c])
+		}
+		for c, parts := range columns {
+			chunk.Cols[c] = window(nil, parts[0], used[c], used[c]+chunk.Len)
+			used[c] += chunk.Len
+		}
+		chunks = append(chunks, chunk)
+	}
+	return nil
 }

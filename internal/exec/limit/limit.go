@@ -76,7 +76,7 @@ func hold(q *pipeline.Query, n *plan.Limit, win *window, input pipeline.Stream, 
 	columns := plan.Types(n.Columns())
 	h := &holder{window: win, rows: vec.NewChunkBuilder(columns), reserved: q.Memory.NewReservation("LIMIT")}
 	defer h.reserved.Release()
-	err := input(pipeline.Encode(q, func() plan.Encoder { return encoder{h, vec.NewChunkBuilder(columns)} }))
+	err := input(pipeline.Encode(q, func() plan.Encoder { return pipeline.NewRelay(columns, false, h.add) }))
 	if err = win.ended(err); err != nil {
 		return err
 	}
@@ -99,21 +99,4 @@ func (h *holder) add(chunk vec.Chunk) error {
 		return err
 	}
 	return h.enough
-}
-
-// An encoder hands over every batch at once, since it may be the last that is needed.
-type encoder struct {
-	into *holder
-	rows *vec.ChunkBuilder
-}
-
-func (e encoder) Add(b *vec.Batch) (bool, error) {
-	e.rows.Append(b)
-	return true, nil
-}
-
-func (e encoder) Flush() (plan.Piece, error) {
-	const overhead = 256 // so that rows of no columns, too, hold their worker back
-	size, chunk := e.rows.Size(), e.rows.Finish()
-	return plan.Piece{Bytes: size + overhead, Write: func() error { return e.into.add(chunk) }}, nil
 }

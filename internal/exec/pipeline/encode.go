@@ -75,3 +75,26 @@ func (e chunkEncoder) Flush() (plan.Piece, error) {
 		return e.into.reserved.Grow(size)
 	}}, nil
 }
+
+// NewRelay returns an encoder that hands on a copy of every batch at once, for a reader
+// to whom it may be the last that is needed. Waits is as in [plan.Piece].
+func NewRelay(columns []types.Type, waits bool, write func(vec.Chunk) error) plan.Encoder {
+	return relay{vec.NewChunkBuilder(columns), waits, write}
+}
+
+type relay struct {
+	rows  *vec.ChunkBuilder
+	waits bool
+	write func(vec.Chunk) error
+}
+
+func (r relay) Add(b *vec.Batch) (bool, error) {
+	r.rows.Append(b)
+	return true, nil
+}
+
+func (r relay) Flush() (plan.Piece, error) {
+	const overhead = 256 // so that rows of no columns, too, hold their worker back
+	size, chunk := r.rows.Size(), r.rows.Finish()
+	return plan.Piece{Bytes: size + overhead, Waits: r.waits, Write: func() error { return r.write(chunk) }}, nil
+}

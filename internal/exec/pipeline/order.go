@@ -50,13 +50,20 @@ func (w *Worker) InOrder(piece plan.Piece) error {
 	t.mu.Lock()
 	if t.isUp(w.partition) {
 		t.mu.Unlock()
-		return piece.Write()
+		return w.write(piece)
 	}
 	defer t.mu.Unlock()
 	q := t.queue(w.partition)
 	q.pieces = append(q.pieces, piece)
 	t.backlog += piece.Bytes
 	return nil
+}
+
+func (w *Worker) write(piece plan.Piece) error {
+	if piece.Waits {
+		return w.Idle(piece.Write)
+	}
+	return piece.Write()
 }
 
 // AwaitTurn waits until every earlier partition has ended.
@@ -88,8 +95,9 @@ func (w *Worker) waitUntil(ready func() bool) error {
 	})
 }
 
-// finish ends a partition. If it was the head, its worker writes what has queued behind it.
-func (t *turns) finish(partition int) error {
+// finish ends the partition. If it was the head, the worker writes what has queued behind it.
+func (w *Worker) finish() error {
+	t, partition := &w.run.turns, w.partition
 	t.mu.Lock()
 	if !t.isUp(partition) {
 		t.queue(partition).finished = true
@@ -104,7 +112,7 @@ func (t *turns) finish(partition int) error {
 		if !ok {
 			return nil
 		}
-		if err := piece.Write(); err != nil {
+		if err := w.write(piece); err != nil {
 			return err // and stay draining, so that no later piece is written
 		}
 	}

@@ -92,7 +92,7 @@ func (w *Worker) runNext(out Consumer) (more bool, err error) {
 			return false, err
 		}
 	}
-	return true, w.run.turns.finish(w.partition)
+	return true, w.finish()
 }
 
 func (w *Worker) claim() (Task, error) {

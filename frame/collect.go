@@ -1,0 +1,93 @@
+package frame
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/weft/weft/internal/codec"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// Collect runs the query and returns its rows. The options override the frame's own.
+func (df *DataFrame) Collect(ctx context.Context, opts ...Option) (*Table, error) {
+	s, err := apply(opts, "Collect", query)
+	if err != nil {
+		return nil, ours(err)
+	}
+	rows, err := df.job(s).Collect(ctx, nil)
+	if err != nil {
+		return nil, ours(err)
+	}
+	return &Table{rows}, nil
+}
+
+// ToStructs runs the query and returns each row as a T. Fields are matched with columns by
+// name, ignoring case. T may also be []any or, for a single column, the type of its values.
+func ToStructs[T any](ctx context.Context, df *DataFrame, opts ...Option) ([]T, error) {
+	s, err := apply(opts, "ToStructs", query)
+	if err != nil {
+		return nil, ours(err)
+	}
+	var r rowReader[T]
+	table, err := df.job(s).Collect(ctx, r.start)
+	if err != nil {
+		return nil, ours(err)
+	}
+	r.rows = make([]T, 0, table.Rows)
+	for _, chunk := range table.Chunks {
+		if err := r.read(chunk); err != nil {
+			return nil, ours(err)
+		}
+	}
+	return r.rows, nil
+}
+
+// Rows runs the query each time it is ranged over, and yields the rows as they come, as
+// [ToStructs] would give them. An error is the last thing yielded. Leaving the loop stops the query.
+func Rows[T any](ctx context.Context, df *DataFrame, opts ...Option) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var r rowReader[T]
+		s, err := apply(opts, "Rows", query)
+		if err == nil {
+			err = df.job(s).Stream(ctx, r.start, func(chunk vec.Chunk) error {
+				r.rows = r.rows[:0]
+				if err := r.read(chunk); err != nil {
+					return err
+				}
+				for _, row := range r.rows {
+					if !yield(row, nil) {
+						return errLeft
+					}
+				}
+				return ctx.Err()
+			})
+		}
+		if err != nil && !errors.Is(err, errLeft) {
+			var zero T
+			yield(zero, ours(err))
+		}
+	}
+}
+
+var errLeft = errors.New("the loop was left")
+
+// A rowReader turns chunks into Go values.
+type rowReader[T any] struct {
+	decoder *codec.RowDecoder[T]
+	arena   vec.Arena
+	rows    []T
+}
+
+func (r *rowReader[T]) start(schema types.Schema) (err error) {
+	r.decoder, err = codec.NewRowDecoder[T](schema)
+	return err
+}
+
+func (r *rowReader[T]) read(chunk vec.Chunk) error {
+	return chunk.Each(&r.arena, vec.BatchRows, func(b *vec.Batch) (err error) {
+		r.rows, err = r.decoder.Append(r.rows, b)
+		return err
+	})
+}

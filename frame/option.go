@@ -1,0 +1,171 @@
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/weft/weft/internal/builtin"
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+)
+
+// An Option changes how a frame is built or run. Of two that set the same thing, the
+// later wins. One that can't apply to a call is an error.
+type Option struct {
+	name  string
+	calls callSet
+	set   func(*settings) error
+}
+
+// A ReadOption is an [Option] given to a reader.
+type ReadOption = Option
+
+// A callSet is some kinds of call that take options.
+type callSet uint16
+
+const (
+	query callSet = 1 << iota // sessions, SQL, Collect and its kin
+	readCSV
+	readJSON
+	readParquet
+	writeCSV
+	writeJSON
+	writeParquet
+
+	anyRead  = readCSV | readJSON | readParquet
+	anyWrite = writeCSV | writeJSON | writeParquet
+	anyCall  = query | anyRead | anyWrite
+)
+
+// settings are what the options of one call say.
+type settings struct {
+	config    engine.Config
+	views     map[string]plan.Node
+	functions []*function.Function
+	file      format.Options
+}
+
+// apply gathers the options of the named call.
+func apply(opts []Option, name string, kind callSet) (*settings, error) {
+	s := new(settings)
+	for _, o := range opts {
+		if o.set == nil {
+			continue
+		}
+		if o.calls&kind == 0 {
+			return nil, fmt.Errorf("the option %s does not apply to %s", o.name, name)
+		}
+		if err := o.set(s); err != nil {
+			return nil, fmt.Errorf("the option %s: %w", o.name, err)
+		}
+	}
+	return s, nil
+}
+
+// View lets SQL read df under a name, which ignores case.
+func View(name string, df *DataFrame) Option {
+	return Option{"View", anyCall, func(s *settings) error {
+		if s.views == nil {
+			s.views = map[string]plan.Node{}
+		}
+		s.views[strings.ToLower(name)] = df.scoped()
+		s.config = s.config.WithResourcesOf(df.usable().env.config)
+		return nil
+	}}
+}
+
+// Functions lets SQL and expr.Call find user functions by name. They may overload each
+// other, and overload or shadow built-ins.
+func Functions(fs ...function.Sealed) Option {
+	functions := make([]*function.Function, len(fs))
+	for i, f := range fs {
+		if f != nil && !reflect.ValueOf(f).IsZero() {
+			functions[i] = function.Of(f)
+		}
+	}
+	return Option{"Functions", anyCall, func(s *settings) error {
+		for i, f := range functions {
+			if f == nil {
+				return fmt.Errorf("function %d is nil", i+1)
+			}
+		}
+		s.functions = append(s.functions, functions...)
+		return nil
+	}}
+}
+
+// Workers sets how many goroutines run a query. The default is GOMAXPROCS. Given to
+// [NewSession], it also bounds all the session's queries together.
+func Workers(n int) Option {
+	return Option{"Workers", anyCall, func(s *settings) error {
+		const most = 1 << 12
+		if s.config.Workers = n; n < 1 || n > most {
+			return fmt.Errorf("%d is not from 1 to %d", n, most)
+		}
+		return nil
+	}}
+}
+
+// MemoryLimit bounds what a query holds: its groups, the rows that it sorts or joins,
+// and a collected result. Given to [NewSession], it bounds all the session's queries
+// together. What user code keeps is not counted.
+func MemoryLimit(bytes int64) Option {
+	return Option{"MemoryLimit", anyCall, func(s *settings) error {
+		if s.config.MemoryLimit = bytes; bytes < 1 {
+			return errors.New("the limit must be positive")
+		}
+		return nil
+	}}
+}
+
+// FileResource offers a file to the query's functions, through udf.Context's File.
+func FileResource(name, path string) Option {
+	return Option{"FileResource", anyCall, func(s *settings) error {
+		s.config.Files = engine.Overlay(s.config.Files, map[string]string{name: path})
+		return nil
+	}}
+}
+
+// TableResource offers a frame's rows to the query's functions, through udf.Table.
+func TableResource(name string, df *DataFrame) Option {
+	return Option{"TableResource", anyCall, func(s *settings) error {
+		s.config.Tables = engine.Overlay(s.config.Tables, map[string]engine.Job{name: df.job(new(settings))})
+		return nil
+	}}
+}
+
+// An environment is the names and settings that a frame or a session keeps. Its parts
+// are never changed, so copies may share them.
+type environment struct {
+	config    engine.Config
+	views     map[string]plan.Node
+	functions []*function.Function
+	registry  *function.Registry // of functions, over the built-ins; nil if there are none
+}
+
+// with returns e after some options.
+func (e environment) with(s *settings) (_ environment, err error) {
+	e.config, e.views = s.config.Or(e.config), engine.Overlay(e.views, s.views)
+	if len(s.functions) > 0 {
+		e.functions = append(e.functions[:len(e.functions):len(e.functions)], s.functions...)
+		e.registry, err = builtin.Registry().With(e.functions...)
+	}
+	return e, err
+}
+
+func (e environment) scope(node plan.Node) plan.Node {
+	return &plan.Scope{Input: node, Views: e.views, Functions: e.registry}
+}
+
+// newFrame returns the frame of a source, which keeps the options that it was read with.
+func newFrame(src plan.Source, s *settings) *DataFrame {
+	env, err := environment{}.with(s)
+	if err != nil {
+		return failed(err)
+	}
+	return &DataFrame{&plan.Read{Source: src}, env}
+}

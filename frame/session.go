@@ -1,0 +1,156 @@
+package frame
+
+import (
+	stdsql "database/sql"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/sql"
+)
+
+// A Session holds views, functions and settings for many statements. It is safe for
+// concurrent use: a frame keeps what the session had when the frame was made.
+type Session struct {
+	mu  sync.Mutex
+	env environment
+	err error // of the options
+}
+
+// NewSession returns a session. An error in the options is given by its every statement.
+func NewSession(opts ...Option) *Session {
+	s := newSession(opts, "NewSession")
+	if c := &s.env.config; c.Workers > 0 || c.MemoryLimit > 0 {
+		c.Pool = engine.NewPool(c.Workers, c.MemoryLimit)
+	}
+	return s
+}
+
+func newSession(opts []Option, call string) *Session {
+	s := new(Session)
+	s.err = s.configure(opts, call)
+	return s
+}
+
+// SQL returns the frame of one query, in the SELECT of Spark SQL 4 in ANSI mode and UTC.
+func SQL(query string, opts ...Option) *DataFrame { return newSession(opts, "SQL").SQL(query) }
+
+// Register adds functions, for the frames made from now on. It fails, and adds none,
+// if two would have one name and signature.
+func (s *Session) Register(fs ...function.Sealed) error {
+	return ours(s.configure([]Option{Functions(fs...)}, "Register"))
+}
+
+// CreateView adds or replaces a view, for the frames made from now on.
+func (s *Session) CreateView(name string, df *DataFrame) {
+	_ = s.configure([]Option{View(name, df)}, "CreateView") // a view's errors wait for its use
+}
+
+func (s *Session) configure(opts []Option, call string) error {
+	given, err := apply(opts, call, query)
+	if err != nil {
+		return err
+	}
+	return s.change(func(env environment) (environment, error) { return env.with(given) })
+}
+
+func (s *Session) change(f func(environment) (environment, error)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	env, err := f(s.env)
+	if err == nil {
+		s.env = env
+	}
+	return err
+}
+
+func (s *Session) frame(node plan.Node) *DataFrame {
+	if s.err != nil {
+		return failed(s.err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &DataFrame{node, s.env}
+}
+
+// Table returns the frame of a view.
+func (s *Session) Table(name string) *DataFrame { return s.frame(&plan.Relation{Name: name}) }
+
+// SQL returns the frame of one statement. Args give the values of its ? markers in
+// order, and those made by sql.Named give its :name markers; they are never read as SQL.
+//
+// SET, CREATE TEMPORARY VIEW and DROP VIEW act at once, and give a frame with no
+// columns, or with their error.
+func (s *Session) SQL(query string, args ...any) *DataFrame {
+	statement, err := sql.Parse(query, parameters(args))
+	if err != nil {
+		return failed(err)
+	}
+	switch st := statement.(type) {
+	case *sql.Query:
+		return s.frame(st.Node)
+	case *sql.Explain:
+		inner := s.frame(st.Node)
+		return inner.derive(&plan.Read{Source: &engine.Explanation{Job: inner.job(new(settings)), Mode: st.Mode}})
+	case *sql.Set:
+		err = s.change(func(env environment) (environment, error) {
+			err := env.config.Set(st.Key, st.Value)
+			return env, err
+		})
+	case *sql.CreateView:
+		err = s.createView(st)
+	case *sql.DropView:
+		err = s.change(func(env environment) (environment, error) { return env.dropView(st) })
+	}
+	if err != nil {
+		return failed(err)
+	}
+	return s.frame(&plan.Read{Source: source.NewTable(nil)})
+}
+
+func parameters(args []any) (params sql.Params) {
+	for _, arg := range args {
+		named, ok := arg.(stdsql.NamedArg)
+		if !ok {
+			params.Positional = append(params.Positional, plan.Operand(arg))
+			continue
+		}
+		if params.Named == nil {
+			params.Named = map[string]plan.Expr{}
+		}
+		params.Named[named.Name] = plan.Operand(named.Value)
+	}
+	return params
+}
+
+func (s *Session) createView(st *sql.CreateView) error {
+	view := s.frame(st.Node)
+	if _, err := view.Schema(); err != nil {
+		return err
+	}
+	return s.change(func(env environment) (environment, error) {
+		name := strings.ToLower(st.Name)
+		if env.views[name] != nil && !st.Replace {
+			return env, fault.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "there is already a view named %q; use CREATE OR REPLACE", st.Name)
+		}
+		env.views = engine.Overlay(env.views, map[string]plan.Node{name: view.scoped()})
+		return env, nil
+	})
+}
+
+func (e environment) dropView(st *sql.DropView) (environment, error) {
+	name := strings.ToLower(st.Name)
+	if e.views[name] == nil && !st.IfExists {
+		return e, fault.New("TABLE_OR_VIEW_NOT_FOUND", "there is no view named %q%s",
+			st.Name, fault.Suggest(name, slices.Collect(maps.Keys(e.views))))
+	}
+	e.views = maps.Clone(e.views)
+	delete(e.views, name)
+	return e, nil
+}

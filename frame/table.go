@@ -1,0 +1,36 @@
+package frame
+
+import (
+	"slices"
+
+	"github.com/weft/weft/column"
+	"github.com/weft/weft/internal/codec"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A Table is a query's result, in memory. It is immutable.
+type Table struct{ rows *source.Table }
+
+// Frame returns a frame that reads the table.
+func (t *Table) Frame() *DataFrame { return fromTable(t.rows) }
+
+// NumRows returns the number of rows.
+func (t *Table) NumRows() int { return t.rows.Rows }
+
+// Schema returns the names and types of the columns.
+func (t *Table) Schema() types.Schema { return slices.Clone(t.rows.Schema) }
+
+// Column returns column i, without copying its values. It panics if there is no such column.
+func (t *Table) Column(i int) *column.Column {
+	parts := make([]*vec.Vector, len(t.rows.Chunks))
+	for c, chunk := range t.rows.Chunks {
+		parts[c] = chunk.Cols[i]
+	}
+	return (*column.Column)(codec.Wrap(codec.Column{Field: t.rows.Schema[i], Parts: parts}))
+}
+
+// String lays out every row as Spark's show does, with nothing cut short and no last
+// newline. Control characters are escaped, so a value can't steer a terminal.
+func (t *Table) String() string { return codec.Grid(t.rows.Schema, t.rows.Chunks) }

@@ -1,0 +1,130 @@
+// Package engine takes a plan through analysis, optimization and execution.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"time"
+
+	"github.com/weft/weft/internal/analyze"
+	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/optimize"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/parallel"
+	"github.com/weft/weft/types"
+)
+
+const defaultBufferBytes = 2 << 20
+
+// A Job is a query and all that it needs to run.
+type Job struct {
+	Node plan.Node
+	// Views and Functions override those that the plan's scopes have.
+	Views     map[string]plan.Node
+	Functions []*function.Function
+	Config
+}
+
+// A NewSink makes the sink of a query whose result has the given schema. What it keeps in
+// memory should be reserved from the pool.
+type NewSink func(schema types.Schema, pool *memory.Pool) (plan.Sink, error)
+
+// Schema analyses the query. It may read files, and runs no user function.
+func (j Job) Schema(ctx context.Context) (schema types.Schema, err error) {
+	err = j.attempt(ctx, func(r *run) error {
+		root, err := r.analyze()
+		if err == nil {
+			schema = plan.Schema(root.Columns())
+		}
+		return err
+	})
+	return schema, err
+}
+
+// Run writes the query's rows to a sink, which it commits only if all went well,
+// its functions' clean-ups included.
+func (j Job) Run(ctx context.Context, newSink NewSink) error {
+	var sink plan.Sink
+	committed := false
+	defer func() {
+		if sink != nil && !committed {
+			sink.Abort()
+		}
+	}()
+	return j.attempt(ctx, func(r *run) error {
+		analysed, root, err := r.plan()
+		if err != nil {
+			return err
+		}
+		made, err := newSink(plan.Schema(analysed.Columns()), r.Memory)
+		if err != nil {
+			return err
+		}
+		sink = made
+		if err := exec.Run(&r.Query, root, sink.NewEncoder); err != nil {
+			return err
+		}
+		if err := cmp.Or(r.Query.Functions.Close(), ctx.Err()); err != nil {
+			return err
+		}
+		err = sink.Commit()
+		committed = err == nil
+		return err
+	})
+}
+
+// A run is one attempt at a job.
+type run struct {
+	pipeline.Query
+	job Job
+	ids plan.IDs
+}
+
+// attempt calls f with a new run, turns its panic into an error, and cleans up after it.
+func (j Job) attempt(ctx context.Context, f func(*run) error) error {
+	pool := cmp.Or(j.Pool, &Pool{})
+	return parallel.Workers(ctx, 1, func(ctx context.Context, _ int) (err error) {
+		r := &run{job: j, Query: pipeline.Query{
+			Functions: &function.Query{
+				Ctx: ctx, Start: time.Now(), Resources: resources{j.Config}, NoReuse: j.noReuse,
+				MaxBufferBytes: cmp.Or(j.maxBufferBytes, defaultBufferBytes),
+			},
+			Memory: pool.memory.Child(j.MemoryLimit), Slots: pool.slots,
+			Workers:   cmp.Or(j.Workers, runtime.GOMAXPROCS(0)),
+			BatchRows: int(cmp.Or(j.batchRows, vec.BatchRows)), Poison: j.poison,
+		}}
+		defer r.Memory.Close()
+		defer func() {
+			if closing := r.Functions.Close(); closing != nil {
+				err = errors.Join(err, closing)
+			}
+		}()
+		if err = ctx.Err(); err == nil {
+			err = f(r)
+		}
+		r.Close() // not after a panic, which may leave an arena in use
+		return err
+	})
+}
+
+func (r *run) analyze() (plan.Operator, error) {
+	return analyze.Run(r.Functions.Ctx, r.job.Node, analyze.Env{
+		IDs: &r.ids, Query: r.Functions, Workers: r.Workers, Views: r.job.Views, Functions: r.job.Functions,
+	})
+}
+
+func (r *run) plan() (analysed, optimized plan.Operator, err error) {
+	if analysed, err = r.analyze(); err != nil {
+		return nil, nil, err
+	}
+	optimized, err = optimize.Run(r.Functions.Ctx, analysed, optimize.Options{
+		IDs: &r.ids, Query: r.Functions, Workers: r.Workers, Enabled: !r.job.noOptimizer, Reuse: !r.job.noReuse,
+	})
+	return analysed, optimized, err
+}

@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/sql"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// Explain describes the query. Only sql.Analyze runs it.
+func (j Job) Explain(ctx context.Context, mode sql.ExplainMode) (text string, err error) {
+	err = j.attempt(ctx, func(r *run) error {
+		analysed, root, err := r.plan()
+		if err != nil {
+			return err
+		}
+		switch mode {
+		case sql.Plain:
+			text = plan.Format(root)
+		case sql.Extended:
+			text = section("Parsed Logical Plan", plan.Format(j.Node)) + "\n\n" +
+				section("Analyzed Logical Plan", plan.Schema(analysed.Columns()).String()+"\n"+plan.Format(analysed)) + "\n\n" +
+				section("Optimized Logical Plan", plan.Format(root)) + "\n\n" +
+				section("Physical Plan", plan.FormatWith(root, exec.Describe))
+		case sql.Codegen:
+			text = plan.Format(root) + generatedLoops(root)
+		case sql.Analyze:
+			text, err = r.measure(root)
+		}
+		return err
+	})
+	return text, err
+}
+
+func section(title, body string) string {
+	return "== " + title + " ==\n" + strings.TrimRight(body, "\n")
+}
+
+func generatedLoops(root plan.Operator) (text string) {
+	var seen []string
+	for bound := range plan.Bounds(root) {
+		if bound.Source != "" && !slices.Contains(seen, bound.Source) {
+			seen = append(seen, bound.Source)
+			text += "\n\n" + section("Loops of "+bound.Func.Name, bound.Source)
+		}
+	}
+	if text == "" {
+		return "\n\nNo call has loops from weft gen."
+	}
+	return text
+}
+
+// measure runs the query and drops its rows.
+func (r *run) measure(root plan.Operator) (string, error) {
+	r.Profile, r.Functions.Profile = new(pipeline.Profile), new(function.Profile)
+	start := time.Now()
+	if err := exec.Run(&r.Query, root, func() plan.Encoder { return direct(func(*vec.Batch) error { return nil }) }); err != nil {
+		return "", err
+	}
+	text := section(fmt.Sprintf("Operators: %v in all, with %d workers", round(time.Since(start)), r.Workers),
+		plan.FormatWith(root, func(n plan.Operator) string {
+			m := r.Profile.Of(n)
+			note := fmt.Sprintf("rows=%d time=%v", m.Rows.Load(), round(time.Duration(m.Nanoseconds.Load())))
+			if _, ok := n.(*plan.Scan); ok {
+				note += fmt.Sprintf(" partitions=%d skipped=%d", m.Partitions.Load(), m.Skipped.Load())
+			}
+			return note
+		}))
+	var calls strings.Builder
+	for _, u := range r.Functions.Profile.Usage() {
+		fmt.Fprintf(&calls, "%s calls=%d time=%v\n", u.Name, u.Calls, round(u.Time))
+	}
+	if calls.Len() > 0 {
+		text += "\n\n" + section("User functions", calls.String())
+	}
+	return text, nil
+}
+
+func round(d time.Duration) time.Duration { return d.Round(time.Microsecond) }
+
+// An Explanation is the table that EXPLAIN gives: one row, of one column named plan.
+type Explanation struct {
+	Job  Job
+	Mode sql.ExplainMode
+}
+
+var explanationSchema = types.Schema{{Name: "plan", Type: types.StringType}}
+
+func (*Explanation) String() string { return "explanation" }
+
+// Describe implements [plan.Source].
+func (*Explanation) Describe(context.Context, int) (*plan.Description, error) {
+	return &plan.Description{Schema: explanationSchema, Rows: 1}, nil
+}
+
+// Open implements [plan.Source].
+func (e *Explanation) Open(ctx context.Context, fields []int) (plan.Scanner, error) {
+	text, err := e.Job.Explain(ctx, e.Mode)
+	if err != nil {
+		return nil, err
+	}
+	row := vec.Chunk{Len: 1, Cols: []*vec.Vector{vec.Scalar(types.StringType, text)}}
+	return source.NewTable(explanationSchema, row).Open(ctx, fields)
+}

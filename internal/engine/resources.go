@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// resources serves a query's files and tables to its functions.
+type resources struct{ Config }
+
+func missing[V any](kind, name string, known map[string]V) error {
+	return fault.New("RESOURCE_NOT_FOUND", "there is no %s resource named %q%s",
+		kind, fault.Shorten(name, 64), fault.Suggest(name, slices.Collect(maps.Keys(known))))
+}
+
+func (r resources) File(name string) (io.ReadCloser, error) {
+	path, ok := r.Files[name]
+	if !ok {
+		return nil, missing("file", name, r.Files)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("file resource %q: %w", name, err)
+	}
+	return f, nil
+}
+
+func (r resources) Table(ctx context.Context, name string, emit func(types.Schema, *vec.Batch) error) error {
+	job, ok := r.Tables[name]
+	if !ok {
+		return missing("table", name, r.Tables)
+	}
+	// One worker runs on this goroutine, in the slot that its caller holds.
+	job.Workers, job.Pool = 1, nil
+	var refusal error
+	err := job.Run(ctx, func(schema types.Schema, _ *memory.Pool) (plan.Sink, error) {
+		return transient(func() plan.Encoder {
+			return direct(func(b *vec.Batch) error { refusal = emit(schema, b); return refusal })
+		}), nil
+	})
+	if err != nil && refusal == nil {
+		return fmt.Errorf("table resource %q: %w", name, err)
+	}
+	return refusal
+}
+
+// A direct encoder uses each batch as it comes, which is in order if there is one worker.
+type direct func(*vec.Batch) error
+
+func (d direct) Add(b *vec.Batch) (bool, error) { return false, d(b) }
+func (direct) Flush() (plan.Piece, error)       { return plan.Piece{Write: func() error { return nil }}, nil }

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A transient sink leaves nothing to commit or remove.
+type transient func() plan.Encoder
+
+func (t transient) NewEncoder() plan.Encoder { return t() }
+func (transient) Commit() error              { return nil }
+func (transient) Abort()                     {}
+
+func columnTypes(schema types.Schema) []types.Type {
+	return vec.ChildTypes(types.StructType(schema...))
+}
+
+// Collect runs the query into memory. Check, unless nil, may refuse its schema first.
+func (j Job) Collect(ctx context.Context, check func(types.Schema) error) (*source.Table, error) {
+	var schema types.Schema
+	var rows *pipeline.Collector
+	err := j.Run(ctx, func(s types.Schema, pool *memory.Pool) (plan.Sink, error) {
+		schema, rows = s, pipeline.NewCollector(pool, "the collected result", columnTypes(s))
+		if check != nil {
+			if err := check(s); err != nil {
+				return nil, err
+			}
+		}
+		return transient(rows.NewEncoder), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return source.NewTable(schema, rows.Chunks...), nil
+}
+
+var errExited = errors.New("runtime.Goexit was called during the query")
+
+// Stream runs the query, and passes its schema to start and then its rows to emit, in
+// order and on the caller's goroutine. The workers run only a bounded way ahead. An error
+// from either function stops the query and is returned.
+func (j Job) Stream(ctx context.Context, start func(types.Schema) error, emit func(vec.Chunk) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	calls, result := make(chan func() error), errExited
+	onCaller := func(f func() error) error {
+		select {
+		case calls <- f:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	go func() {
+		defer close(calls)
+		result = j.Run(ctx, func(schema types.Schema, _ *memory.Pool) (plan.Sink, error) {
+			columns := columnTypes(schema)
+			return transient(func() plan.Encoder {
+				return pipeline.NewRelay(columns, true, func(c vec.Chunk) error { return onCaller(func() error { return emit(c) }) })
+			}), onCaller(func() error { return start(schema) })
+		})
+	}()
+	defer func() { // even if emit panics, no goroutine outlives the call
+		cancel()
+		for range calls { //nolint:revive // draining
+		}
+	}()
+	for call := range calls {
+		if err := call(); err != nil {
+			return err
+		}
+	}
+	return result
+}
