@@ -1,0 +1,116 @@
+// Package factory declares the built-in functions that work on whole vectors,
+// and choose their types and kernel from the arguments of each call.
+package factory
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A Binder is the Bind of a [function.Function].
+type Binder = func(*function.Request) (*function.Bound, error)
+
+// New declares a scalar function. Its usage gives the name, any aliases and the
+// parameters, of which those in brackets are optional and one with dots repeats:
+//
+//	size|cardinality(collection)
+//	array_join(array, delimiter, [null_text])
+//	coalesce(value...)
+func New(usage, doc, example, result string, bind Binder) *function.Function {
+	head, params, _ := strings.Cut(strings.TrimSuffix(usage, ")"), "(")
+	names := strings.Split(head, "|")
+	f := &function.Function{
+		Name: names[0], Aliases: names[1:], Bind: bind, Params: func() string { return params },
+		Doc: doc, Examples: []function.Example{{SQL: example, Result: result}},
+	}
+	if params != "" {
+		f.MaxArgs = strings.Count(params, ",") + 1
+		f.MinArgs = f.MaxArgs - strings.Count(params, "[")
+	}
+	if strings.Contains(params, "...") {
+		f.MaxArgs = function.Many
+	}
+	return f
+}
+
+// Traits are the flags of a [function.Bound].
+type Traits uint8
+
+// The traits, as [function.Bound] describes them.
+const (
+	Infallible Traits = 1 << iota
+	Nullable
+	Masked
+	Encoded
+)
+
+// Bound binds a kernel that workers can share.
+func Bound(result types.Type, traits Traits, k function.Kernel, params ...types.Type) *function.Bound {
+	return &function.Bound{
+		Params: params, Result: result, NewKernel: function.Stateless(k),
+		Infallible: traits&Infallible != 0, Nullable: traits&Nullable != 0,
+		Masked: traits&Masked != 0, Encoded: traits&Encoded != 0,
+	}
+}
+
+// Fixed binds every call alike. A call may leave out the last parameters.
+func Fixed(result types.Type, traits Traits, k function.Kernel, params ...types.Type) Binder {
+	return func(r *function.Request) (*function.Bound, error) {
+		return Bound(result, traits, k, Spread(r, params...)...), nil
+	}
+}
+
+// Spread returns a parameter for each of r's arguments, repeating the last as needed.
+func Spread[T any](r *function.Request, params ...T) []T {
+	all := make([]T, len(r.Args))
+	for i := range all {
+		all[i] = params[min(i, len(params)-1)]
+	}
+	return all
+}
+
+// WithModes sets the modes of b's arguments, repeating the last as needed.
+func WithModes(b *function.Bound, modes ...function.Mode) *function.Bound {
+	b.Modes = make([]function.Mode, len(b.Params))
+	for i := range b.Modes {
+		b.Modes[i] = modes[min(i, len(modes)-1)]
+	}
+	return b
+}
+
+// TypesOf returns the types of some arguments.
+func TypesOf(args []function.Arg) []types.Type {
+	all := make([]types.Type, len(args))
+	for i, arg := range args {
+		all[i] = arg.Type
+	}
+	return all
+}
+
+// Is reports whether arg is of one of the kinds, or is a bare NULL.
+func Is(arg function.Arg, kinds ...types.Kind) bool {
+	return arg.Type == types.VoidType || slices.Contains(kinds, arg.Type.Kind())
+}
+
+// Skipped reports whether a masked kernel is to pass over a row.
+func Skipped(in *function.Input, row int) bool { return in.Skip != nil && in.Skip[row] }
+
+// Optional returns the values of argument i, or the fallback for each row of a call without it.
+func Optional[T vec.Value](in *function.Input, i int, fallback T) []T {
+	if i < len(in.Args) {
+		return vec.Values[T](in.Args[i])
+	}
+	values := vec.Scratch[T](in.Arena, in.Len)
+	vec.Fill(values, fallback)
+	return values
+}
+
+// Mismatch refuses a call's arguments, and says what the function needs.
+func Mismatch(r *function.Request, needs string) error {
+	return fault.New("DATATYPE_MISMATCH", "%v needs %s", r, needs)
+}
