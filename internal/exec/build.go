@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/exec/aggregate"
 	"github.com/weft/weft/internal/exec/generate"
+	"github.com/weft/weft/internal/exec/join"
 	"github.com/weft/weft/internal/exec/limit"
 	"github.com/weft/weft/internal/exec/order"
 	"github.com/weft/weft/internal/exec/pipeline"
@@ -56,6 +57,8 @@ func (b *builder) operator(n plan.Operator) pipeline.Stream {
 		return limit.New(q, n, b.stream(n.Input))
 	case *plan.Generate:
 		return generate.New(q, n, b.stream(n.Input))
+	case *plan.Join:
+		return join.New(q, n, b.stream(n.Left), b.stream(n.Right))
 	case *plan.Sort:
 		return order.New(q, n, b.stream(n.Input))
 	case *plan.Aggregate:

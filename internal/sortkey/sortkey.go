@@ -65,6 +65,18 @@ func Ordinals(a *vec.Arena, v *vec.Vector) []uint64 {
 	return words
 }
 
+// Ordinals is [Ordinals], but the words ascend in d's order.
+func (d Direction) Ordinals(a *vec.Arena, v *vec.Vector) []uint64 { return d.orient(Ordinals(a, v)) }
+
+func (d Direction) orient(words []uint64) []uint64 {
+	if d.Descending {
+		for i, word := range words {
+			words[i] = ^word
+		}
+	}
+	return words
+}
+
 func intOrdinals[T int8 | int16 | int32 | int64](words []uint64, values []T) {
 	for i, x := range values[:len(words)] {
 		words[i] = uint64(x) ^ signBit

@@ -42,22 +42,15 @@ func (s *Sorter) terms(a *vec.Arena, order Order, cols []*vec.Vector) []term {
 		case v.Layout() == vec.Int128:
 			high := t
 			high.words, t.words = halves(a, vec.Values[decimal.Int128](vec.Flatten(a, v)))
-			terms = append(terms, high.directed())
+			d.orient(high.words)
+			terms = append(terms, high)
 		default:
 			t.nested = v
 		}
-		terms = append(terms, t.directed())
+		d.orient(t.words)
+		terms = append(terms, t)
 	}
 	return terms
-}
-
-func (t term) directed() term {
-	if t.Descending {
-		for i, word := range t.words {
-			t.words[i] = ^word
-		}
-	}
-	return t
 }
 
 func halves(a *vec.Arena, values []decimal.Int128) (high, low []uint64) {

@@ -1,0 +1,159 @@
+package join
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/internal/exec/buffer"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/vec"
+)
+
+// groups is the index of equalities. Rows with one key are a group, known by its first
+// row, the leader. With no keys there is one group, and searching it is a nested loop.
+type groups struct {
+	table   table
+	words   func(a *vec.Arena, keys *vec.Batch) []uint64
+	checked []*vec.Vector // the keys, if their words are only hashes
+	coded   *pipeline.Local[codeMemo]
+	// Unless every group is a single row, a leader's is members[starts[leader]:starts[leader+1]].
+	starts, members []int32
+}
+
+// A table finds leaders by a word that stands for their key. It is built in parts,
+// which share no memory.
+type table interface {
+	// fill enters the rows whose words belong to one part, in order. It calls follow
+	// for a row whose key is that of an earlier one.
+	fill(j *join, w *pipeline.Worker, part int, words []uint64, follow func(row, leader int32)) error
+	// find returns the first leader with each word, or -1.
+	find(a *vec.Arena, words []uint64) []int32
+}
+
+func (j *join) newGroups(keys vec.Chunk, equalities []comparison) (*groups, error) {
+	const bytesPerRow = 8 + 3*4 // a word, and room to list the groups
+	if err := j.held.Grow(bytesPerRow * int64(keys.Len)); err != nil {
+		return nil, err
+	}
+	g := &groups{coded: pipeline.NewLocal[codeMemo](j.query, nil)}
+	parts, err := g.chooseTable(j, keys, equalities)
+	if err != nil {
+		return nil, err
+	}
+	words := make([]uint64, keys.Len)
+	err = scan(j.query, keys, pipeline.Consumer{}, func(w *pipeline.Worker, b *vec.Batch, first int) error {
+		copy(words[first:], g.words(w.Arena, b))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var distances []int32 // from each row back to its leader
+	allocate := sync.OnceFunc(func() { distances = make([]int32, keys.Len) })
+	err = j.query.Parallel(parts, func(w *pipeline.Worker, part int) error {
+		return g.table.fill(j, w, part, words, func(row, leader int32) {
+			allocate()
+			distances[row] = row - leader
+		})
+	})
+	if err == nil && distances != nil {
+		g.list(distances)
+	}
+	return g, err
+}
+
+// chooseTable picks the strategy from the range of the keys, and returns its number of parts.
+func (g *groups) chooseTable(j *join, keys vec.Chunk, equalities []comparison) (parts int, err error) {
+	const (
+		mostParts       = 8 // since each reads all the words
+		mostSlotsPerRow = 16
+		alwaysDirect    = 1 << 12
+	)
+	parts = 1 << (bits.Len(uint(min(j.query.Workers, mostParts, 1+keys.Len/buffer.RunRows(j.query)))) - 1)
+	p, err := newPacking(j.query, keys, equalities)
+	switch {
+	case err != nil:
+	case p == nil:
+		g.words, g.checked = hashKeys, keys.Cols
+		g.table, err = newHashed(j, parts, keys.Len, keys.Cols)
+	case p.greatest < uint64(max(alwaysDirect, mostSlotsPerRow*keys.Len)):
+		g.words = p.words
+		g.table, err = newDirect(j, parts, int(p.greatest)+1)
+	default:
+		g.words = p.words
+		g.table, err = newHashed(j, parts, keys.Len, nil)
+	}
+	return parts, err
+}
+
+func hashKeys(a *vec.Arena, keys *vec.Batch) []uint64 { return vec.Hash(a, keys.Len, keys.Cols()...) }
+
+// list puts the rows of each group together, in order.
+func (g *groups) list(distances []int32) {
+	g.starts, g.members = make([]int32, len(distances)+1), make([]int32, len(distances))
+	for row, distance := range distances {
+		g.starts[int32(row)-distance]++
+	}
+	for i := 1; i < len(g.starts); i++ {
+		g.starts[i] += g.starts[i-1]
+	}
+	for row, distance := range slices.Backward(distances) {
+		start := &g.starts[int32(row)-distance]
+		*start--
+		g.members[*start] = int32(row)
+	}
+}
+
+func (g *groups) isUnique() bool { return g.members == nil }
+
+// find returns the leader of each key's group, or -1.
+func (g *groups) find(w *pipeline.Worker, keys *vec.Batch) []int32 {
+	if g.checked != nil && keys.Width() == 1 && keys.Col(0).Encoding() == vec.Dictionary {
+		return g.coded.Get(w).find(w.Arena, keys, g.findValues)
+	}
+	return g.findValues(w.Arena, keys)
+}
+
+func (g *groups) findValues(a *vec.Arena, keys *vec.Batch) []int32 {
+	words := g.words(a, keys)
+	leaders := g.table.find(a, words)
+	if g.checked != nil {
+		g.table.(*hashed).check(a, keys, words, leaders)
+	}
+	return leaders
+}
+
+func (g *groups) search(s *search) error {
+	a, leaders := s.worker.Arena, g.find(s.worker, s.keys)
+	keys := whereFound(a, leaders)
+	leaders = vec.Pick(a, leaders, keys)
+	if g.isUnique() {
+		s.probe, s.build = keys, leaders
+		return nil
+	}
+	starts, ends := vec.Pick(a, g.starts, leaders), vec.Pick(a, g.starts[1:], leaders)
+	// When one match is enough, a group is tried in rounds of growing size.
+	step := len(g.members)
+	if s.settled != nil {
+		step = 1
+	}
+	for ; len(keys) > 0; step *= 4 {
+		open := 0
+		for i, key := range keys {
+			from, to := starts[i], int32(min(int(starts[i])+step, int(ends[i])))
+			if err := s.add(key, g.members[from:to]); err != nil {
+				return err
+			}
+			if to < ends[i] && !s.isSettled(key) {
+				keys[open], starts[open], ends[open] = key, to, ends[i]
+				open++
+			}
+		}
+		if err := s.flush(); err != nil {
+			return err
+		}
+		keys = keys[:open]
+	}
+	return nil
+}

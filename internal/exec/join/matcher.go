@@ -1,0 +1,191 @@
+package join
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// An index finds the build rows that a probe row may match. It knows rows by their
+// places among the keys that it was built from.
+type index interface {
+	// search adds each pair to s. Unless s settles rows, it goes in the order of the probe rows.
+	search(s *search) error
+}
+
+// A matcher finds the pairs that meet a condition. Workers share it.
+type matcher struct {
+	*join
+	keys     keyReader
+	index    index   // nil if no build row can match
+	indexed  []int32 // the build rows that it has; nil for all
+	residual *pipeline.Predicate
+	// careful, unless nil, takes the batches whose speculative keys fail.
+	careful *matcher
+}
+
+func (j *join) newMatcher(conjuncts []plan.Expr) (*matcher, error) {
+	c := j.split(conjuncts)
+	m, err := j.newMatcherOf(c)
+	if !c.isSpeculative || errors.Is(err, memory.ErrExhausted) {
+		return m, err
+	}
+	careful, carefulErr := j.newMatcherOf(condition{residual: conjuncts})
+	if err != nil {
+		return careful, carefulErr
+	}
+	m.careful = careful
+	return m, carefulErr
+}
+
+func (j *join) newMatcherOf(c condition) (*matcher, error) {
+	comparisons := slices.Concat(c.equalities, c.bounds)
+	reader := newKeyReader(j.query, j.build, c.buildFilters, comparisons, func(k comparison) plan.Expr { return k.build })
+	keys, indexed, err := j.buildKeys(&reader)
+	if err != nil {
+		return nil, err
+	}
+	m := &matcher{
+		join: j, indexed: indexed,
+		keys:     newKeyReader(j.query, j.probe, c.probeFilters, comparisons, func(k comparison) plan.Expr { return k.probe }),
+		residual: newPredicate(j.query, slices.Concat(j.probe.columns, j.build.columns), c.residual),
+	}
+	switch {
+	case keys.Len == 0:
+	case len(c.bounds) > 0:
+		m.index, err = j.newIntervals(keys, c.bounds)
+	default:
+		m.index, err = j.newGroups(keys, c.equalities)
+	}
+	return m, err
+}
+
+// exactGroups returns the index if a row's matches are just the group that it finds.
+func (m *matcher) exactGroups() (*groups, bool) {
+	g, ok := m.index.(*groups)
+	return g, ok && m.residual == nil
+}
+
+// A search matches one batch of probe rows.
+type search struct {
+	*matcher
+	worker *pipeline.Worker
+	batch  *vec.Batch
+	keys   *vec.Batch
+	keyed  []int32 // the rows of the batch that have keys; nil for all
+
+	// settled, unless nil, marks the keys that have a match and need no other.
+	settled      []bool
+	probe, build []int32 // pairs still to be tested
+	emit         func(probe, build []int32) error
+}
+
+// start computes the keys of a batch.
+func (m *matcher) start(w *pipeline.Worker, b *vec.Batch) (s search, err error) {
+	s = search{matcher: m, worker: w, batch: b}
+	if m.index == nil {
+		s.keys = vec.NewBatch(w.Arena, 0)
+		return s, nil
+	}
+	if s.keys, s.keyed, err = m.keys.read(w, b); err != nil && m.careful != nil {
+		return m.careful.start(w, b)
+	}
+	return s, err
+}
+
+// leaders returns, for each row of the batch, the first build row with its key, or -1.
+func (s *search) leaders(g *groups) []int32 {
+	a := s.worker.Arena
+	var leaders []int32
+	if s.keys.Len > 0 {
+		leaders = g.find(s.worker, s.keys)
+	}
+	if s.indexed != nil {
+		for i, leader := range leaders {
+			leaders[i] = s.indexed[max(leader, 0)] | leader>>31
+		}
+	}
+	if len(leaders) == s.batch.Len {
+		return leaders
+	}
+	all := vec.Scratch[int32](a, s.batch.Len)
+	vec.Fill(all, -1)
+	for i, leader := range leaders {
+		all[s.keyed[i]] = leader
+	}
+	return all
+}
+
+// pairs emits the matches, at most a batch of them at a time.
+func (s *search) pairs(emit func(probe, build []int32) error) error {
+	if s.keys.Len == 0 {
+		return nil
+	}
+	a, size := s.worker.Arena, s.query.BatchRows
+	s.emit, s.probe, s.build = emit, vec.Scratch[int32](a, size)[:0], vec.Scratch[int32](a, size)[:0]
+	if err := s.index.search(s); err != nil {
+		return err
+	}
+	return s.flush()
+}
+
+// add pairs a key with some rows of the index, and stops early if that settles it.
+func (s *search) add(key int32, rows []int32) error {
+	for len(rows) > 0 && !s.isSettled(key) {
+		from := len(s.probe)
+		to := min(from+len(rows), cap(s.probe))
+		s.probe, s.build = s.probe[:to], s.build[:to]
+		probe, build := s.probe[from:], s.build[from:]
+		for i, row := range rows[:len(probe)] {
+			probe[i], build[i] = key, row
+		}
+		if rows = rows[len(probe):]; to == cap(s.probe) {
+			if err := s.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *search) isSettled(key int32) bool { return s.settled != nil && s.settled[key] }
+
+// flush tests the pairs so far against the residual, and emits those that pass.
+func (s *search) flush() error {
+	a, keys, rows := s.worker.Arena, s.probe, s.build
+	s.probe, s.build = keys[:0], rows[:0]
+	if err := s.worker.Ctx.Err(); err != nil || len(keys) == 0 {
+		return err
+	}
+	defer a.Release(a.Open())
+	probe, build := renumber(a, keys, s.keyed), renumber(a, rows, s.indexed)
+	if s.residual != nil {
+		passed, kept, err := s.residual.Select(s.worker, s.batch.Take(probe).Zip(s.buildBatch(a).Take(build)))
+		if err != nil || passed.Len == 0 {
+			return err
+		}
+		if kept != nil {
+			keys, probe, build = vec.Pick(a, keys, kept), vec.Pick(a, probe, kept), vec.Pick(a, build, kept)
+		}
+	}
+	if s.settled != nil {
+		for _, key := range keys {
+			s.settled[key] = true
+		}
+	}
+	return s.emit(probe, build)
+}
+
+// whereFound selects the rows that are not negative.
+func whereFound(a *vec.Arena, rows []int32) []int32 {
+	found, n := vec.Scratch[int32](a, len(rows)), 0
+	for i, row := range rows {
+		found[n] = int32(i)
+		n += int(^uint32(row) >> 31)
+	}
+	return found[:n]
+}

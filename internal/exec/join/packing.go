@@ -1,0 +1,103 @@
+package join
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/sortkey"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A packing turns keys of fixed width into one exact word, by giving each column only as
+// many values as the build side's span.
+type packing struct {
+	fields   []field
+	greatest uint64 // of the build side's words
+}
+
+// A field is one column's digit of the word.
+type field struct {
+	least, span uint64 // of its ordinals
+	nullSafe    bool   // NULL is span+1
+}
+
+func (f field) base() uint64 {
+	if f.nullSafe {
+		return f.span + 2
+	}
+	return f.span + 1
+}
+
+// absent is the word of a key that lies outside the build side's range.
+const absent = math.MaxUint64
+
+// newPacking returns nil if the keys don't fit a word.
+func newPacking(q *pipeline.Query, keys vec.Chunk, equalities []comparison) (*packing, error) {
+	if slices.ContainsFunc(keys.Cols, func(v *vec.Vector) bool { return !sortkey.HasOrdinals(v.Layout()) }) {
+		return nil, nil
+	}
+	type extent struct{ least, greatest uint64 }
+	extents, mu := slices.Repeat([]extent{{least: math.MaxUint64}}, len(keys.Cols)), new(sync.Mutex)
+	err := scan(q, keys, pipeline.Consumer{}, func(w *pipeline.Worker, b *vec.Batch, _ int) error {
+		for i, v := range b.Cols() {
+			least, greatest := sortkey.Extent(sortkey.Ordinals(w.Arena, v), v.Nulls)
+			mu.Lock()
+			extents[i] = extent{min(extents[i].least, least), max(extents[i].greatest, greatest)}
+			mu.Unlock()
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := new(packing)
+	for i, e := range extents {
+		p.fields = append(p.fields, field{e.least, max(e.least, e.greatest) - e.least, equalities[i].nullSafe})
+	}
+	if p.isPlain() {
+		p.greatest = p.fields[0].span
+		return p, nil
+	}
+	words := uint64(1)
+	for _, f := range p.fields {
+		var overflow uint64
+		if overflow, words = bits.Mul64(words, f.base()); overflow != 0 || f.base() <= f.span {
+			return nil, nil
+		}
+	}
+	p.greatest = words - 1
+	return p, nil
+}
+
+// isPlain reports whether there is one key and no NULL, so that values outside the
+// range have words of their own.
+func (p *packing) isPlain() bool { return len(p.fields) == 1 && !p.fields[0].nullSafe }
+
+func (p *packing) words(a *vec.Arena, keys *vec.Batch) []uint64 {
+	if p.isPlain() {
+		words, least := sortkey.Ordinals(a, keys.Col(0)), p.fields[0].least
+		for i := range words {
+			words[i] -= least
+		}
+		return words
+	}
+	words, outside := vec.Alloc[uint64](a, keys.Len), vec.Alloc[uint64](a, keys.Len)
+	for k, f := range p.fields {
+		v, base := keys.Col(k), f.base()
+		for i, ordinal := range sortkey.Ordinals(a, v) {
+			digit := ordinal - f.least
+			_, beyond := bits.Sub64(f.span, digit, 0)
+			if v.IsNull(i) {
+				digit, beyond = f.span+1, 0
+			}
+			words[i], outside[i] = words[i]*base+digit, outside[i]|beyond
+		}
+	}
+	for i, beyond := range outside {
+		words[i] |= absent * beyond
+	}
+	return words
+}
