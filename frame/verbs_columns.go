@@ -1,0 +1,196 @@
+package frame
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/expr"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
+)
+
+// columns are those of a verb's input, which are known only in analysis.
+type columns []*plan.ColumnRef
+
+// reshape adds a verb whose syntax depends on its input's columns.
+func (df *DataFrame) reshape(verb string, build func(input plan.Node, cols columns) (plan.Node, error)) *DataFrame {
+	return df.derive(&plan.Derived{Verb: verb, Input: df.input(), Build: func(input plan.Node, refs []*plan.ColumnRef) (plan.Node, error) {
+		return build(input, refs)
+	}})
+}
+
+// items returns a select list that passes the columns on.
+func (cols columns) items() []plan.Expr {
+	return lo.Map(cols, func(ref *plan.ColumnRef, _ int) plan.Expr { return ref })
+}
+
+// find returns the places of a name, ignoring case unless some column has just that spelling.
+func (cols columns) find(name string) []int {
+	var exact, folded []int
+	for i, ref := range cols {
+		if ref.Column.Name == name {
+			exact = append(exact, i)
+		} else if strings.EqualFold(ref.Column.Name, name) {
+			folded = append(folded, i)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return folded
+}
+
+// places returns where the named columns are, or every place if there are no names.
+func (cols columns) places(names []string) (places []int, err error) {
+	if len(names) == 0 {
+		return lo.Range(len(cols)), nil
+	}
+	for _, name := range names {
+		found := cols.find(name)
+		if found == nil {
+			known := lo.Map(cols, func(ref *plan.ColumnRef, _ int) string { return ref.Column.Name })
+			return nil, fault.New("UNRESOLVED_COLUMN", "there is no column named %q%s", fault.Shorten(name, 64), fault.Suggest(name, known))
+		}
+		places = append(places, found...)
+	}
+	return places, nil
+}
+
+func aliased(e plan.Expr, names ...string) plan.Expr { return &plan.Alias{Expr: e, Names: names} }
+
+// WithColumn adds columns at the end. One that is given the name of an existing column
+// takes its place. A table function gives a row for each one that it yields.
+func (df *DataFrame) WithColumn(exprs ...expr.Expr) *DataFrame {
+	added := plan.Spread([]any{exprs})
+	return df.reshape("WithColumn", func(input plan.Node, cols columns) (plan.Node, error) {
+		items := cols.items()
+		for _, e := range added {
+			var replaced []int
+			if alias, ok := e.(*plan.Alias); ok {
+				replaced = lo.FlatMap(alias.Names, func(name string, _ int) []int { return cols.find(name) })
+			}
+			if len(replaced) == 0 {
+				items = append(items, e)
+				continue
+			}
+			for _, i := range replaced {
+				if items[i] != cols[i] {
+					return nil, fault.New("COLUMN_ALREADY_EXISTS", "WithColumn replaces %q twice", cols[i].Column.Name)
+				}
+				items[i] = nil
+			}
+			items[replaced[0]] = e
+		}
+		return &plan.Select{From: input, Items: lo.Compact(items)}, nil
+	})
+}
+
+// Drop removes columns, given by name or by [expr.Path]. One that isn't there is an error.
+func (df *DataFrame) Drop(cols ...any) *DataFrame {
+	star := &plan.Star{}
+	for _, e := range plan.Spread(cols) {
+		name, ok := e.(*plan.Ident)
+		if !ok {
+			return failed(fmt.Errorf("only a column can be dropped, not %s", plan.FormatExpr(e)))
+		}
+		star.Except = append(star.Except, name)
+	}
+	return df.derive(&plan.Select{From: df.input(), Items: []plan.Expr{star}})
+}
+
+// Rename changes the name of a column.
+func (df *DataFrame) Rename(from, to string) *DataFrame {
+	return df.reshape("Rename", func(input plan.Node, cols columns) (plan.Node, error) {
+		places, err := cols.places([]string{from})
+		items := cols.items()
+		for _, i := range places {
+			items[i] = aliased(cols[i], to)
+		}
+		return &plan.Select{From: input, Items: items}, err
+	})
+}
+
+// DropNulls removes the rows that have a NULL in any of the named columns, or in any
+// column if none is named.
+func (df *DataFrame) DropNulls(names ...string) *DataFrame {
+	names = slices.Clone(names)
+	return df.reshape("DropNulls", func(input plan.Node, cols columns) (plan.Node, error) {
+		places, err := cols.places(names)
+		tests := lo.Map(places, func(i, _ int) plan.Expr { return plan.NewInvoke(plan.IsNotNull, cols[i]) })
+		if len(tests) > 1 {
+			return &plan.Select{From: input, Where: plan.NewInvoke(plan.And, tests...)}, err
+		}
+		return &plan.Select{From: input, Where: lo.FirstOrEmpty(tests)}, err
+	})
+}
+
+// FillNulls replaces the NULLs of the named columns with a Go value, or those of every
+// column that the value suits if none is named. Columns keep their types: a value suits
+// its own type, an integer suits any number, and a fraction any number but an integer.
+func (df *DataFrame) FillNulls(value any, names ...string) *DataFrame {
+	names, operand := slices.Clone(names), plan.Operand(value)
+	return df.reshape("FillNulls", func(input plan.Node, cols columns) (plan.Node, error) {
+		fill, ok := operand.(*plan.Literal)
+		if !ok {
+			return nil, fmt.Errorf("NULLs can only be filled with a constant, not %s", plan.FormatExpr(operand))
+		}
+		places, err := cols.places(names)
+		items := cols.items()
+		for _, i := range places {
+			switch c := cols[i].Column; {
+			case suits(fill.Type(), c.Type):
+				items[i] = aliased(plan.NewInvoke("coalesce", cols[i], cast(fill, c.Type)), c.Name)
+			case len(names) > 0:
+				return nil, fault.New("DATATYPE_MISMATCH", "%q is %v, so it can't be filled with %s", c.Name, c.Type, plan.FormatExpr(fill))
+			}
+		}
+		return &plan.Select{From: input, Items: items}, err
+	})
+}
+
+func suits(value, column types.Type) bool {
+	return value == column || isNumber(value) && isNumber(column) && (value.Kind().IsInteger() || !column.Kind().IsInteger())
+}
+
+func isNumber(t types.Type) bool { return t.Kind().IsNumber() && t.Name() == "" }
+
+func cast(e plan.Expr, to types.Type) plan.Expr { return plan.NewInvoke(plan.Cast, e, plan.Null(to)) }
+
+var statistics = []struct {
+	label, function string
+	applies         func(types.Type) bool
+}{
+	{"count", "count", func(types.Type) bool { return true }},
+	{"mean", "avg", isNumber},
+	{"stddev", "stddev", isNumber},
+	{"min", "min", function.Orderable},
+	{"max", "max", function.Orderable},
+}
+
+// Describe summarises each column as text, in five rows: count, mean, stddev, min and
+// max. The first column, summary, holds those words. What doesn't apply is NULL.
+func (df *DataFrame) Describe() *DataFrame {
+	return df.reshape("Describe", func(input plan.Node, cols columns) (plan.Node, error) {
+		rows := plan.NewInvoke("stack", plan.Lit(types.IntType, int32(len(statistics))))
+		for _, s := range statistics {
+			rows.Args = append(rows.Args, plan.Lit(types.StringType, s.label))
+			for _, ref := range cols {
+				var cell plan.Expr = plan.Null(types.StringType)
+				if s.applies(ref.Type()) {
+					cell = cast(plan.NewInvoke(s.function, ref), types.StringType)
+				}
+				rows.Args = append(rows.Args, cell)
+			}
+		}
+		names := []string{"summary"}
+		for _, ref := range cols {
+			names = append(names, ref.Column.Name)
+		}
+		return &plan.Select{From: input, Items: []plan.Expr{aliased(rows, names...)}, GroupBy: groupBy(nil)}, nil
+	})
+}
