@@ -7,6 +7,8 @@ import (
 
 // Add sets out to x+y. Integers wrap around.
 func Add[T Number](out, x, y []T) {
+	done, _ := simdArithmetic(out, x, y, '+')
+	out, x, y = after(done, out, x, y)
 	x, y = longerFirst(x, y)
 	if x = x[:len(out)]; len(y) == 1 {
 		b := y[0]
@@ -22,6 +24,8 @@ func Add[T Number](out, x, y []T) {
 
 // Sub sets out to x-y. Integers wrap around.
 func Sub[T Number](out, x, y []T) {
+	done, _ := simdArithmetic(out, x, y, '-')
+	out, x, y = after(done, out, x, y)
 	switch {
 	case len(y) == 1:
 		Add(out, x, []T{-y[0]})
@@ -40,6 +44,8 @@ func Sub[T Number](out, x, y []T) {
 
 // Mul sets out to x*y. Integers wrap around.
 func Mul[T Number](out, x, y []T) {
+	done, _ := simdArithmetic(out, x, y, '*')
+	out, x, y = after(done, out, x, y)
 	x, y = longerFirst(x, y)
 	if x = x[:len(out)]; len(y) == 1 {
 		b := y[0]
@@ -76,6 +82,8 @@ func stride[T any](operand []T) int { return -int(bit(len(operand) > 1)) }
 
 // AddChecked is [Add], and reports whether nothing overflowed.
 func AddChecked[T Integer](out, x, y []T) bool {
+	done, ok := simdArithmetic(out, x, y, '+')
+	out, x, y = after(done, out, x, y)
 	var signs T
 	x, y = longerFirst(x, y)
 	if x = x[:len(out)]; len(y) == 1 {
@@ -84,20 +92,22 @@ func AddChecked[T Integer](out, x, y []T) bool {
 			out[i] = a + b
 			signs |= (a ^ (a + b)) & (b ^ (a + b))
 		}
-		return signs >= 0
+		return ok && signs >= 0
 	}
 	for i, b := range y[:len(x)] {
 		a := x[i]
 		out[i] = a + b
 		signs |= (a ^ (a + b)) & (b ^ (a + b))
 	}
-	return signs >= 0
+	return ok && signs >= 0
 }
 
 // SubChecked is [Sub], and reports whether nothing overflowed.
 func SubChecked[T Integer](out, x, y []T) bool {
+	done, ok := simdArithmetic(out, x, y, '-')
+	out, x, y = after(done, out, x, y)
 	if b := y[0]; len(y) == 1 && b != -b {
-		return AddChecked(out, x, []T{-b})
+		return ok && AddChecked(out, x, []T{-b})
 	}
 	var signs T
 	xStep, yStep := stride(x), stride(y)
@@ -106,7 +116,7 @@ func SubChecked[T Integer](out, x, y []T) bool {
 		out[i] = a - b
 		signs |= (a ^ b) & (a ^ (a - b))
 	}
-	return signs >= 0
+	return ok && signs >= 0
 }
 
 // MulChecked is [Mul], and reports whether nothing overflowed.

@@ -2,11 +2,12 @@ package kernel
 
 import "github.com/weft/weft/internal/decimal"
 
-// Ordered is a type that Go's operators compare.
+// Ordered is a type that Go's operators compare. Floats go through [EqualFloat] and [LessFloat].
 type Ordered interface{ Number | string }
 
 // Equal sets out to x == y.
 func Equal[T Ordered](out []bool, x, y []T) {
+	out, x, y = after(simdCompare(out, x, y, false), out, x, y)
 	x, y = longerFirst(x, y)
 	if x = x[:len(out)]; len(y) == 1 {
 		b := y[0]
@@ -22,6 +23,7 @@ func Equal[T Ordered](out []bool, x, y []T) {
 
 // Less sets out to x < y.
 func Less[T Ordered](out []bool, x, y []T) {
+	out, x, y = after(simdCompare(out, x, y, true), out, x, y)
 	switch {
 	case len(y) == 1:
 		b := y[0]
@@ -45,6 +47,7 @@ func isNaN[T Float](x T) bool { return x != x } //nolint:gocritic,staticcheck //
 
 // EqualFloat is [Equal] with NaN equal to itself.
 func EqualFloat[T Float](out []bool, x, y []T) {
+	out, x, y = after(simdCompare(out, x, y, false), out, x, y)
 	x, y = longerFirst(x, y)
 	if len(y) == 1 && !isNaN(y[0]) {
 		Equal(out, x, y)
@@ -59,6 +62,7 @@ func EqualFloat[T Float](out []bool, x, y []T) {
 
 // LessFloat is [Less] with NaN above every other value.
 func LessFloat[T Float](out []bool, x, y []T) {
+	out, x, y = after(simdCompare(out, x, y, true), out, x, y)
 	switch {
 	case len(y) == 1 && !isNaN(y[0]):
 		Less(out, x, y)

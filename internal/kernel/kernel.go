@@ -4,6 +4,9 @@
 // value that stands for them all. Loops know nothing of NULLs and don't branch on
 // the data: one that can overflow only reports whether any element did, and leaves
 // its caller to find which. The compiler makes a copy of each for every element type.
+//
+// Where the processor has AVX2, the commonest loops run in assembly, unless the build
+// has the purego tag. No loop takes an empty operand.
 package kernel
 
 // Integer is a SQL integer type.
@@ -29,4 +32,13 @@ func longerFirst[T any](x, y []T) (_, _ []T) {
 		return y, x
 	}
 	return x, y
+}
+
+// after drops the first n rows, which are done.
+func after[R, T any](n int, out []R, x, y []T) (_ []R, _, _ []T) {
+	if n == len(out) {
+		// The loops that follow run over no rows, but may still read a single operand.
+		return nil, x[:1], y[:1]
+	}
+	return out[n:], x[n&stride(x):], y[n&stride(y):]
 }
