@@ -3,6 +3,8 @@ package vec
 import (
 	"bytes"
 	"slices"
+
+	"github.com/weft/weft/internal/kernel"
 )
 
 // A mask has one bool for each row; nil stands for all false. A selection lists
@@ -36,16 +38,8 @@ func Or(a *Arena, x, y []bool) []bool {
 
 // Where selects the rows whose mask equals want. The mask must not be nil.
 func Where(a *Arena, mask []bool, want bool) []int32 {
-	rows, n := Scratch[int32](a, len(mask)), 0
-	flip := uint8(1)
-	if want {
-		flip = 0
-	}
-	for i, bit := range Reinterpret[uint8](mask) {
-		rows[n] = int32(i)
-		n += int(bit ^ flip)
-	}
-	return rows[:n]
+	rows := Scratch[int32](a, len(mask))
+	return rows[:kernel.Select(rows, mask, want)]
 }
 
 // WhereTrue selects the rows of a boolean vector that are true, and so not NULL.
