@@ -6,11 +6,13 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/internal/exec/aggregate"
+	"github.com/weft/weft/internal/exec/bykey"
 	"github.com/weft/weft/internal/exec/generate"
 	"github.com/weft/weft/internal/exec/join"
 	"github.com/weft/weft/internal/exec/limit"
 	"github.com/weft/weft/internal/exec/order"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/window"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/source"
 )
@@ -59,6 +61,10 @@ func (b *builder) operator(n plan.Operator) pipeline.Stream {
 		return generate.New(q, n, b.stream(n.Input))
 	case *plan.Join:
 		return join.New(q, n, b.stream(n.Left), b.stream(n.Right))
+	case *plan.Window:
+		return window.New(q, n, b.stream(n.Input))
+	case *plan.GenerateByKey:
+		return bykey.New(q, n, b.stream(n.Input))
 	case *plan.Sort:
 		return order.New(q, n, b.stream(n.Input))
 	case *plan.Aggregate:

@@ -90,19 +90,32 @@ type Producer interface {
 	Close(in *Input, yield Yield) error
 }
 
-// A WindowInput is a run of whole partitions, sorted, of which rows From up to To
-// are wanted. Runs of one partition are asked for in order.
+// A WindowInput is a run of whole partitions, sorted, of which rows From up to To are
+// wanted. Each run has a kernel of its own, which is asked for all its rows in order.
 type WindowInput struct {
 	Arena    *vec.Arena
-	Args     []*vec.Vector // of the whole run, in the stored form; nil if Consumed
+	Args     []*vec.Vector // of the whole run, in any encoding; nil if Consumed
 	From, To int
 	// These have an entry for each wanted row: the rows of the run that are in its
 	// partition, that tie with it in the order, and that are in its frame.
-	Partition, Peers, Frame []Span
+	Partition, Peers []Span
+	Frame            func() []Span // to be called at most once
 }
 
-// A Span is rows Start up to End.
-type Span struct{ Start, End int32 }
+// A Span is some neighbouring rows. It is one word, so that an arena can hold it.
+type Span uint64
+
+// NewSpan returns rows start up to end.
+func NewSpan(start, end int32) Span { return Span(start) | Span(end)<<32 }
+
+// Start returns the first row.
+func (s Span) Start() int32 { return int32(s) }
+
+// End returns the row after the last.
+func (s Span) End() int32 { return int32(s >> 32) }
+
+// Len returns the number of rows.
+func (s Span) Len() int32 { return s.End() - s.Start() }
 
 // A WindowKernel computes a ranking or offset function for the wanted rows.
 type WindowKernel func(in *WindowInput) (*vec.Vector, error)

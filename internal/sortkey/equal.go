@@ -2,10 +2,11 @@ package sortkey
 
 import "github.com/weft/weft/internal/vec"
 
-// Starts divides n rows into groups of neighbours that are equal in all the columns.
-// It returns the first row of each group, and then n, which must be positive.
-func Starts(a *vec.Arena, n int, cols ...*vec.Vector) []int32 {
-	starts := vec.Alloc[bool](a, n+1)
+// Starts divides rows into groups of neighbours that are equal in all the columns. It
+// returns the first row of each group, and then the number of rows. The mask has an
+// entry for each of those, and gains their marks; any that it has already divide too.
+func Starts(a *vec.Arena, starts []bool, cols ...*vec.Vector) []int32 {
+	n := len(starts) - 1
 	starts[0], starts[n] = true, true
 	for _, v := range cols {
 		for lo := 1; lo < n; lo += vec.BatchRows {

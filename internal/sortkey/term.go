@@ -140,7 +140,7 @@ func (d *dictionaryRanks) cover(a *vec.Arena, v *vec.Vector) bool {
 	}
 	defer a.Release(a.Open())
 	sorted := new(Sorter).Sort(a, Order{{}}, []*vec.Vector{entries}, entries.Len)
-	starts := Starts(a, entries.Len, vec.Take(a, entries, sorted))
+	starts := Starts(a, vec.Alloc[bool](a, entries.Len+1), vec.Take(a, entries, sorted))
 	d.entries, d.ranks = entries, make([]uint64, entries.Len)
 	for rank := range len(starts) - 1 {
 		for _, code := range sorted[starts[rank]:starts[rank+1]] {

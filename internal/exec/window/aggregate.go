@@ -1,0 +1,155 @@
+package window
+
+import (
+	"cmp"
+
+	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A strategy aggregates frames whose ends never move back. It carries the state of the
+// last frame from one call to the next.
+type strategy interface {
+	// continues reports whether a frame builds on what was carried.
+	continues(frame span) bool
+	// aggregate returns the result of each frame. They all continue, or none does.
+	aggregate(frames []span, continuing bool) (*vec.Vector, error)
+}
+
+// newAggregate returns an aggregate function as the window function of one range.
+func newAggregate(q *pipeline.Query, m measure, r *sortedRange, held *memory.Reservation) (function.WindowKernel, error) {
+	acc, err := m.Bound.NewAccumulator(q.Functions)
+	if err != nil {
+		return nil, err
+	}
+	a := r.worker.Arena
+	s := &states{
+		query: q.Functions, worker: r.worker, bound: m.Bound, acc: acc, args: m.args.Of(r.Batch), held: held,
+		rows: vec.Scratch[int32](a, q.BatchRows)[:0], groups: vec.Scratch[int32](a, q.BatchRows)[:0],
+	}
+	if m.filter >= 0 {
+		s.filter = r.Col(m.filter)
+	}
+	chosen := chooseStrategy(m.Frame, s, r)
+	return func(in *function.WindowInput) (*vec.Vector, error) {
+		frames, carried := in.Frame(), 0
+		for in.From > 0 && carried < len(frames) && chosen.continues(frames[carried]) {
+			carried++
+		}
+		parts := a.Vectors(2)[:0]
+		for i, frames := range [2][]span{frames[:carried], frames[carried:]} {
+			if len(frames) > 0 {
+				part, err := chosen.aggregate(frames, i == 0)
+				if err != nil {
+					return nil, err
+				}
+				parts = append(parts, part)
+			}
+		}
+		return vec.Concat(a, m.Bound.Result, parts...), nil
+	}, nil
+}
+
+// chooseStrategy prefers merging, which handles a batch in a few calls, unless frames
+// only grow and copying a state for each of them might be dear.
+func chooseStrategy(f *plan.Frame, s *states, r *sortedRange) strategy {
+	_, isCompact := s.acc.(function.Compact)
+	isAnchored := f.Start.Kind == plan.UnboundedPreceding
+	if isAnchored && (f.End.Kind == plan.UnboundedFollowing || !isCompact) {
+		return &growing{states: s}
+	}
+	merging := &sliding{states: s, isAnchored: isAnchored}
+	if f.Range {
+		merging.mayStart = r.startsPeers
+	}
+	return merging
+}
+
+// states feeds rows of a range to the groups of an accumulator, a batch at a time.
+type states struct {
+	query  *function.Query
+	worker *pipeline.Worker
+	bound  *function.Bound
+	acc    function.Accumulator
+	args   []*vec.Vector
+	filter *vec.Vector // may be nil
+
+	count        int32   // of groups
+	rows, groups []int32 // still to be fed
+	input        function.Input
+	fed          uint64
+	held         *memory.Reservation
+	size         int64
+	err          error // the first; nothing is done after it
+}
+
+// keep forgets all but the first n groups.
+func (s *states) keep(n int32) {
+	if s.count = n; s.err == nil {
+		s.err = s.acc.Resize(int(n))
+	}
+}
+
+func (s *states) newGroup() int32 {
+	s.count++
+	return s.count - 1
+}
+
+// add feeds rows from up to to. The rows of one frame must be added in their order.
+func (s *states) add(group, from, to int32) {
+	for row := from; row < to; row++ {
+		if len(s.rows) == cap(s.rows) {
+			s.flush()
+		}
+		s.rows, s.groups = append(s.rows, row), append(s.groups, group)
+	}
+}
+
+// flush brings the accumulator up to date with the groups and rows so far.
+func (s *states) flush() {
+	rows, groups := s.rows, s.groups
+	s.rows, s.groups = rows[:0], groups[:0]
+	if s.keep(s.count); s.err == nil && len(rows) > 0 {
+		s.check(s.update(rows, groups))
+	}
+}
+
+func (s *states) update(rows, groups []int32) error {
+	a := s.worker.Arena
+	defer a.Release(a.Open())
+	if s.filter != nil {
+		kept := vec.WhereTrue(a, vec.Take(a, s.filter, rows))
+		rows, groups = vec.Pick(a, rows, kept), vec.Pick(a, groups, kept)
+	}
+	in := &s.input
+	*in = function.Input{Ctx: s.worker.Ctx, Arena: a, Len: len(rows), Args: a.Vectors(len(s.args)), Order: s.fed}
+	s.fed += uint64(len(rows))
+	for i, arg := range s.args {
+		if arg != nil {
+			in.Args[i] = vec.Take(a, arg, rows)
+		}
+	}
+	if admitted := eval.Admit(s.bound, in); admitted != nil {
+		groups = vec.Pick(a, groups, admitted)
+	}
+	if in.Len == 0 {
+		return nil
+	}
+	defer eval.Account(s.query, s.bound, in).Stop()
+	return s.acc.Update(in, groups)
+}
+
+// check notes an error, cancellation, and the accumulator's growth.
+func (s *states) check(err error) {
+	const step = 64 << 10 // spares the pool's lock
+	if s.err = cmp.Or(s.err, err, s.worker.Ctx.Err()); s.err != nil {
+		return
+	}
+	if growth := s.acc.Size() - s.size; growth > step {
+		s.size, s.err = s.size+growth, s.held.Grow(growth)
+	}
+}
