@@ -1,0 +1,80 @@
+package aggregate
+
+import (
+	"math"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+func regressions() []*function.Function {
+	pair := func(name, doc, result string, finish finisher[joint]) *function.Function {
+		return define(named(name), 2, 2, ofDoubles(fold[joint]{addJoint, (*joint).merge, finish}, 2), doc, name+"(y, x)", pairs, result)
+	}
+	by := func(result func(*joint) (float64, bool)) finisher[joint] { return each(types.DoubleType, result) }
+	return []*function.Function{
+		pair("covar_pop", "Gives the covariance of a population.", "1.3333333333333333",
+			by(func(j *joint) (float64, bool) { return j.product / j.x.n, j.x.n > 0 })),
+		pair("covar_samp", "Gives the covariance of a sample.", "2.0",
+			by(func(j *joint) (float64, bool) { return j.product / (j.x.n - 1), j.x.n > 1 })),
+		pair("corr", "Gives Pearson's coefficient of correlation.", "1.0", finishCorrelation),
+		pair("regr_avgx", "Gives the mean of x, over the pairs that have no NULL.", "2.0",
+			by(func(j *joint) (float64, bool) { return j.sumX / j.x.n, j.x.n > 0 })),
+		pair("regr_avgy", "Gives the mean of y, over the pairs that have no NULL.", "3.0",
+			by(func(j *joint) (float64, bool) { return j.sumY / j.y.n, j.y.n > 0 })),
+		pair("regr_slope", "Gives the slope of the least-squares line of y on x.", "2.0",
+			by(func(j *joint) (float64, bool) { return j.product / j.x.m2, j.x.m2 != 0 })),
+		pair("regr_intercept", "Gives where the least-squares line of y on x meets the y axis.", "-1.0",
+			by(func(j *joint) (float64, bool) { return j.y.mean - j.product/j.x.m2*j.x.mean, j.x.m2 != 0 })),
+		pair("regr_r2", "Gives the share of y's variance that the least-squares line explains.", "1.0",
+			by(func(j *joint) (float64, bool) {
+				// Spark tests the arguments in this order, the reverse of the standard's.
+				if j.x.m2 == 0 {
+					return 1, j.y.m2 != 0
+				}
+				return j.correlation() * j.correlation(), j.y.m2 != 0
+			})),
+	}
+}
+
+// A joint is the spreads of two values, and the sum of the products of their distances from their means.
+type joint struct {
+	y, x       spread
+	product    float64
+	sumY, sumX float64 // which, unlike a running mean, keep an infinity
+}
+
+func addJoint(states []joint, in *function.Input, groups []int32) {
+	ys := vec.Values[float64](in.Args[0])
+	xs := vec.Values[float64](in.Args[1])[:len(ys)]
+	for i, group := range groupsOf(in, groups)[:len(ys)] {
+		j, y, x := &states[group], ys[i], xs[i]
+		delta := j.y.add(y)
+		j.x.add(x)
+		j.product += delta * (x - j.x.mean)
+		j.sumY, j.sumX = j.sumY+y, j.sumX+x
+	}
+}
+
+func (j *joint) merge(from *joint) {
+	other := *from
+	if j.x.n > 0 && other.x.n > 0 {
+		j.product += (other.x.mean - j.x.mean) * (other.y.mean - j.y.mean) / (j.x.n + other.x.n) * j.x.n * other.x.n
+	}
+	j.product, j.sumY, j.sumX = j.product+other.product, j.sumY+other.sumY, j.sumX+other.sumX
+	j.x.merge(&other.x)
+	j.y.merge(&other.y)
+}
+
+func (j *joint) correlation() float64 { return j.product / math.Sqrt(j.x.m2*j.y.m2) }
+
+func finishCorrelation(a *vec.Arena, states []joint, groups []int32) (*vec.Vector, error) {
+	for _, group := range groups {
+		if j := &states[group]; j.x.n > 1 && j.x.m2*j.y.m2 == 0 {
+			return nil, fault.New("DIVIDE_BY_ZERO", "corr has no value where one of its arguments doesn't vary")
+		}
+	}
+	return each(types.DoubleType, func(j *joint) (float64, bool) { return j.correlation(), j.x.n > 1 })(a, states, groups)
+}
