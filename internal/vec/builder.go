@@ -12,7 +12,7 @@ type Builder struct {
 	typ    types.Type
 	layout Layout
 	len    int
-	nulls  []bool // stops at the last run that had a NULL
+	nulls  []bool // nil until there is one; may stop short of len
 
 	data     []byte  // fixed-width values, or the bytes of strings
 	ends     []int   // String: 0, then where each ends in data
@@ -124,6 +124,13 @@ func (b *Builder) Append(a *Arena, v *Vector) {
 		b.nulls = appendAll(appendZeros(b.nulls, b.len-len(b.nulls)), v.Nulls)
 	}
 	b.len += v.Len
+	b.padNulls()
+}
+
+func (b *Builder) padNulls() {
+	if b.nulls != nil && len(b.nulls) < b.len {
+		b.nulls = appendZeros(b.nulls, b.len-len(b.nulls))
+	}
 }
 
 func (b *Builder) appendValues(a *Arena, v *Vector) {
@@ -243,10 +250,9 @@ func (b *Builder) EndRow() {
 }
 
 // Vector returns the rows so far, in the stored form. Later calls leave them as they are.
+// After [Builder.Append] it only reads b, so goroutines may call it at once.
 func (b *Builder) Vector() *Vector {
-	if b.nulls != nil {
-		b.nulls = appendZeros(b.nulls, b.len-len(b.nulls))
-	}
+	b.padNulls()
 	if b.entries != nil {
 		return NewDictionary(nil, b.entries, b.codes, b.nulls)
 	}

@@ -2,7 +2,6 @@ package vec
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/weft/weft/internal/kernel"
 )
@@ -108,7 +107,7 @@ func Fill[T any](s []T, value T) {
 }
 
 func appendZeros[T any](s []T, n int) []T {
-	s = slices.Grow(s, n)[:len(s)+n]
+	s = grow(s, n)[:len(s)+n]
 	clear(s[len(s)-n:])
 	return s
 }
