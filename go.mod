@@ -4,6 +4,8 @@ go 1.26.0
 
 require (
 	github.com/andybalholm/brotli v1.3.0
+	github.com/apache/arrow-go/v18 v18.9.0
+	github.com/go-gota/gota v0.12.0
 	github.com/klauspost/compress v1.20.4
 	github.com/parquet-go/bitpack v1.0.3
 	github.com/parquet-go/parquet-go v0.32.1
@@ -14,6 +16,14 @@ require (
 )
 
 require (
-	golang.org/x/sys v0.48.0
-	golang.org/x/text v0.45.0 // indirect
+	github.com/goccy/go-json v0.12.0 // indirect
+	github.com/google/flatbuffers v25.12.19+incompatible // indirect
+	golang.org/x/exp v0.0.0-20260112195511-716be5621a96 // indirect
+	golang.org/x/net v0.61.0 // indirect
+	gonum.org/v1/gonum v0.17.0 // indirect
+)
+
+require (
+	golang.org/x/sys v0.49.0
+	golang.org/x/text v0.45.0
 )

@@ -9,6 +9,7 @@ import (
 	"math/big"
 
 	"github.com/weft/weft/internal/decimal"
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -116,14 +117,7 @@ func fromUUID(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 func fromFloat16(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 	v, out := vec.NewUnset[float32](a, t, p.n)
 	for i, half := range vec.Reinterpret[uint16](p.fixed) {
-		const infinity = 0x7c00
-		bits := uint32(half&0x7fff) << 13
-		if half&infinity == infinity {
-			bits |= 0xff << 23
-		} else {
-			bits = math.Float32bits(math.Float32frombits(bits) * 0x1p112) // the difference of the biases
-		}
-		out[i] = math.Float32frombits(bits | uint32(half>>15)<<31)
+		out[i] = kernel.FromFloat16(half)
 	}
 	return v, nil
 }

@@ -1,0 +1,187 @@
+package arrowdata
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// Format is Arrow IPC. It reads files and saved streams, and writes files.
+var Format = &format.Format{
+	Name: "arrow", Extensions: []string{".arrow", ".feather", ".ipc", ".arrows"},
+	NewSource: func(f *format.File, o *format.Options) plan.Source { return &fileSource{input: f, warn: o.Warn} },
+	NewSink:   newSink,
+}
+
+type fileSource struct {
+	input *format.File
+	warn  func(string)
+
+	mu    sync.Mutex
+	table *table
+}
+
+func (s *fileSource) String() string { return "arrow " + s.input.Name }
+
+func (s *fileSource) Describe(context.Context, int) (*plan.Description, error) {
+	t, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	const usualValueBytes = 8
+	return &plan.Description{Schema: t.schema, Rows: s.input.Size / int64(usualValueBytes*max(len(t.schema), 1))}, nil
+}
+
+func (s *fileSource) load() (*table, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.table != nil {
+		return s.table, nil
+	}
+	t := &table{name: s.input.Name, warn: s.warn}
+	err := t.guard(func() (err error) {
+		if t.arrow, _, err = s.open(); err == nil {
+			t.schema, err = fromFields(t.arrow.Fields())
+		}
+		return err
+	})
+	if err == nil {
+		s.table = t
+	}
+	return t, err
+}
+
+func (s *fileSource) Open(_ context.Context, fields []int) (plan.Scanner, error) {
+	t, err := s.load()
+	var next func() (arrow.RecordBatch, error)
+	if err == nil {
+		err = t.guard(func() (err error) {
+			_, next, err = s.open()
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.scan(fields, func() (arrow.RecordBatch, error) {
+		record, err := next()
+		for i := 0; record != nil && err == nil && i < len(fields); i++ {
+			err = array.Validate(record.Column(fields[i]))
+		}
+		return record, err
+	}, func() {}), nil
+}
+
+// open starts to read the file. All memory is the collector's, so nothing needs closing.
+func (s *fileSource) open() (*arrow.Schema, func() (arrow.RecordBatch, error), error) {
+	data := io.NewSectionReader(s.input, 0, s.input.Size)
+	opts := []ipc.Option{
+		ipc.WithMetadataSizeLimit(s.input.Size), ipc.WithBodySizeLimit(s.input.Size),
+		ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator(), s.input.Size}),
+	}
+	head := make([]byte, len(ipc.Magic))
+	if _, err := data.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, nil, err
+	}
+	if string(head) != string(ipc.Magic) {
+		r, err := ipc.NewReader(bufio.NewReader(data), opts...)
+		if err != nil {
+			return nil, nil, errors.New("not an Arrow IPC file or stream")
+		}
+		return r.Schema(), pull(r), nil
+	}
+	r, err := ipc.NewFileReader(data, opts...)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the Arrow file is truncated or damaged: %w", err)
+	}
+	done := 0
+	return r.Schema(), func() (arrow.RecordBatch, error) {
+		if done == r.NumRecords() {
+			return nil, nil
+		}
+		done++
+		return r.RecordBatchAt(done - 1)
+	}, nil
+}
+
+// A boundedAllocator refuses a buffer that a file of its size can't hold.
+type boundedAllocator struct {
+	memory.Allocator
+	fileBytes int64
+}
+
+func (b boundedAllocator) Allocate(size int) []byte {
+	const bestCompression, largestCompressed = 1 << 15, 4 << 30
+	if int64(size) > max(b.fileBytes, min(b.fileBytes*bestCompression, largestCompressed)) {
+		panic(fmt.Sprintf("a buffer claims %d bytes", size)) // an allocator can't fail in any other way
+	}
+	return b.Allocator.Allocate(size)
+}
+
+// A sink writes a record for each piece.
+type sink struct {
+	out     *bufio.Writer
+	writer  *ipc.FileWriter
+	schema  *arrow.Schema
+	columns []types.Type
+}
+
+func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ plan.Sink, err error) {
+	s := &sink{out: bufio.NewWriter(w), columns: vec.ChildTypes(types.StructType(schema...))}
+	if s.schema, err = ToSchema(schema); err != nil {
+		return nil, err
+	}
+	opts := []ipc.Option{ipc.WithSchema(s.schema)}
+	switch o.Compression {
+	case "", "none", "uncompressed":
+	case "zstd":
+		opts = append(opts, ipc.WithZstd())
+	case "lz4":
+		opts = append(opts, ipc.WithLZ4())
+	default:
+		return nil, fmt.Errorf("unknown Arrow compression %q: use zstd, lz4 or none", o.Compression)
+	}
+	s.writer, err = ipc.NewFileWriter(s.out, opts...)
+	return s, err
+}
+
+func (s *sink) Commit() error {
+	if err := s.writer.Close(); err != nil {
+		return err
+	}
+	return s.out.Flush()
+}
+
+func (s *sink) Abort() {}
+
+func (s *sink) NewEncoder() plan.Encoder { return &encoder{s, vec.NewChunkBuilder(s.columns)} }
+
+type encoder struct {
+	sink *sink
+	rows *vec.ChunkBuilder
+}
+
+func (e *encoder) Add(b *vec.Batch) (full bool, err error) {
+	const recordRows, recordBytes = 64 << 10, 16 << 20
+	e.rows.Append(b)
+	return e.rows.Len >= recordRows || e.rows.Size() >= recordBytes, nil
+}
+
+func (e *encoder) Flush() (plan.Piece, error) {
+	size := e.rows.Size()
+	record, err := ToRecord(e.sink.schema, e.rows.Finish())
+	return plan.Piece{Bytes: size, Write: func() error { return e.sink.writer.Write(record) }}, err
+}

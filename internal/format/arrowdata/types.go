@@ -1,0 +1,212 @@
+// Package arrowdata converts between vectors and Arrow arrays, and reads and writes Arrow
+// IPC files. Only the optional edges import it, so package frame doesn't link Arrow.
+package arrowdata
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/types"
+)
+
+// An extension is a type that Arrow lacks: a user-defined one, or an interval of some
+// units only. Its metadata is JSON with a version and the type's name.
+type extension struct {
+	arrow.ExtensionBase
+	metadata string
+}
+
+const (
+	extensionName    = "weft.type"
+	extensionVersion = 1
+)
+
+type extensionMetadata struct {
+	Version int    `json:"version"`
+	Name    string `json:"name"`
+}
+
+type extensionArray struct{ array.ExtensionArrayBase }
+
+func init() {
+	// It fails only if the name is taken, and then the stored types are seen.
+	_ = arrow.RegisterExtensionType(&extension{ExtensionBase: arrow.ExtensionBase{Storage: arrow.Null}})
+}
+
+func (*extension) ArrayType() reflect.Type { return reflect.TypeFor[extensionArray]() }
+func (*extension) ExtensionName() string   { return extensionName }
+func (e *extension) Serialize() string     { return e.metadata }
+
+func (e *extension) ExtensionEquals(other arrow.ExtensionType) bool {
+	return other.ExtensionName() == extensionName && other.Serialize() == e.metadata && arrow.TypeEqual(other.StorageType(), e.Storage)
+}
+
+func (*extension) Deserialize(storage arrow.DataType, metadata string) (arrow.ExtensionType, error) {
+	return &extension{arrow.ExtensionBase{Storage: storage}, metadata}, nil
+}
+
+var (
+	yearToMonth = types.IntervalType(types.Year, types.Month)
+	dayToSecond = types.IntervalType(types.Day, types.Second)
+)
+
+var arrowLeaves = map[types.Kind]arrow.DataType{
+	types.KindVoid: arrow.Null, types.KindBoolean: arrow.FixedWidthTypes.Boolean,
+	types.KindTinyInt: arrow.PrimitiveTypes.Int8, types.KindSmallInt: arrow.PrimitiveTypes.Int16,
+	types.KindInt: arrow.PrimitiveTypes.Int32, types.KindBigInt: arrow.PrimitiveTypes.Int64,
+	types.KindFloat: arrow.PrimitiveTypes.Float32, types.KindDouble: arrow.PrimitiveTypes.Float64,
+	types.KindString: arrow.BinaryTypes.String, types.KindBinary: arrow.BinaryTypes.Binary,
+	types.KindDate:              arrow.FixedWidthTypes.Date32,
+	types.KindTimestamp:         &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
+	types.KindTimestampNTZ:      &arrow.TimestampType{Unit: arrow.Microsecond},
+	types.KindYearMonthInterval: arrow.FixedWidthTypes.MonthInterval, types.KindDayTimeInterval: arrow.FixedWidthTypes.Duration_us,
+}
+
+// ToSchema returns the Arrow form of a schema.
+func ToSchema(schema types.Schema) (*arrow.Schema, error) {
+	fields, err := toFields(schema, true)
+	if err != nil {
+		return nil, err
+	}
+	return arrow.NewSchema(fields, nil), nil
+}
+
+func toFields(schema types.Schema, withExtensions bool) ([]arrow.Field, error) {
+	fields := make([]arrow.Field, len(schema))
+	for i, f := range schema {
+		t, err := toType(f.Type, withExtensions)
+		if err != nil {
+			return nil, fmt.Errorf("%q: %w", f.Name, err)
+		}
+		fields[i] = arrow.Field{Name: f.Name, Type: t, Nullable: f.Nullable || f.Type.Kind() == types.KindVoid}
+	}
+	return fields, nil
+}
+
+func toType(t types.Type, withExtensions bool) (arrow.DataType, error) {
+	storage, err := toStorage(t, withExtensions)
+	isPartial := t.Kind() == types.KindYearMonthInterval && t != yearToMonth || t.Kind() == types.KindDayTimeInterval && t != dayToSecond
+	if err != nil || !withExtensions || t.Name() == "" && !isPartial {
+		return storage, err
+	}
+	metadata, err := json.Marshal(extensionMetadata{extensionVersion, t.String()})
+	return &extension{arrow.ExtensionBase{Storage: storage}, string(metadata)}, err
+}
+
+func toStorage(t types.Type, withExtensions bool) (arrow.DataType, error) {
+	switch t.Kind() {
+	case types.KindDecimal:
+		return &arrow.Decimal128Type{Precision: int32(t.Precision()), Scale: int32(t.Scale())}, nil
+	case types.KindStruct:
+		fields, err := toFields(t.Fields(), withExtensions)
+		return arrow.StructOf(fields...), err
+	case types.KindArray, types.KindMap:
+		elem, err := toType(t.Elem(), withExtensions)
+		if err != nil {
+			return nil, err
+		}
+		if t.Kind() == types.KindArray {
+			return arrow.ListOf(elem), nil
+		}
+		key, err := toType(t.Key(), withExtensions)
+		if err != nil {
+			return nil, err
+		}
+		return arrow.MapOf(key, elem), nil
+	case types.KindVariant:
+		return nil, fault.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "a variant has no Arrow form: use to_json, or cast it")
+	}
+	return arrowLeaves[t.Kind()], nil
+}
+
+var ourLeaves = map[arrow.Type]types.Type{
+	arrow.NULL: types.VoidType, arrow.BOOL: types.BooleanType,
+	arrow.INT8: types.TinyIntType, arrow.INT16: types.SmallIntType, arrow.INT32: types.IntType, arrow.INT64: types.BigIntType,
+	arrow.UINT8: types.SmallIntType, arrow.UINT16: types.IntType, arrow.UINT32: types.BigIntType, arrow.UINT64: types.DecimalType(20, 0),
+	arrow.FLOAT16: types.FloatType, arrow.FLOAT32: types.FloatType, arrow.FLOAT64: types.DoubleType,
+	arrow.STRING: types.StringType, arrow.LARGE_STRING: types.StringType, arrow.STRING_VIEW: types.StringType,
+	arrow.BINARY: types.BinaryType, arrow.LARGE_BINARY: types.BinaryType, arrow.BINARY_VIEW: types.BinaryType,
+	arrow.FIXED_SIZE_BINARY: types.BinaryType, arrow.DATE32: types.DateType, arrow.DATE64: types.DateType,
+	arrow.TIME32: types.IntervalType(types.Hour, types.Second), arrow.TIME64: types.IntervalType(types.Hour, types.Second),
+	arrow.INTERVAL_MONTHS: yearToMonth, arrow.DURATION: dayToSecond,
+	arrow.INTERVAL_DAY_TIME: dayToSecond, arrow.INTERVAL_MONTH_DAY_NANO: dayToSecond,
+}
+
+// fromFields returns the columns that Arrow fields make. All are nullable, since nothing
+// holds an array to what its field says.
+func fromFields(fields []arrow.Field) (types.Schema, error) {
+	schema := make(types.Schema, len(fields))
+	for i, f := range fields {
+		t, err := fromType(f.Type)
+		if err != nil {
+			return nil, fmt.Errorf("%q: %w", f.Name, err)
+		}
+		schema[i] = types.Field{Name: f.Name, Type: t, Nullable: true}
+	}
+	return schema, nil
+}
+
+func fromType(t arrow.DataType) (types.Type, error) {
+	switch t := t.(type) {
+	case arrow.ExtensionType:
+		return fromExtension(t)
+	case *arrow.DictionaryType:
+		return fromType(t.ValueType)
+	case *arrow.RunEndEncodedType:
+		return fromType(t.Encoded())
+	case *arrow.TimestampType:
+		if t.TimeZone == "" {
+			return types.TimestampNTZType, nil
+		}
+		return types.TimestampType, nil
+	case arrow.DecimalType:
+		if precision, scale := int(t.GetPrecision()), int(t.GetScale()); 0 <= scale && max(scale, 1) <= precision && precision <= types.MaxPrecision {
+			return types.DecimalType(precision, scale), nil
+		}
+	case *arrow.StructType:
+		fields, err := fromFields(t.Fields())
+		return types.StructType(fields...), err
+	case *arrow.MapType:
+		entry, err := fromType(t.Elem())
+		if err != nil {
+			return entry, err
+		}
+		return types.MapType(entry.Field(0).Type, entry.Field(1).Type), nil
+	case arrow.ListLikeType:
+		elem, err := fromType(t.Elem())
+		return types.ArrayType(elem), err
+	}
+	if leaf, ok := ourLeaves[t.ID()]; ok {
+		return leaf, nil
+	}
+	return types.Type{}, fmt.Errorf("the Arrow type %v is not supported", t)
+}
+
+// fromExtension gives the stored type, unless the extension names one of ours that this
+// program has defined, and stores in the same way.
+func fromExtension(e arrow.ExtensionType) (types.Type, error) {
+	stored, err := fromType(e.StorageType())
+	if err != nil || e.ExtensionName() != extensionName {
+		return stored, err
+	}
+	var metadata extensionMetadata
+	err = json.Unmarshal([]byte(e.Serialize()), &metadata)
+	if metadata.Version > extensionVersion {
+		return stored, fmt.Errorf("its type is in format version %d, and this weft reads up to %d: upgrade weft", metadata.Version, extensionVersion)
+	}
+	if err != nil {
+		return stored, fmt.Errorf("the metadata of its %s extension is damaged", extensionName)
+	}
+	if named, err := types.Parse(metadata.Name); err == nil {
+		ours, _ := toStorage(named, false)
+		if theirs, _ := toStorage(stored, false); ours != nil && arrow.TypeEqual(ours, theirs) {
+			return named, nil
+		}
+	}
+	return stored, nil
+}

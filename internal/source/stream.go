@@ -1,0 +1,69 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A Stream is a table that can be read only once.
+type Stream struct {
+	Name string // what the rows come from, as "an iterator"
+	// Schema may be called many times.
+	Schema func() (types.Schema, error)
+	// Scan is called at most once.
+	Scan func(ctx context.Context, fields []int) plan.Scanner
+
+	isTaken atomic.Bool
+}
+
+func (s *Stream) String() string { return "rows of " + s.Name }
+
+// Describe implements [plan.Source].
+func (s *Stream) Describe(context.Context, int) (*plan.Description, error) {
+	schema, err := s.Schema()
+	return &plan.Description{Schema: schema, Rows: -1}, err
+}
+
+// Open implements [plan.Source].
+func (s *Stream) Open(ctx context.Context, fields []int) (plan.Scanner, error) {
+	if s.isTaken.Swap(true) {
+		return nil, fmt.Errorf("the rows of %s can be read only once: to use them again, Collect them and use the table's Frame", s.Name)
+	}
+	return s.Scan(ctx, fields), nil
+}
+
+// StreamRows returns how many rows a stream should gather, after it has passed on so many.
+// The first go out at once, so that a LIMIT doesn't wait long on a slow stream.
+func StreamRows(done int) int { return min(max(done, 1), 2*vec.BatchRows) }
+
+// Pull returns a scanner that makes a partition of the listed fields of each chunk.
+func Pull(chunks iter.Seq2[vec.Chunk, error], fields []int) plan.Scanner {
+	next, stop := iter.Pull2(chunks)
+	return &pullScanner{next, stop, fields}
+}
+
+type pullScanner struct {
+	next   func() (vec.Chunk, error, bool)
+	stop   func()
+	fields []int
+}
+
+func (s *pullScanner) Next(context.Context) (plan.Partition, error) {
+	chunk, err, ok := s.next()
+	if !ok || err != nil {
+		return nil, err
+	}
+	part := tablePartition{&segment{runs: []run{{chunk, 0, chunk.Len}}}, s.fields}
+	return struct{ plan.Partition }{part}, nil // bounds would cost as much as they save
+}
+
+func (s *pullScanner) Close() error {
+	s.stop()
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package gota converts between weft's frames and those of github.com/go-gota/gota.
+//
+//	df := gota.From(theirs).Filter(expr.Col("age").Gt(30))
+//	theirs, err := gota.Collect(ctx, df)
+//
+// NULL is gota's NA, both ways. Gota also holds a float that is NaN, and the string "NaN",
+// to be NA.
+package gota
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/bridge"
+	"github.com/weft/weft/internal/codec"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+var columnTypes = map[series.Type]types.Type{
+	series.Bool: types.BooleanType, series.Int: types.BigIntType, series.Float: types.DoubleType, series.String: types.StringType,
+}
+
+// From returns a frame with a copy of a gota frame's rows, in columns of boolean, bigint,
+// double and string. An error that the gota frame holds becomes the frame's.
+func From(df dataframe.DataFrame) *frame.DataFrame {
+	if df.Err != nil {
+		return bridge.Frame(&plan.Invalid{Err: fmt.Errorf("gota: %w", df.Err)}).(*frame.DataFrame)
+	}
+	var schema types.Schema
+	rows, names := vec.Chunk{Len: df.Nrow()}, df.Names()
+	for column, kind := range df.Types() {
+		b := vec.NewBuilder(columnTypes[kind])
+		for row := range rows.Len {
+			appendElement(b, df.Elem(row, column))
+		}
+		schema = append(schema, types.Field{Name: names[column], Type: b.Type(), Nullable: true})
+		rows.Cols = append(rows.Cols, b.Vector())
+	}
+	return bridge.Frame(&plan.Read{Source: source.NewTable(schema, rows)}).(*frame.DataFrame)
+}
+
+func appendElement(b *vec.Builder, e series.Element) {
+	switch value := e.Val().(type) {
+	case bool:
+		vec.AppendValue(b, value)
+	case int:
+		vec.AppendValue(b, int64(value))
+	case float64:
+		vec.AppendValue(b, value)
+	case string:
+		b.AppendString(value)
+	default:
+		b.AppendNull()
+	}
+}
+
+// Collect runs a query into a gota frame. Booleans, integers and floats become gota's bool, int
+// and float. Any other type becomes a string, as CAST(value AS STRING) writes it, so a decimal
+// keeps every digit. Gota renames columns whose names are empty or repeated.
+func Collect(ctx context.Context, df *frame.DataFrame, opts ...frame.Option) (dataframe.DataFrame, error) {
+	out, err := collect(ctx, df, opts)
+	if err = bridge.Error(err); err != nil {
+		out = dataframe.DataFrame{Err: err}
+	}
+	return out, err
+}
+
+func collect(ctx context.Context, df *frame.DataFrame, opts []frame.Option) (dataframe.DataFrame, error) {
+	job, err := bridge.Job(df, opts, "gota.Collect")
+	if err != nil {
+		return dataframe.DataFrame{}, err
+	}
+	table, err := job.Collect(ctx, nil)
+	if err != nil {
+		return dataframe.DataFrame{}, err
+	}
+	columns := make([]series.Series, len(table.Schema))
+	for i, f := range table.Schema {
+		kind := seriesType(f.Type)
+		values := make([]any, 0, table.Rows)
+		for _, chunk := range table.Chunks {
+			for row := range chunk.Len {
+				values = append(values, element(kind, chunk.Cols[i], row))
+			}
+		}
+		columns[i] = series.New(values, kind, f.Name)
+	}
+	out := dataframe.New(columns...)
+	return out, out.Err
+}
+
+func seriesType(t types.Type) series.Type {
+	switch kind := t.Kind(); {
+	case t.Name() != "" || kind == types.KindBigInt && strconv.IntSize < 64:
+	case kind == types.KindBoolean:
+		return series.Bool
+	case kind.IsInteger():
+		return series.Int
+	case kind == types.KindFloat || kind == types.KindDouble:
+		return series.Float
+	}
+	return series.String
+}
+
+func element(kind series.Type, v *vec.Vector, row int) any {
+	switch {
+	case v.IsNull(row):
+		return nil
+	case kind == series.String:
+		return string(codec.AppendText(nil, v, row))
+	case kind == series.Bool:
+		return vec.At[bool](v, row)
+	case kind == series.Int:
+		return int(v.IntAt(row))
+	case v.Layout() == vec.Float32:
+		return float64(vec.At[float32](v, row))
+	}
+	return vec.At[float64](v, row)
+}

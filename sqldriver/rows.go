@@ -1,0 +1,120 @@
+package sqldriver
+
+import (
+	"cmp"
+	"database/sql/driver"
+	"io"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/bridge"
+	"github.com/weft/weft/internal/codec"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+type rows struct {
+	cursor  *bridge.Cursor
+	decoder *codec.RowDecoder[[]any]
+	arena   vec.Arena
+	chunk   vec.Chunk
+	decoded int     // rows of chunk
+	ready   [][]any // decoded and not yet returned
+}
+
+func newRows(cursor *bridge.Cursor) (driver.Rows, error) {
+	decoder, err := codec.NewRowDecoder[[]any](cursor.Schema)
+	if err != nil {
+		cursor.Close()
+		return nil, bridge.Error(err)
+	}
+	return &rows{cursor: cursor, decoder: decoder}, nil
+}
+
+func (r *rows) Columns() []string {
+	return lo.Map(r.cursor.Schema, func(f types.Field, _ int) string { return f.Name })
+}
+
+func (r *rows) Close() error {
+	r.cursor.Close()
+	return nil
+}
+
+func (r *rows) Next(dest []driver.Value) error {
+	if len(r.ready) == 0 {
+		if err := r.decode(); err != nil {
+			return err
+		}
+	}
+	for i, value := range r.ready[0] {
+		dest[i] = driverValue(value)
+	}
+	r.ready = r.ready[1:]
+	return nil
+}
+
+func (r *rows) decode() (err error) {
+	if r.decoded == r.chunk.Len {
+		r.decoded = 0
+		if r.chunk, err = r.cursor.Next(); r.chunk.Len == 0 {
+			return cmp.Or(err, io.EOF)
+		}
+	}
+	defer r.arena.Release(r.arena.Open())
+	from := r.decoded
+	r.decoded = min(from+vec.BatchRows, r.chunk.Len)
+	r.ready, err = r.decoder.Append(nil, r.chunk.Slice(&r.arena, from, r.decoded))
+	return bridge.Error(err)
+}
+
+func driverValue(value any) driver.Value {
+	switch value := value.(type) {
+	case int8:
+		return int64(value)
+	case int16:
+		return int64(value)
+	case int32:
+		return int64(value)
+	case float32:
+		return float64(value)
+	case types.Decimal:
+		return value.String()
+	case types.Date:
+		return value.Time()
+	case types.LocalTime:
+		return value.In(time.UTC)
+	}
+	return value
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
+	if t := r.cursor.Schema[i].Type; t.Name() != "" || t.Kind() != types.KindDecimal {
+		return strings.ToUpper(t.String())
+	}
+	return "DECIMAL"
+}
+
+func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) { return r.cursor.Schema[i].Nullable, true }
+
+func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
+	t := r.cursor.Schema[i].Type
+	return int64(t.Precision()), int64(t.Scale()), t.Kind() == types.KindDecimal
+}
+
+var scanTypes = map[types.Kind]any{
+	types.KindBoolean: false, types.KindTinyInt: int8(0), types.KindSmallInt: int16(0), types.KindInt: int32(0),
+	types.KindBigInt: int64(0), types.KindFloat: float32(0), types.KindDouble: float64(0), types.KindDecimal: "",
+	types.KindString: "", types.KindBinary: []byte{}, types.KindDate: time.Time{}, types.KindTimestamp: time.Time{},
+	types.KindTimestampNTZ: time.Time{},
+}
+
+func (r *rows) ColumnTypeScanType(i int) reflect.Type {
+	t := r.cursor.Schema[i].Type
+	if zero, ok := scanTypes[t.Kind()]; ok && t.Name() == "" {
+		return reflect.TypeOf(zero)
+	}
+	return reflect.TypeFor[any]()
+}
