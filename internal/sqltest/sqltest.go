@@ -7,6 +7,7 @@
 package sqltest
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,6 +18,10 @@ import (
 	"time"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/bridge"
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/parquet"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/testenv"
 )
 
@@ -64,7 +69,12 @@ func Tables(t testing.TB) (views []frame.Option) {
 		t.Fatalf("no fixture tables: %v", err)
 	}
 	for _, path := range paths {
-		views = append(views, frame.View(baseName(path), frame.New()))
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		table := parquet.Format.NewSource(&format.File{Name: path, Size: int64(len(data)), ReaderAt: bytes.NewReader(data)}, &format.Options{})
+		views = append(views, frame.View(baseName(path), bridge.Frame(&plan.Read{Source: table}).(*frame.DataFrame)))
 	}
 	return views
 }
