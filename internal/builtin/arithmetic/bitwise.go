@@ -22,7 +22,7 @@ func bitwiseFunctions() []*function.Function {
 		scalar.Describe("shiftrightunsigned(integer, bits)", "Shifts right, bringing in zeros.", "shiftrightunsigned(-1, 28)", "15").
 			Choose(shift(func(n uint32, by uint) uint32 { return n >> by }, func(n uint64, by uint) uint64 { return n >> by })),
 		scalar.Describe("bit_count(integer)", "Counts the bits set in an integer widened to 64 bits, or in a boolean.", "bit_count(7)", "3").Choose(bitCount),
-		scalar.Describe("bit_get getbit(integer, position)", "Returns one bit, counting from 0 at the lowest.", "bit_get(4, 2)", "1").Choose(bitGet),
+		scalar.Describe("bit_get|getbit(integer, position)", "Returns one bit, counting from 0 at the lowest.", "bit_get(4, 2)", "1").Choose(bitGet),
 	}
 }
 
@@ -65,9 +65,7 @@ func bitCount(args []function.Arg) (scalar.Op, error) {
 
 func bitGet(args []function.Arg) (scalar.Op, error) {
 	t, ok := integerType(args[0])
-	if t == types.StringType {
-		t = types.IntType
-	} else if !ok {
+	if !ok {
 		return scalar.NoMatch()
 	}
 	width := int32(scalar.Bits(t))

@@ -22,7 +22,7 @@ func Functions() []*function.Function {
 			"CASE WHEN 1 > 2 THEN 'a' ELSE 'b' END", "b").Raw(bindCase),
 		scalar.Describe("if(condition, then, else)", "Returns then if the condition holds, and otherwise else.", "if(1 < 2, 'a', 'b')", "a").Raw(bindCase),
 		scalar.Describe("coalesce(values...)", "Returns the first value that is not NULL.", "coalesce(NULL, 2, 3)", "2").Raw(bindCoalesce),
-		scalar.Describe("nvl ifnull(value, fallback)", "Returns the value, or the fallback if it is NULL.", "nvl(NULL, 2)", "2").Raw(bindCoalesce),
+		scalar.Describe("nvl|ifnull(value, fallback)", "Returns the value, or the fallback if it is NULL.", "nvl(NULL, 2)", "2").Raw(bindCoalesce),
 		scalar.Describe("nvl2(value, then, else)", "Returns then if the value is not NULL, and otherwise else.", "nvl2(NULL, 1, 2)", "2").Raw(bindNvl2),
 		scalar.Describe("nanvl(number, fallback)", "Returns the number, or the fallback if it is NaN.", "nanvl(double('nan'), 0)", "0.0").Raw(bindNanvl),
 		scalar.Describe("zeroifnull(number)", "Returns the number, or 0 if it is NULL.", "zeroifnull(NULL)", "0").Raw(bindZeroIfNull),

@@ -39,9 +39,9 @@ func now(t types.Type) scalar.Op {
 func clockFunctions() []*function.Function {
 	toLocal := changeZone(local, calendar.Zone.FromUTC).Swap()
 	return []*function.Function{
-		scalar.Describe("current_timestamp now()", "Returns the time at which the query started.", "now() = current_timestamp()", "true").Of(now(timestamp)),
+		scalar.Describe("current_timestamp|now()", "Returns the time at which the query started.", "now() = current_timestamp()", "true").Of(now(timestamp)),
 		scalar.Describe("localtimestamp()", "Returns the time at which the query started, without a zone.", "typeof(localtimestamp())", "timestamp_ntz").Of(now(local)),
-		scalar.Describe("current_date curdate()", "Returns the date on which the query started.", "current_date() = date(now())", "true").Of(now(date)),
+		scalar.Describe("current_date|curdate()", "Returns the date on which the query started.", "current_date() = date(now())", "true").Of(now(date)),
 		scalar.Describe("current_timezone()", "Returns the session's time zone.", "current_timezone()", "UTC").Of(scalar.Constant(text, "UTC")),
 		scalar.Describe("from_utc_timestamp(timestamp, zone)", "Returns what a zone's clocks show at a time given in UTC.",
 			"from_utc_timestamp('2024-07-01 12:00', 'Asia/Tokyo')", "2024-07-01 21:00:00").Of(changeZone(timestamp, calendar.Zone.FromUTC)),

@@ -61,7 +61,7 @@ func fieldFunctions() []*function.Function {
 		scalar.Describe("quarter(date)", "Returns the quarter, from 1 to 4.", "quarter('2024-05-01')", "2").Of(quarter),
 		scalar.Describe("month(date)", "Returns the month, from 1 to 12.", "month('2024-02-29')", "2").Of(month),
 		scalar.Describe("weekofyear(date)", "Returns the ISO 8601 week number.", "weekofyear('2021-01-03')", "53").Of(week),
-		scalar.Describe("day dayofmonth(date)", "Returns the day of the month.", "day('2024-02-29')", "29").Of(day),
+		scalar.Describe("day|dayofmonth(date)", "Returns the day of the month.", "day('2024-02-29')", "29").Of(day),
 		scalar.Describe("dayofyear(date)", "Returns the day of the year, from 1.", "dayofyear('2024-02-29')", "60").Of(dayOfYear),
 		scalar.Describe("dayofweek(date)", "Returns 1 for a Sunday, up to 7 for a Saturday.", "dayofweek('2024-02-29')", "5").Of(dayOfWeek),
 		scalar.Describe("weekday(date)", "Returns 0 for a Monday, up to 6 for a Sunday.", "weekday('2024-02-29')", "3").Of(ofDate(calendar.Weekday)),
@@ -73,7 +73,7 @@ func fieldFunctions() []*function.Function {
 		scalar.Describe("minute(timestamp)", "Returns the minute of the hour.", "minute('2024-02-29 13:45:10')", "45").Of(minute),
 		scalar.Describe("second(timestamp)", "Returns the whole second of the minute.", "second('2024-02-29 13:45:10')", "10").
 			Of(ofClock(func(clock int64) int64 { return clock / calendar.MicrosPerSecond % 60 })),
-		scalar.Describe("extract date_part datepart(field, source)", "Returns a named field of a date, timestamp or interval.",
+		scalar.Describe("extract|date_part|datepart(field, source)", "Returns a named field of a date, timestamp or interval.",
 			"extract(SECOND FROM TIMESTAMP '2024-02-29 13:45:10.5')", "10.500000").Choose(extract),
 	}
 }

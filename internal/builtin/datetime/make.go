@@ -16,9 +16,9 @@ func makeFunctions() []*function.Function {
 	return []*function.Function{
 		scalar.Describe("make_date(year, month, day)", "Builds a date from its fields.", "make_date(2024, 2, 29)", "2024-02-29").
 			Of(scalar.NewFallible(makeDates, date, integer, integer, integer)),
-		scalar.Describe("make_timestamp make_timestamp_ltz("+fields+", [zone])", "Builds a timestamp from its fields, in UTC unless a zone is given.",
+		scalar.Describe("make_timestamp|make_timestamp_ltz("+fields+", [zone])", "Builds a timestamp from its fields, in UTC unless a zone is given.",
 			"make_timestamp(2024, 2, 29, 13, 45, 10.5, '+01:00')", "2024-02-29 12:45:10.5").Of(plain, zoned),
-		scalar.Describe("try_make_timestamp try_make_timestamp_ltz("+fields+", [zone])", "Is make_timestamp, but gives NULL for a field out of range.",
+		scalar.Describe("try_make_timestamp|try_make_timestamp_ltz("+fields+", [zone])", "Is make_timestamp, but gives NULL for a field out of range.",
 			"try_make_timestamp(2023, 2, 29, 0, 0, 0) IS NULL", "true").Of(plain.Lenient(true), zoned.Lenient(true)),
 		scalar.Describe("make_timestamp_ntz("+fields+")", "Builds a timestamp without a zone from its fields.",
 			"make_timestamp_ntz(2024, 2, 29, 13, 45, 60)", "2024-02-29 13:46:00").Of(ntz),

@@ -17,9 +17,9 @@ import (
 func shiftFunctions() []*function.Function {
 	between := scalar.New(monthsBetweenLoop, types.DoubleType, timestamp, timestamp, types.BooleanType)
 	return []*function.Function{
-		scalar.Describe("date_add dateadd(date, days)", "Returns the date some days later.", "date_add('2024-02-28', 2)", "2024-03-01").Choose(addDays(1)),
+		scalar.Describe("date_add|dateadd(date, days)", "Returns the date some days later.", "date_add('2024-02-28', 2)", "2024-03-01").Choose(addDays(1)),
 		scalar.Describe("date_sub(date, days)", "Returns the date some days earlier.", "date_sub('2024-03-01', 2)", "2024-02-28").Choose(addDays(-1)),
-		scalar.Describe("datediff date_diff(end, start)", "Counts the days from start to end.", "datediff('2024-03-01', '2024-02-01')", "29").
+		scalar.Describe("datediff|date_diff(end, start)", "Counts the days from start to end.", "datediff('2024-03-01', '2024-02-01')", "29").
 			Of(scalar.Map2(date, date, integer, func(end, start int32) int32 { return end - start })),
 		scalar.Describe("add_months(date, months)", "Returns the date some months later, or the last day of that month if it is shorter.",
 			"add_months('2024-01-31', 1)", "2024-02-29").Of(arithmetic.MoveByMonths(date, integer, 1)),

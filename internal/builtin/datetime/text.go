@@ -18,7 +18,7 @@ func textFunctions() []*function.Function {
 	formatSeconds := format.Through(0, scalar.Map1(bigint, timestamp, func(seconds int64) int64 { return seconds * calendar.MicrosPerSecond }))
 	return []*function.Function{
 		scalar.Describe("date_format(timestamp, pattern)", "Writes a timestamp by a datetime pattern.", "date_format('2024-02-29', 'EEE d MMM yyyy')", "Thu 29 Feb 2024").Of(format),
-		scalar.Describe("to_char to_varchar(timestamp, pattern)", "Writes a date or timestamp by a datetime pattern.", "to_char(DATE '2024-02-29', 'yyyy.MM')", "2024.02").
+		scalar.Describe("to_char|to_varchar(timestamp, pattern)", "Writes a date or timestamp by a datetime pattern.", "to_char(DATE '2024-02-29', 'yyyy.MM')", "2024.02").
 			Choose(func(args []function.Arg) (scalar.Op, error) {
 				return scalar.Checked(format, scalar.IsDatetime(args[0].Type), function.ErrNoMatch)
 			}),
@@ -26,7 +26,7 @@ func textFunctions() []*function.Function {
 			Of(formatSeconds, formatSeconds.Default(defaultPattern)),
 		scalar.Describe("to_date(text, [pattern])", "Reads a date, by a datetime pattern or as a cast does.", "to_date('29/02/2024', 'dd/MM/yyyy')", "2024-02-29").Choose(reader(date, false)),
 		scalar.Describe("try_to_date(text, [pattern])", "Is to_date, but gives NULL for text that doesn't fit.", "try_to_date('soon') IS NULL", "true").Choose(reader(date, true)),
-		scalar.Describe("to_timestamp to_timestamp_ltz(text, [pattern])", "Reads a timestamp, by a datetime pattern or as a cast does.",
+		scalar.Describe("to_timestamp|to_timestamp_ltz(text, [pattern])", "Reads a timestamp, by a datetime pattern or as a cast does.",
 			"to_timestamp('2024-02-29 1 PM', 'yyyy-MM-dd h a')", "2024-02-29 13:00:00").Choose(reader(timestamp, false)),
 		scalar.Describe("try_to_timestamp(text, [pattern])", "Is to_timestamp, but gives NULL for text that doesn't fit.", "try_to_timestamp('soon') IS NULL", "true").Choose(reader(timestamp, true)),
 		scalar.Describe("to_timestamp_ntz(text, [pattern])", "Reads a timestamp and ignores its zone.", "to_timestamp_ntz('2024-02-29 13:00:00+05:00')", "2024-02-29 13:00:00").Choose(reader(local, false)),

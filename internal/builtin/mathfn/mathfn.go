@@ -45,7 +45,7 @@ func powerFunctions() []*function.Function {
 		scalar.Describe("cbrt(x)", "Returns the cube root.", "cbrt(27)", "3.0").Of(monotonic(math.Cbrt)),
 		scalar.Describe("exp(x)", "Returns e to the power x.", "exp(0)", "1.0").Of(monotonic(math.Exp)),
 		scalar.Describe("expm1(x)", "Returns exp(x) - 1, accurately for small x.", "expm1(0)", "0.0").Of(monotonic(math.Expm1)),
-		scalar.Describe("pow power(x, y)", "Returns x to the power y.", "pow(2, 10)", "1024.0").Of(binary(pow)),
+		scalar.Describe("pow|power(x, y)", "Returns x to the power y.", "pow(2, 10)", "1024.0").Of(binary(pow)),
 		scalar.Describe("hypot(x, y)", "Returns sqrt(x*x + y*y), without overflowing on the way.", "hypot(3, 4)", "5.0").Of(binary(math.Hypot)),
 		scalar.Describe("ln(x)", "Returns the natural logarithm, or NULL unless x is positive.", "ln(1)", "0.0").Of(logarithm(0, ln)),
 		scalar.Describe("log([base], x)", "Returns the logarithm to a base, which is e unless given.", "log(2, 8)", "3.0").Of(logarithm(0, ln), toBase),

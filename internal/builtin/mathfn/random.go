@@ -12,7 +12,7 @@ import (
 
 func randomFunctions() []*function.Function {
 	all := []*function.Function{
-		scalar.Describe("rand random([seed])", "Returns a random double from 0 up to 1.", "rand() < 1", "true").Raw(random((*rand.Rand).Float64)),
+		scalar.Describe("rand|random([seed])", "Returns a random double from 0 up to 1.", "rand() < 1", "true").Raw(random((*rand.Rand).Float64)),
 		scalar.Describe("randn([seed])", "Returns a random double from the standard normal distribution.", "randn(1) = randn(1)", "true").Raw(random((*rand.Rand).NormFloat64)),
 	}
 	for _, f := range all {

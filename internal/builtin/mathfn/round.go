@@ -18,12 +18,12 @@ func roundingFunctions() []*function.Function {
 			"round(2.345, 2)", "2.35").Choose(round(decimal.HalfUp)),
 		scalar.Describe("bround(x, [digits])", "Rounds to a constant number of digits after the point, ties to even.",
 			"bround(2.345, 2)", "2.34").Choose(round(decimal.HalfEven)),
-		scalar.Describe("ceil ceiling(x, [digits])", "Rounds up, to a whole number or to a constant number of digits.",
+		scalar.Describe("ceil|ceiling(x, [digits])", "Rounds up, to a whole number or to a constant number of digits.",
 			"ceil(-1.5)", "-1").Choose(roundTowards(decimal.Ceiling, math.Ceil)),
 		scalar.Describe("floor(x, [digits])", "Rounds down, to a whole number or to a constant number of digits.",
 			"floor(-1.5)", "-2").Choose(roundTowards(decimal.Floor, math.Floor)),
 		scalar.Describe("rint(x)", "Returns the nearest whole double, ties to even.", "rint(2.5)", "2.0").Of(monotonic(math.RoundToEven)),
-		scalar.Describe("sign signum(x)", "Returns -1.0, 0.0 or 1.0 for a negative, zero or positive number or interval.", "sign(-3)", "-1.0").Choose(sign),
+		scalar.Describe("sign|signum(x)", "Returns -1.0, 0.0 or 1.0 for a negative, zero or positive number or interval.", "sign(-3)", "-1.0").Choose(sign),
 	}
 }
 

@@ -1,41 +1,21 @@
 package scalar
 
 import (
-	"strings"
-
+	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/types"
 )
 
 // A Spec describes a function to its users.
-type Spec struct {
-	names, params, doc string
-	example            function.Example
-}
+type Spec struct{ usage, doc, example, result string }
 
-// Describe returns a Spec. The signature reads "name alias(first, [optional], more...)",
-// and gives the number of arguments too.
-func Describe(signature, doc, example, result string) Spec {
-	names, params, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
-	return Spec{names, params, doc, function.Example{SQL: example, Result: result}}
-}
+// Describe returns a Spec. Its arguments are those of [factory.New].
+func Describe(usage, doc, example, result string) Spec { return Spec{usage, doc, example, result} }
 
 // Raw returns the function that bind binds.
-func (s Spec) Raw(bind func(*function.Request) (*function.Bound, error)) *function.Function {
-	names := strings.Fields(s.names)
-	f := &function.Function{
-		Name: names[0], Aliases: names[1:], Bind: bind, Params: func() string { return s.params },
-		Doc: s.doc, Examples: []function.Example{s.example},
-	}
-	if s.params != "" {
-		f.MaxArgs = strings.Count(s.params, ",") + 1
-	}
-	f.MinArgs = f.MaxArgs - strings.Count(s.params, "[")
-	if strings.Contains(s.params, "...") {
-		f.MaxArgs = function.Many
-	}
-	return f
+func (s Spec) Raw(bind factory.Binder) *function.Function {
+	return factory.New(s.usage, s.doc, s.example, s.result, bind)
 }
 
 // A Chooser picks the Op for a call's arguments.
