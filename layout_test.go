@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/exec", "internal/format"},
 	{"internal/optimize", "internal/analyze"},
 	{"internal/eval", "internal/builtin"},
-	{"udf", "agg", "explode", "genrt"},
+	{"udf", "agg", "explode", "genrt", "internal/gofunc"},
 	{"expr", "internal/sql"},
 	{"internal/plan", "internal/function", "internal/source"},
 	{"internal/hashtable", "internal/sortkey"},

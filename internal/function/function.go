@@ -70,6 +70,7 @@ type Request struct {
 	OrderBy     []Direction
 	IgnoreNulls bool
 	Distinct    bool // the executor removes the duplicates
+	Columns     int  // how many names an alias gives a generator's columns, or 0
 }
 
 // A Direction is how a sort key is ordered.

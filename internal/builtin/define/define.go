@@ -1,0 +1,32 @@
+// Package define makes built-in functions out of udf, agg and explode values, and
+// adds what only built-ins may use.
+package define
+
+import (
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/gofunc"
+	"github.com/weft/weft/internal/usertype"
+	"github.com/weft/weft/udf"
+)
+
+// Go types that read a column without converting it, as types.Date does.
+type (
+	// Micros is a timestamp, in microseconds since 1970 UTC.
+	Micros = usertype.Micros
+	// Binary is a binary value, held in a string.
+	Binary = usertype.Binary
+)
+
+// Functions returns the functions behind typed ones. Their errors reach the user as they are.
+func Functions(typed ...udf.Function) []*function.Function {
+	all := make([]*function.Function, len(typed))
+	for i, f := range typed {
+		all[i] = function.Of(f)
+	}
+	return all
+}
+
+// Infallible promises that no input makes a function fail, so it may be moved past a guard.
+func Infallible() udf.Option {
+	return udf.Option(gofunc.NewOption(func(s *gofunc.Settings) { s.Infallible = true }))
+}

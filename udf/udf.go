@@ -1,0 +1,45 @@
+// Package udf turns Go functions into column functions for frames and SQL.
+//
+//	shout := udf.Func1("shout", strings.ToUpper)
+//	df.WithColumn(udf.Apply(shout, "name"))
+//
+// [types.FromGo] lists the Go types of parameters and results. A NULL argument gives
+// NULL without a call, unless the parameter is a pointer or a sql.Null.
+//
+// Calls may run concurrently and in any order, and identical calls may be shared, so
+// a function that is not deterministic must say [Volatile]. A function may keep and
+// change what it is handed, and may reuse what it returned. An error or a panic ends
+// the query with a [CallError].
+//
+// Start with [Func1] or [TryFunc1]. [Stateful1] adds a set-up step, [Vector1] takes a
+// batch at a time, and [Dynamic] and [Factory] learn their types at run time.
+package udf
+
+import (
+	"github.com/weft/weft/expr"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/gofunc"
+	"github.com/weft/weft/internal/usertype"
+)
+
+// A Function is a scalar, aggregate or table function, from this package, agg or explode.
+type Function interface{ function.Sealed }
+
+type handle = function.Handle
+
+// A Scalar gives one value for each row. It is immutable.
+type Scalar struct{ handle }
+
+func newScalar(s gofunc.Spec, opts []Option, open gofunc.Opener) *Scalar {
+	s.Site = usertype.CallSite(1)
+	return &Scalar{function.NewHandle(gofunc.Scalar(gofunc.Configure(s, opts), open))}
+}
+
+// Apply calls f, which needs no registration. A string argument is a column's name,
+// and any other Go value but an expression is a literal.
+func Apply(f *Scalar, args ...any) expr.Expr { return expr.Expr(gofunc.Invoke(gofunc.Of(f), args)) }
+
+// A CallError reports the input on which a function failed or panicked. Its field Func
+// is the function's name, Args has the arguments as SQL literals, and Err is the cause.
+// It reads like: weft: parse_port('80a'): not a number
+type CallError = gofunc.CallError
