@@ -46,30 +46,13 @@ func (a *analyzer) with(n *plan.With, in setting) *table {
 		}
 		seen[name] = true
 		c := &cte{syntax: named, setting: in, unused: a.node(named, in)}
-		if op := c.unused.op; !isCheap(op) && (in.outer == nil || len(plan.OuterColumns(op)) == 0) {
+		// The optimizer inlines a shared result that turns out to have one reader.
+		if op := c.unused.op; !plan.IsRepeatable(op) && (in.outer == nil || len(plan.OuterColumns(op)) == 0) {
 			c.shared = &plan.SharedResult{Input: a.exact(c.unused)}
 		}
 		in.ctes = c
 	}
 	return a.node(n.Input, in)
-}
-
-// isCheap reports whether a plan is better run for each reference than stored. The
-// optimizer inlines a stored one that turns out to have a single reader.
-func isCheap(op plan.Operator) bool {
-	for n := range plan.Operators(op) {
-		switch n.(type) {
-		case *plan.Scan, *plan.Values, *plan.Shared, *plan.Filter, *plan.Project:
-		default:
-			return false
-		}
-		for _, e := range plan.Exprs(n) {
-			if plan.IsVolatile(e) || plan.HasUserCode(e) || plan.HasSubquery(e) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func (a *analyzer) useCTE(c *cte) *table {

@@ -129,3 +129,21 @@ func Refs(cols []Column) []Expr {
 	}
 	return refs
 }
+
+// IsRepeatable reports whether a plan may be run again in place of being stored: it is
+// little more than a scan, and neither user code nor chance has a part in it.
+func IsRepeatable(op Operator) bool {
+	for n := range Operators(op) {
+		switch n.(type) {
+		case *Scan, *Values, *Shared, *Filter, *Project:
+		default:
+			return false
+		}
+		for _, e := range Exprs(n) {
+			if IsVolatile(e) || HasUserCode(e) || HasSubquery(e) {
+				return false
+			}
+		}
+	}
+	return true
+}
