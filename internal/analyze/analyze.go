@@ -64,13 +64,16 @@ func (a *analyzer) node(node plan.Node, in setting) *table {
 	case *plan.With:
 		return a.with(n, in)
 	case *plan.Named:
+		if call, ok := n.Input.(*plan.TableCall); ok {
+			return a.tableCall(call.Call, len(n.Columns), in).named(n)
+		}
 		return a.node(n.Input, in).named(n)
 	case *plan.Read:
 		return a.read(n.Source)
 	case *plan.Rows:
 		return a.rows(n, in)
 	case *plan.TableCall:
-		return a.tableCall(n.Call, in)
+		return a.tableCall(n.Call, 0, in)
 	case *plan.LateralView:
 		return a.lateralView(n, in)
 	case *plan.Select:

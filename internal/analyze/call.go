@@ -18,6 +18,7 @@ type callee struct {
 	name   string
 	class  function.Class
 	layers [][]*function.Function
+	names  int  // how many the query gives to a generator's columns
 	outer  bool // a generator's name had _outer after it
 }
 
@@ -68,8 +69,39 @@ func (a *analyzer) invoke(call *plan.Invoke, s scope) plan.Expr {
 		bind.Fail(call.Pos, "UNSUPPORTED_GENERATOR",
 			"%s gives rows, so it must stand alone in a select list, in LATERAL VIEW or in FROM", c.name)
 	}
-	applied := a.apply(call, c, s)
+	applied := a.apply(a.shareOperand(call, s), c, s)
 	return plan.NewCall(applied.Bound, applied.Args, call.Pos)
+}
+
+// shareOperand analyses just once the x that the parser repeats for x BETWEEN a AND b and
+// CASE x WHEN a, so that it has one value even if it is volatile.
+func (a *analyzer) shareOperand(call *plan.Invoke, s scope) *plan.Invoke {
+	if call.Name != plan.And && call.Name != plan.Case || len(call.Args) < 2 {
+		return call
+	}
+	operandOf := func(e plan.Expr) *plan.Invoke {
+		test, _ := e.(*plan.Invoke)
+		operand, _ := lo.FirstOrEmpty(lo.FromPtr(test).Args).(*plan.Invoke)
+		return operand
+	}
+	operand := operandOf(call.Args[0])
+	if operand == nil || !slices.ContainsFunc(call.Args[1:], func(e plan.Expr) bool { return operandOf(e) == operand }) {
+		return call
+	}
+	value := a.expr(operand, s)
+	if plan.HasSubquery(value) {
+		return call // each use becomes a join, with columns of its own
+	}
+	shared := *call
+	shared.Args = lo.Map(call.Args, func(e plan.Expr, _ int) plan.Expr {
+		if operandOf(e) != operand {
+			return e
+		}
+		test := *e.(*plan.Invoke)
+		test.Args = append([]plan.Expr{value}, test.Args[1:]...)
+		return &test
+	})
+	return &shared
 }
 
 // arguments are those of one call, as expressions and as its function sees them.
@@ -89,7 +121,7 @@ func (a *analyzer) apply(call *plan.Invoke, c callee, s scope) plan.Application 
 	if c.class != function.Aggregate && (call.Distinct || call.Filter != nil) {
 		bind.Fail(call.Pos, "INVALID_SQL_SYNTAX", "%s does not take %s", c.name, lo.Ternary(call.Distinct, "DISTINCT", "FILTER"))
 	}
-	args := &arguments{request: function.Request{Name: c.name, Distinct: call.Distinct, IgnoreNulls: call.IgnoreNulls}}
+	args := &arguments{request: function.Request{Name: c.name, Distinct: call.Distinct, IgnoreNulls: call.IgnoreNulls, Columns: c.names}}
 	if !countsRows(call, c) {
 		a.addArguments(args, call.Args, s)
 	}
@@ -130,7 +162,7 @@ func (a *analyzer) addArguments(args *arguments, syntax []plan.Expr, s scope) {
 		case *plan.Arrow:
 			a.addLambda(args, arg, s)
 		default:
-			a.addArgument(args, a.expr(arg, s), givenName(arg))
+			a.addArgument(args, a.expr(arg, s), fieldName(arg))
 		}
 	}
 }

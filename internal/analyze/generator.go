@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -15,6 +16,7 @@ import (
 
 // generator returns a table function's operator, without its input.
 func (a *analyzer) generator(call *plan.Invoke, c callee, names []string, s scope) *plan.Generate {
+	c.names = cmp.Or(len(names), c.names)
 	generate := &plan.Generate{Application: a.apply(call, c, s), Outer: c.outer}
 	generate.Cols = a.newColumns(generate.Bound.Columns)
 	if len(names) > 0 && len(names) != len(generate.Cols) {
@@ -60,12 +62,13 @@ func (a *analyzer) lateralView(n *plan.LateralView, in setting) *table {
 	return &table{op: generate, fields: slices.Concat(fields, fieldsOf(generate.Cols, n.Name))}
 }
 
-func (a *analyzer) tableCall(call *plan.Invoke, in setting) *table {
+func (a *analyzer) tableCall(call *plan.Invoke, names int, in setting) *table {
 	if c := in.callee(call); c.name == "range" && (c.class != function.Generator || c.layers[0][0].Builtin) {
 		return a.rangeTable(call, in)
 	}
 	const unknown = "UNRESOLVABLE_TABLE_VALUED_FUNCTION"
 	c := in.tableFunction(call, unknown, unknown)
+	c.names = names
 	at := slices.IndexFunc(call.Args, func(e plan.Expr) bool { _, ok := e.(*plan.TableArg); return ok })
 	if at >= 0 {
 		return a.overTable(call, at, c, in)

@@ -11,16 +11,11 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
 
-var infixes = map[string]string{
-	plan.Plus: "+", plan.Minus: "-", plan.Multiply: "*", plan.Divide: "/", plan.Div: "div", plan.Mod: "%",
-	plan.BitAnd: "&", plan.BitOr: "|", plan.BitXor: "^", plan.And: "AND", plan.Or: "OR",
-	plan.Eq: "=", plan.Lt: "<", plan.Le: "<=", plan.Gt: ">", plan.Ge: ">=", plan.EqNull: "<=>",
-}
-
-// layouts spell the other operators, by name and number of arguments.
+// layouts spell the operators that are not plain infixes, by name and number of arguments.
 var layouts = map[lo.Tuple2[string, int]]string{
 	{A: plan.Minus, B: 1}: "(- %s)", {A: plan.Plus, B: 1}: "(+ %s)", {A: plan.BitNot, B: 1}: "~%s", {A: plan.Not, B: 1}: "(NOT %s)",
 	{A: plan.IsNull, B: 1}: "(%s IS NULL)", {A: plan.IsNotNull, B: 1}: "(%s IS NOT NULL)",
@@ -55,6 +50,16 @@ func givenName(syntax plan.Expr) string {
 		return e.Column.Name
 	}
 	return ""
+}
+
+// fieldName is [givenName] for the argument of a function such as struct, to which x.a and x['a'] are both a.
+func fieldName(syntax plan.Expr) string {
+	if call, ok := syntax.(*plan.Invoke); ok && (call.Name == plan.GetField || call.Name == plan.Subscript) && len(call.Args) == 2 {
+		if key, ok := call.Args[1].(*plan.Literal); ok && key.Type() == types.StringType && !key.Nullable() {
+			return vec.At[string](key.Value, 0)
+		}
+	}
+	return givenName(syntax)
 }
 
 // columnName names a column of a result as Spark does.
@@ -129,7 +134,7 @@ func (a *analyzer) spellCall(call *plan.Invoke) string {
 	if layout, ok := layouts[lo.T2(name, len(args))]; ok {
 		return fmt.Sprintf(layout, lo.ToAnySlice(args)...)
 	}
-	switch infix := infixes[name]; {
+	switch infix := plan.Symbol(name); {
 	case len(args) == 1 && name == "count" && args[0] == "*" && !call.Distinct:
 		return "count(1)"
 	case len(args) < 2:

@@ -7,7 +7,7 @@ import "github.com/weft/weft/internal/plan"
 func (o *optimizer) chooseBuildSides(n plan.Operator) plan.Operator {
 	const worthwhileRows, worthwhileRatio = 1024, 1.5
 	j, ok := n.(*plan.Join)
-	buildLeft := ok && o.rows(j.Right) > max(worthwhileRatio*o.rows(j.Left), worthwhileRows) && (j.Kind < plan.Semi || !isSorted(j.Left))
+	buildLeft := ok && j.Kind != plan.Single && o.rows(j.Right) > max(worthwhileRatio*o.rows(j.Left), worthwhileRows) && (j.Kind < plan.Semi || !isSorted(j.Left))
 	if n = plan.MapInputs(n, o.chooseBuildSides); !buildLeft {
 		return n
 	}
