@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/udf"
 )
 
 // An Option changes how a frame is built or run. Of two that set the same thing, the
@@ -80,7 +81,7 @@ func View(name string, df *DataFrame) Option {
 
 // Functions lets SQL and expr.Call find user functions by name. They may overload each
 // other, and overload or shadow built-ins.
-func Functions(fs ...function.Sealed) Option {
+func Functions(fs ...udf.Function) Option {
 	functions := make([]*function.Function, len(fs))
 	for i, f := range fs {
 		if f != nil && !reflect.ValueOf(f).IsZero() {

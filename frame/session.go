@@ -9,10 +9,10 @@ import (
 
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/sql"
+	"github.com/weft/weft/udf"
 )
 
 // A Session holds views, functions and settings for many statements. It is safe for
@@ -43,7 +43,7 @@ func SQL(query string, opts ...Option) *DataFrame { return newSession(opts, "SQL
 
 // Register adds functions, for the frames made from now on. It fails, and adds none,
 // if two would have one name and signature.
-func (s *Session) Register(fs ...function.Sealed) error {
+func (s *Session) Register(fs ...udf.Function) error {
 	return ours(s.configure([]Option{Functions(fs...)}, "Register"))
 }
 
