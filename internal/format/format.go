@@ -6,8 +6,15 @@
 package format
 
 import (
+	"fmt"
 	"io"
+	"path"
+	"slices"
+	"strings"
 
+	"golang.org/x/text/encoding"
+
+	"github.com/weft/weft/internal/format/infer"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/types"
 )
@@ -18,6 +25,12 @@ type Format struct {
 	Extensions []string // with the dot; new files get the first
 	// NewSource returns the table in one file, without reading it yet.
 	NewSource func(f *File, o *Options) plan.Source
+	// Sniff takes its place in a format of text, whose types come from all the files
+	// together. It finds out from the head of a file how that is written, and drops
+	// what precedes the rows. It returns nil to see a longer head.
+	Sniff func(head *Block, o *Options) (Syntax, error)
+	// ExactNames keeps columns apart whose names differ only in case.
+	ExactNames bool
 	// NewSink starts one file. Its Commit writes what is left, and doesn't close w.
 	NewSink func(w io.Writer, schema types.Schema, o *Options) (plan.Sink, error)
 }
@@ -31,13 +44,85 @@ type File struct {
 	io.ReaderAt
 }
 
+// MaxColumns is the most columns that a file of text may have.
+const MaxColumns = 100_000
+
 // Options are the settings of a read or a write. The zero value is the default.
 type Options struct {
 	// Schema, if not nil, gives the columns to read. A format may ignore it: columns
 	// are matched by name and cast afterwards.
 	Schema types.Schema
-	// Compression names the codec of a write, in lower case.
-	Compression string
+	// FileColumn, if not empty, names a column that holds each row's file.
+	FileColumn string
 	// Warn, if not nil, is told of what a user should know but is no failure.
 	Warn func(message string)
+
+	// These are for reading text.
+	infer.Rules
+	Encoding    encoding.Encoding // nil for UTF-8
+	SkipBadRows bool
+	MaxBadRows  int64              // when they are skipped; negative for any number
+	Rejects     func(BadRow) error // may be nil
+	BlockSize   int                // of the text in a partition, if not the usual
+
+	// These are for CSV. What is 0 or nil is found unaided.
+	Separator            byte
+	Header, DecimalComma *bool
+	SkipLines            *int
+	EscapeFormulas       bool
+
+	// Compression names the codec of a write, in lower case.
+	Compression string
+	PartitionBy []string
+	Mode        Mode
+}
+
+// Warnf passes a message to Warn, if there is one.
+func (o *Options) Warnf(format string, args ...any) {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// Holds reports whether a file's name has one of f's extensions, compressed or not.
+func (f *Format) Holds(name string) bool {
+	name, _ = cutCompression(name)
+	return slices.Contains(f.Extensions, strings.ToLower(path.Ext(name)))
+}
+
+// IsTabbed reports whether a file's name says that tabs separate its fields.
+func IsTabbed(name string) bool {
+	name, _ = cutCompression(name)
+	return strings.EqualFold(path.Ext(name), ".tsv")
+}
+
+// Names finds columns by name: in the same case if there is one, else in any.
+type Names map[string]int
+
+// NamesOf returns the names of a schema's columns.
+func NamesOf(schema types.Schema) Names {
+	names := make(Names, 2*len(schema))
+	for i, f := range schema {
+		names.Add(f.Name, i)
+	}
+	return names
+}
+
+const anyCase = "\x00" // starts the keys that are in lower case
+
+// Add gives column i a name, unless an earlier one has it.
+func (n Names) Add(name string, i int) {
+	for _, key := range [...]string{name, anyCase + strings.ToLower(name)} {
+		if _, taken := n[key]; !taken {
+			n[key] = i
+		}
+	}
+}
+
+// Find returns the column that has a name.
+func (n Names) Find(name string) (i int, found bool) {
+	if i, found = n[name]; !found {
+		i, found = n[anyCase+strings.ToLower(name)]
+	}
+	return i, found
 }

@@ -1,0 +1,60 @@
+package format
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/weft/weft/internal/fault"
+)
+
+// A BadRow is a row of text that can't be read.
+type BadRow struct {
+	File   string
+	Line   int64 // where it starts, counting from 1
+	Text   string
+	Reason string
+}
+
+func (r BadRow) String() string { return fmt.Sprintf("%s, line %d: %s", r.File, r.Line, r.Reason) }
+
+func malformed(format string, args ...any) error {
+	return fault.New("MALFORMED_RECORD_IN_PARSING", format, args...)
+}
+
+// badRows counts the rows that one scan skips, over all its files.
+type badRows struct {
+	options *Options
+
+	mu    sync.Mutex
+	count int64
+	first BadRow
+}
+
+func (b *badRows) add(row BadRow) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.count++; b.count == 1 || row.File == b.first.File && row.Line < b.first.Line {
+		b.first = row
+	}
+	if b.options.Rejects != nil {
+		if err := b.options.Rejects(row); err != nil {
+			return fmt.Errorf("rejecting %v: %w", row, err)
+		}
+	}
+	if b.isOverLimit() {
+		return malformed("more than the %d bad rows that may be skipped, such as %v", b.options.MaxBadRows, row)
+	}
+	return nil
+}
+
+func (b *badRows) isOverLimit() bool { return b.options.MaxBadRows >= 0 && b.count > b.options.MaxBadRows }
+
+func (b *badRows) report() {
+	switch {
+	case b.count == 0 || b.isOverLimit():
+	case b.count == 1:
+		b.options.Warnf("skipped 1 bad row: %v", b.first)
+	default:
+		b.options.Warnf("skipped %d bad rows, the first at %v", b.count, b.first)
+	}
+}

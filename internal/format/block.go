@@ -1,0 +1,243 @@
+package format
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A Syntax is how one file of text is written. Workers share it.
+type Syntax interface {
+	// Cut returns where the last whole row ends in text that starts with a row, or 0.
+	Cut(text string) int
+	// Observe adds a block's rows to the evidence about a table, and counts them.
+	Observe(b *Block, table *infer.Shape) (rows int64, err error)
+	// Decode emits the named columns of a block's rows, as [plan.Partition] describes.
+	// A column that the file lacks is NULL.
+	Decode(b *Block, columns []infer.Plan, a *vec.Arena, emit func(*vec.Batch) error) error
+}
+
+const (
+	// MaxRowBytes is the most text that one row, and so one field, may have.
+	MaxRowBytes = 128 << 20
+	// Padding is how many bytes of no meaning may be read past the end of a block.
+	Padding = 64
+
+	headSize           = 256 << 10
+	minBlock, maxBlock = 128 << 10, 4 << 20
+)
+
+// A Block is whole rows of a file, in UTF-8. Its memory is reused once it has been read.
+type Block struct {
+	File    string
+	Text    string
+	First   bool // it has the first row
+	Last    bool // it ends the file
+	LineEnd byte // a line feed, unless Sniff changes it
+
+	buffer  []byte
+	options *Options
+	bad     *badRows // nil during inference, which leaves the counting to scans
+	line    int64    // of Text[counted]
+	counted int
+}
+
+// Padded returns the bytes of the text, and [Padding] more.
+func (b *Block) Padded() []byte { return b.buffer[:len(b.Text)+Padding] }
+
+// Drop removes the first n bytes of a file's head.
+func (b *Block) Drop(n int) {
+	b.line, b.counted = b.lineAt(n), 0
+	b.Text = b.Text[n:]
+}
+
+func (b *Block) lineAt(offset int) int64 {
+	end := string(rune(b.LineEnd))
+	if offset < b.counted {
+		b.line -= int64(strings.Count(b.Text[offset:b.counted], end))
+	} else {
+		b.line += int64(strings.Count(b.Text[b.counted:offset], end))
+	}
+	b.counted = offset
+	return b.line
+}
+
+// Fail returns the error of a fault at an offset that no skipping gets past.
+func (b *Block) Fail(offset int, reason string) error {
+	return malformed("%v", BadRow{File: b.File, Line: b.lineAt(offset), Reason: reason})
+}
+
+// Reject deals with the bad row between two offsets. It returns nil if the row is skipped.
+func (b *Block) Reject(from, to int, reason string) error {
+	switch {
+	case !b.options.SkipBadRows:
+		return b.Fail(from, reason)
+	case b.bad == nil:
+		return nil
+	}
+	return b.bad.add(BadRow{b.File, b.lineAt(from), strings.Clone(strings.TrimRight(b.Text[from:to], "\r\n")), reason})
+}
+
+const encodingAdvice = "the text is not UTF-8: name its encoding, such as windows-1252 or utf-16le, with the encoding option"
+
+func (b *Block) checkEncoding() error {
+	if utf8.ValidString(b.Text) {
+		return nil
+	}
+	for offset, r := range b.Text {
+		if r == utf8.RuneError && !strings.HasPrefix(b.Text[offset:], string(r)) {
+			return b.Fail(offset, encodingAdvice)
+		}
+	}
+	return nil
+}
+
+var buffers sync.Pool // of *[]byte
+
+func newBuffer() []byte {
+	if p, ok := buffers.Get().(*[]byte); ok {
+		return (*p)[:0]
+	}
+	return nil
+}
+
+func (b *Block) release() {
+	if buffer := b.buffer; cap(buffer) <= 2*maxBlock {
+		buffers.Put(&buffer)
+	}
+	b.buffer, b.Text = nil, ""
+}
+
+// A blockReader cuts a file into blocks. Only the reading and the cutting are serial.
+type blockReader struct {
+	syntax  Syntax
+	text    io.Reader // nil at the end
+	closers []io.Closer
+	size    int
+	rest    Block // what has been read but not handed out; Last once there is no more
+}
+
+func openBlocks(f *Format, e *entry, o *Options, bad *badRows) (_ *blockReader, err error) {
+	raw, err := e.open()
+	if err != nil {
+		return nil, err
+	}
+	r := &blockReader{closers: []io.Closer{raw}, size: cmp.Or(o.BlockSize, int(min(max(e.size/16, minBlock), maxBlock)))}
+	r.rest = Block{File: e.name, First: true, LineEnd: '\n', buffer: newBuffer(), options: o, bad: bad, line: 1}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, r.Close())
+		}
+	}()
+	plain, err := decompress(bufio.NewReaderSize(raw, 32<<10))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.name, err)
+	}
+	r.closers = append(r.closers, plain)
+	if r.text, err = decode(plain, o); err != nil {
+		return nil, fmt.Errorf("%s: %w", e.name, err)
+	}
+	return r, r.sniff(f, o)
+}
+
+// decode turns bytes into UTF-8. Bytes that start with ASCII have no byte-order mark,
+// and are spared the copying.
+func decode(r io.Reader, o *Options) (io.Reader, error) {
+	buffered, decoder := bufio.NewReader(r), transform.Transformer(transform.Nop)
+	switch first, err := buffered.Peek(1); {
+	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a reader's failure
+		return nil, err
+	case o.Encoding != nil:
+		decoder = o.Encoding.NewDecoder()
+	case err != nil || first[0] < utf8.RuneSelf:
+		return buffered, nil
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(decoder)), nil
+}
+
+func (r *blockReader) sniff(f *Format, o *Options) error {
+	for size := headSize; ; size *= 2 {
+		if err := r.fill(size); err != nil {
+			return err
+		}
+		head := r.rest
+		head.Last = r.text == nil
+		if strings.Contains(head.Text[:min(len(head.Text), 4)], "\x00") {
+			return head.Fail(0, encodingAdvice)
+		}
+		var err error
+		if r.syntax, err = f.Sniff(&head, o); err != nil {
+			return err
+		}
+		if r.syntax == nil {
+			continue
+		}
+		dropped := r.rest
+		dropped.Text, dropped.LineEnd = dropped.Text[:len(dropped.Text)-len(head.Text)], head.LineEnd
+		err = dropped.checkEncoding()
+		r.rest.line, r.rest.LineEnd = head.lineAt(0), head.LineEnd
+		r.rest.buffer = append(r.rest.buffer[:0], head.Text...)
+		return err
+	}
+}
+
+// fill reads until it holds size bytes, or the file ends.
+func (r *blockReader) fill(size int) error {
+	b := &r.rest
+	if size > MaxRowBytes && len(b.buffer) >= MaxRowBytes {
+		return b.Fail(0, fmt.Sprintf("the row is longer than the limit of %d MiB; perhaps a quote is never closed", MaxRowBytes>>20))
+	}
+	b.buffer = slices.Grow(b.buffer, max(size-len(b.buffer), 0)+Padding)
+	for r.text != nil && len(b.buffer) < size {
+		n, err := r.text.Read(b.buffer[len(b.buffer):size])
+		if b.buffer = b.buffer[:len(b.buffer)+n]; err == io.EOF { //nolint:errorlint // a wrapped EOF is a reader's failure
+			r.text = nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", b.File, err)
+		}
+	}
+	b.Text = vec.StringOf(b.buffer)
+	return nil
+}
+
+// next returns nil after the last block.
+func (r *blockReader) next() (*Block, error) {
+	if r.rest.Last {
+		return nil, nil
+	}
+	for size := r.size; ; size *= 2 {
+		if err := r.fill(size); err != nil {
+			return nil, err
+		}
+		b := r.rest
+		if r.text == nil && len(b.Text) <= size {
+			b.Last, r.rest = true, Block{Last: true}
+			return &b, r.Close()
+		}
+		if n := r.syntax.Cut(b.Text[:size]); n > 0 {
+			r.rest.line, r.rest.counted, r.rest.First = r.rest.lineAt(n), 0, false
+			r.rest.buffer, b.Text = append(newBuffer(), b.Text[n:]...), b.Text[:n]
+			return &b, nil
+		}
+	}
+}
+
+func (r *blockReader) Close() (err error) {
+	for _, c := range slices.Backward(r.closers) {
+		err = errors.Join(err, c.Close())
+	}
+	r.closers, r.text = nil, nil
+	return err
+}

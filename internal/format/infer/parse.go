@@ -1,0 +1,156 @@
+package infer
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/calendar"
+	"github.com/weft/weft/internal/decimal"
+	"github.com/weft/weft/internal/numtext"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A Parser reads text as a type that isn't nested. Unlike CAST, it refuses to round,
+// to cut off a time of day, or to choose between two readings.
+type Parser struct {
+	Type     types.Type
+	Readings Readings
+	Rules    *Rules
+}
+
+// Append appends the value of text, or NULL for a word that stands for it. If text
+// is neither, it appends nothing and reports false.
+func (p *Parser) Append(b *vec.Builder, text string) bool {
+	layout := vec.LayoutOf(p.Type)
+	if p.Rules.NullWords != nil && p.Rules.IsMissing(text) {
+		b.AppendNull()
+		return true
+	}
+	if layout == vec.String {
+		b.AppendString(text)
+		return true
+	}
+	switch v, ok := p.Parse(text); {
+	case !ok && (text == "" || p.Rules.IsMissing(text)):
+		b.AppendNull()
+	case !ok:
+		return false
+	case layout.Width() == 1:
+		vec.AppendValue(b, uint8(v.Lo))
+	case layout.Width() == 2:
+		vec.AppendValue(b, uint16(v.Lo))
+	case layout.Width() == 4:
+		vec.AppendValue(b, uint32(v.Lo))
+	case layout.Width() == 8:
+		vec.AppendValue(b, v.Lo)
+	default:
+		vec.AppendValue(b, v)
+	}
+	return true
+}
+
+// Parse returns the bits of a value of fixed width, in as many of the low ones as it has.
+func (p *Parser) Parse(text string) (bits decimal.Int128, ok bool) {
+	var n int64
+	switch kind := p.Type.Kind(); {
+	case kind.IsNumber():
+		return p.parseNumber(kind, text)
+	case kind == types.KindBoolean:
+		value, ok := numtext.ParseBool(text)
+		if value {
+			bits.Lo = 1
+		}
+		return bits, ok
+	case kind == types.KindDate || kind == types.KindTimestamp || kind == types.KindTimestampNTZ:
+		n, ok = p.parseMoment(kind, text)
+	case kind == types.KindYearMonthInterval || kind == types.KindDayTimeInterval:
+		from, to := p.Type.Units()
+		n, ok = calendar.ParseInterval(text, calendar.Unit(from), calendar.Unit(to))
+	}
+	return decimal.FromInt64(n), ok
+}
+
+func (p *Parser) parseNumber(kind types.Kind, text string) (bits decimal.Int128, ok bool) {
+	if r := p.Readings & Numbers; r == Comma || r == Numbers && strings.Contains(text, ",") {
+		if r == Numbers && isGrouped(text, ',') {
+			return bits, false
+		}
+		if text, ok = respell(text); !ok {
+			return bits, false
+		}
+	}
+	switch kind {
+	case types.KindDouble:
+		f, ok := parseFloat(text, 64)
+		return decimal.Int128{Lo: math.Float64bits(f)}, ok
+	case types.KindFloat:
+		f, ok := parseFloat(text, 32)
+		return decimal.Int128{Lo: uint64(math.Float32bits(float32(f)))}, ok
+	case types.KindDecimal:
+		return parseExact(text, p.Type.Precision(), p.Type.Scale())
+	}
+	n, ok := numtext.ParseInt(text)
+	if !ok { // 12.0 and 1e3 are whole too
+		bits, ok = parseExact(text, 18, 0)
+		n = int64(bits.Lo)
+	}
+	unused := 64 - 8*vec.LayoutOf(p.Type).Width()
+	return decimal.FromInt64(n), ok && n<<unused>>unused == n
+}
+
+func parseFloat(text string, size int) (float64, bool) {
+	if _, ok := scanNumeral(strings.TrimPrefix(text, "+")); !ok {
+		f, _ := numtext.ParseDouble(text)
+		return f, isNonFinite(text)
+	}
+	if size == 64 {
+		f, _ := numtext.ParseDouble(text)
+		return f, !math.IsInf(f, 0)
+	}
+	f, err := strconv.ParseFloat(text, size)
+	return f, err == nil
+}
+
+func parseExact(text string, precision, scale int) (decimal.Int128, bool) {
+	written, _, writtenScale, ok := decimal.Parse(text)
+	if !ok {
+		return written, false
+	}
+	v, ok := decimal.Rescale(written, writtenScale, scale)
+	return v, ok && decimal.Fits(v, precision) && (writtenScale <= scale || decimal.Compare(v, scale, written, writtenScale) == 0)
+}
+
+func (p *Parser) parseMoment(kind types.Kind, text string) (int64, bool) {
+	m := readMoment(text, p.Readings, p.Rules.Pattern)
+	if m.fits == MonthFirst {
+		m.days = m.swapped
+	}
+	if m.fits == 0 || m.fits&MonthFirst != 0 && m.days != m.swapped {
+		return 0, false
+	}
+	if kind == types.KindDate {
+		return int64(m.days), m.clock == 0
+	}
+	local, ok := calendar.Join(m.days, m.clock)
+	return local - m.offset, ok && (kind == types.KindTimestamp || m.offset == 0)
+}
+
+// Advice names the option that would make text a value, after a semicolon, or is empty.
+func (p *Parser) Advice(text string) string {
+	switch kind := p.Type.Kind(); {
+	case kind.IsNumber() && strings.Contains(text, ","):
+		return "; if its comma marks decimals, set the decimal comma option"
+	case kind == types.KindDate || kind == types.KindTimestamp || kind == types.KindTimestampNTZ:
+		return "; the date format option says how dates are written"
+	}
+	return ""
+}
+
+func parseBoolean(text string) (value, ok bool) {
+	if len(text) < 2 {
+		return false, false
+	}
+	return numtext.ParseBool(text)
+}

@@ -1,0 +1,98 @@
+package json
+
+import (
+	"cmp"
+	"encoding/base64"
+
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/jsontext"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+func (s *syntax) Decode(b *format.Block, columns []infer.Plan, a *vec.Arena, emit func(*vec.Batch) error) error {
+	record := infer.Plan{Type: types.StructType(infer.Schema(columns)...), Children: columns}
+	rows, c := vec.NewBuilder(record.Type), &cursor{syntax: s, block: b}
+	decode := s.recordDecoder(record, &c.scanner, rows)
+	var sound []int32
+	flush := func() error {
+		defer a.Release(a.Open())
+		batch := vec.NewBatch(a, rows.Len(), rows.Vector().Children()...)
+		if len(sound) < rows.Len() {
+			batch = batch.Take(sound)
+		}
+		rows.Reset()
+		if sound = sound[:0]; batch.Len == 0 {
+			return nil
+		}
+		return emit(batch)
+	}
+	for c.next() {
+		mismatch := c.skipStray()
+		if mismatch == nil {
+			mismatch = decode()
+		}
+		if c.finish(mismatch) {
+			sound = append(sound, int32(rows.Len()-1))
+		}
+		if rows.Len() == vec.BatchRows && c.err == nil {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	if c.err != nil {
+		return c.err
+	}
+	return flush()
+}
+
+// recordDecoder returns a function that reads a record and appends it to rows.
+func (s *syntax) recordDecoder(record infer.Plan, scanner *jsontext.Scanner, rows *vec.Builder) func() *jsontext.Mismatch {
+	if !s.bare {
+		d := s.newDecoder(record)
+		return func() *jsontext.Mismatch { return d.Decode(scanner, rows) }
+	}
+	var d *jsontext.Decoder
+	place, found := format.NamesOf(record.Type.Fields()).Find(bareColumn)
+	if found = found || len(s.options.Schema) == 1 && len(record.Children) == 1; found {
+		d = s.newDecoder(record.Children[place])
+	}
+	return func() (mismatch *jsontext.Mismatch) {
+		if found {
+			mismatch = d.Decode(scanner, rows.Child(place))
+		} else {
+			scanner.Skip()
+		}
+		for i := range record.Children {
+			if !found || i != place {
+				rows.Child(i).AppendNull()
+			}
+		}
+		rows.EndRow()
+		return mismatch
+	}
+}
+
+func (s *syntax) newDecoder(root infer.Plan) *jsontext.Decoder {
+	return jsontext.NewDecoder(root.Type, s.options.Schema != nil, func(t types.Type, path []int) jsontext.Leaf {
+		p := root
+		for _, i := range path {
+			if p.Children != nil {
+				p = p.Children[i]
+			}
+		}
+		return newLeaf(&infer.Parser{Type: t, Readings: cmp.Or(p.Readings, infer.Point|infer.Dates), Rules: &s.rules})
+	})
+}
+
+func newLeaf(p *infer.Parser) jsontext.Leaf {
+	if p.Type.Kind() == types.KindBinary {
+		return func(b *vec.Builder, kind jsontext.Kind, text string) bool {
+			data, err := base64.StdEncoding.DecodeString(text)
+			return kind == jsontext.String && err == nil && p.Append(b, vec.StringOf(data))
+		}
+	}
+	return func(b *vec.Builder, _ jsontext.Kind, text string) bool { return p.Append(b, text) }
+}

@@ -1,0 +1,220 @@
+// Package json reads JSON Lines, JSON arrays and runs of JSON values, and writes JSON Lines.
+package json
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/jsontext"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// Format is JSON.
+var Format = &format.Format{
+	Name: "json", Extensions: []string{".jsonl", ".ndjson", ".json"}, Sniff: sniff, ExactNames: true, NewSink: newSink,
+}
+
+// A layout is how a file sets its records apart.
+type layout uint8
+
+const (
+	lines    layout = iota // one on each line
+	run                    // one after another, over any lines
+	elements               // of one array
+)
+
+// bareColumn holds the records of a file whose records aren't objects.
+const bareColumn = "value"
+
+const blanks = " \t\r\n"
+
+// A syntax is how one file is written.
+type syntax struct {
+	layout  layout
+	bare    bool
+	lineEnd byte
+	options *format.Options
+	rules   infer.Rules
+}
+
+func sniff(head *format.Block, o *format.Options) (format.Syntax, error) {
+	if !strings.Contains(head.Text, "\n") && strings.Count(head.Text, "\r") > 1 {
+		head.LineEnd = '\r'
+	}
+	s := &syntax{lineEnd: head.LineEnd, options: o, rules: o.Rules}
+	if s.rules.NullWords == nil {
+		s.rules.NullWords = []string{} // JSON has its own null, so "NA" is text
+	}
+	text := strings.TrimLeft(head.Text, blanks)
+	var scanner jsontext.Scanner
+	scanner.Reset(text)
+	kind, first := scanner.Peek(), scanner.Skip()
+	failure, failed := errors.AsType[*jsontext.SyntaxError](scanner.Err())
+	// A failure this near the end may only be where the head was cut.
+	cutShort := failed && !head.Last && failure.Offset >= len(text)-len("-Infinity")
+	rest := strings.TrimLeft(text[len(first):], blanks)
+	switch {
+	case kind == jsontext.Array && (failed || rest == ""):
+		scanner.Reset(text)
+		scanner.Enter()
+		s.layout, kind = elements, scanner.Peek()
+		head.Drop(len(head.Text) - len(text) + 1)
+	case cutShort:
+		return nil, nil
+	case failed && !strings.HasPrefix(text, "{\n") && !strings.HasPrefix(text, "{\r\n"):
+		kind = jsontext.Object
+	case failed || strings.IndexByte(first, s.lineEnd) >= 0:
+		s.layout = run
+	}
+	s.bare = kind != jsontext.Object && kind != jsontext.Null && kind != jsontext.Invalid
+	return s, nil
+}
+
+// Cut ends a block of an array before a comma, which the next block starts with.
+func (s *syntax) Cut(text string) (end int) {
+	if s.layout == lines {
+		return strings.LastIndexByte(text, s.lineEnd) + 1
+	}
+	for at, depth := 0, 0; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			for at++; at < len(text) && text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+		case '{', '[':
+			if depth++; depth > jsontext.MaxDepth {
+				return at + 1 // for the scanner to refuse
+			}
+		case '}', ']':
+			depth--
+		case ',':
+			if depth == 0 && s.layout == elements && strings.TrimLeft(text[:at], blanks) != "" {
+				end = at
+			}
+		case s.lineEnd:
+			if depth == 0 && s.layout == run {
+				end = at + 1
+			}
+		}
+	}
+	return end
+}
+
+// A cursor goes through the records of one block.
+type cursor struct {
+	*syntax
+	block    *format.Block
+	scanner  jsontext.Scanner
+	from, to int // of the record; to is known once it has been read
+	closed   bool
+	err      error
+}
+
+// next puts the scanner at the next record. At the end, or after a failure, it reports false.
+func (c *cursor) next() bool {
+	text := c.block.Text
+	skipBlanks := func() { c.from = len(text) - len(strings.TrimLeft(text[c.from:], blanks)) }
+	if c.from = c.to; c.from+1 < len(text) && text[c.from] == '\n' && text[c.from+1] == '{' {
+		c.from++
+	} else {
+		skipBlanks()
+	}
+	if c.layout == elements && c.err == nil && c.from < len(text) {
+		switch first := c.to == 0 && c.block.First; {
+		case text[c.from] == ']':
+			c.from++
+			if skipBlanks(); c.from < len(text) {
+				c.err = c.block.Fail(c.from, "text follows the end of the JSON array")
+			}
+			c.closed = true
+		case text[c.from] == ',' && !first:
+			c.from++
+			if skipBlanks(); c.from == len(text) {
+				c.err = c.block.Fail(c.from, "the JSON ends where a value should be")
+			}
+		case !first:
+			c.err = c.block.Fail(c.from, "a comma is missing between the elements of the JSON array")
+		}
+	}
+	if c.to = len(text); c.err != nil || c.from == len(text) {
+		if c.err == nil && c.layout == elements && c.block.Last && !c.closed {
+			c.err = c.block.Fail(len(text), "the JSON array is never closed")
+		}
+		return false
+	}
+	if c.layout == lines {
+		if n := strings.IndexByte(text[c.from:], c.lineEnd); n >= 0 {
+			c.to = c.from + n
+		}
+	}
+	c.rewind()
+	return true
+}
+
+func (c *cursor) rewind() { c.scanner.Reset(c.block.Text[c.from:c.to]) }
+
+var errNotObject = &jsontext.Mismatch{Reason: "the record is not a JSON object"}
+
+// skipStray passes a record that isn't an object although the file's records are.
+func (c *cursor) skipStray() *jsontext.Mismatch {
+	if kind := c.scanner.Peek(); c.bare || kind == jsontext.Object || kind == jsontext.Null {
+		return nil
+	}
+	c.scanner.Skip()
+	return errNotObject
+}
+
+// finish follows the reading of a record, and reports whether it is sound.
+func (c *cursor) finish(mismatch *jsontext.Mismatch) bool {
+	if c.layout == lines {
+		c.scanner.End()
+	} else {
+		c.to = c.from + c.scanner.Offset()
+	}
+	err := c.scanner.Err()
+	switch {
+	case err == nil && mismatch == nil:
+		return true
+	case err == nil:
+		c.err = c.block.Reject(c.from, c.to, mismatch.Error())
+	case c.layout == lines:
+		c.err = c.block.Reject(c.from, c.to, err.Error())
+	default: // there is no telling where the next record starts
+		failure, _ := errors.AsType[*jsontext.SyntaxError](err)
+		c.err = c.block.Fail(c.from+failure.Offset, failure.Reason)
+	}
+	return false
+}
+
+func newSink(w io.Writer, schema types.Schema, o *format.Options) (plan.Sink, error) {
+	keys, seen := make([][]byte, len(schema)), map[string]bool{}
+	for i, f := range schema {
+		if seen[f.Name] {
+			return nil, fault.New("COLUMN_ALREADY_EXISTS", "two columns are named %q, and would be one key in JSON: rename one", f.Name)
+		}
+		keys[i], seen[f.Name] = append(jsontext.AppendString(nil, f.Name), ':'), true
+	}
+	var encoder jsontext.Encoder
+	return format.NewTextSink(w, nil, o, func(dst []byte, b *vec.Batch) []byte {
+		columns := b.Cols()
+		for row := range b.Len {
+			dst = append(dst, '{')
+			for i, v := range columns {
+				if i > 0 {
+					dst = append(dst, ',')
+				}
+				dst = encoder.AppendValue(append(dst, keys[i]...), v, row)
+			}
+			dst = append(dst, '}', '\n')
+		}
+		return dst
+	})
+}

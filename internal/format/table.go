@@ -1,0 +1,154 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/parallel"
+	"github.com/weft/weft/types"
+)
+
+// A table is any number of files as one source.
+type table struct {
+	format  *Format
+	input   Input
+	options Options
+
+	mu          sync.Mutex
+	description *plan.Description // nil until the rest is set
+	files       []*entry
+	contents    contents
+	origins     []origin // of each column
+}
+
+// An origin is where a table's column comes from: the paths, or else the contents.
+type origin struct {
+	byFile *vec.Vector
+	field  int
+}
+
+// contents are the columns that the files themselves hold.
+type contents interface {
+	describe(ctx context.Context, workers int) (*plan.Description, error)
+	open(ctx context.Context, file int, fields []int, bad *badRows) (plan.Scanner, error)
+}
+
+// NewSource returns the table in the input's files, without reading them yet.
+func NewSource(f *Format, in Input, o Options) plan.Source {
+	if warn := o.Warn; warn != nil {
+		var mu sync.Mutex
+		told := map[string]bool{}
+		o.Warn = func(message string) {
+			mu.Lock()
+			defer mu.Unlock()
+			if !told[message] && len(told) < maxWarnings {
+				told[message] = true
+				warn(message)
+			}
+		}
+	}
+	return &table{format: f, input: in, options: o}
+}
+
+const maxWarnings = 100
+
+func (t *table) String() string { return t.format.Name + " " + t.input.name }
+
+func (t *table) Describe(ctx context.Context, workers int) (*plan.Description, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.description != nil {
+		return t.description, nil
+	}
+	var err error
+	if t.files, err = t.input.list(t.format); err != nil {
+		return nil, err
+	}
+	fromPaths, err := folderColumns(t.files, t.options.Schema)
+	if err != nil {
+		return nil, err
+	}
+	o := t.options
+	for _, c := range fromPaths {
+		if i, found := NamesOf(o.Schema).Find(c.Name); found {
+			o.Schema = slices.Delete(slices.Clone(o.Schema), i, i+1)
+		}
+	}
+	if t.format.Sniff != nil {
+		t.contents = &textFiles{format: t.format, name: t.input.name, files: t.files, options: &o}
+	} else {
+		t.contents = &typedFiles{format: t.format, files: t.files, options: &o}
+	}
+	own, err := t.contents.describe(ctx, cmp.Or(max(workers, 0), runtime.GOMAXPROCS(0)))
+	if err != nil {
+		return nil, err
+	}
+	schema, err := t.arrange(own.Schema, fromPaths)
+	if err != nil {
+		return nil, err
+	}
+	t.description = &plan.Description{Schema: schema, Rows: own.Rows, Distinct: func(field int) int64 {
+		if from := t.origins[field]; from.byFile == nil && own.Distinct != nil {
+			return own.Distinct(from.field)
+		}
+		return 0
+	}}
+	return t.description, nil
+}
+
+// arrange puts the paths' columns after the files' own, or where those or a given schema have them.
+func (t *table) arrange(own types.Schema, fromPaths []pathColumn) (types.Schema, error) {
+	schema := slices.Clone(own)
+	if t.options.Schema != nil {
+		schema = slices.Clone(t.options.Schema)
+	}
+	names := NamesOf(schema)
+	t.origins = make([]origin, len(schema))
+	for _, c := range fromPaths {
+		if i, found := names.Find(c.Name); found {
+			schema[i].Type, t.origins[i].byFile = c.Type, c.values
+		} else {
+			schema, t.origins = append(schema, c.Field), append(t.origins, origin{byFile: c.values})
+		}
+	}
+	next := 0
+	for i := range schema {
+		schema[i].Nullable = schema[i].Nullable || t.origins[i].byFile != nil || t.options.Schema != nil
+		if t.origins[i].field = next; t.origins[i].byFile == nil || t.options.Schema == nil {
+			next++
+		}
+	}
+	if name := t.options.FileColumn; name != "" {
+		if _, taken := NamesOf(schema).Find(name); taken {
+			return nil, fmt.Errorf("%s has a column %q already: give the column of file names another name", t.input.name, name)
+		}
+		c := fileColumn(t.files, name)
+		schema, t.origins = append(schema, c.Field), append(t.origins, origin{byFile: c.values})
+	}
+	return schema, nil
+}
+
+// describeEach calls describe for each file, with a share of the workers. The failure of
+// a file in a key=value folder waits for its scan, since a query may well prune it.
+func describeEach(ctx context.Context, files []*entry, workers int, describe func(ctx context.Context, file, workers int) error) error {
+	outer, inner := workers, 1
+	if len(files) < 2*workers {
+		outer, inner = 1, workers
+	}
+	err := parallel.ForEach(ctx, outer, len(files), func(ctx context.Context, i int) error {
+		if files[i].failure = describe(ctx, i, inner); len(files[i].folders) > 0 {
+			return ctx.Err()
+		}
+		return files[i].failure
+	})
+	if err == nil && !slices.ContainsFunc(files, func(e *entry) bool { return e.failure == nil }) {
+		return files[0].failure
+	}
+	return err
+}

@@ -1,0 +1,200 @@
+package format
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/parallel"
+)
+
+// textFiles are the contents of files of text. Their types are inferred as if they were one.
+type textFiles struct {
+	format  *Format
+	name    string
+	files   []*entry
+	options *Options
+	plans   []infer.Plan
+}
+
+func (t *textFiles) describe(ctx context.Context, workers int) (*plan.Description, error) {
+	var rows int64
+	if given := t.options.Schema; given != nil {
+		const usualFieldBytes = 8
+		for _, f := range given {
+			t.plans = append(t.plans, infer.Plan{Name: f.Name, Type: f.Type})
+		}
+		for _, e := range t.files {
+			if e.once {
+				return &plan.Description{Schema: given, Rows: -1}, nil
+			}
+			rows += e.size / int64(usualFieldBytes*max(len(given), 1))
+		}
+		return &plan.Description{Schema: given, Rows: rows}, nil
+	}
+	surveys := make([]survey, len(t.files))
+	err := describeEach(ctx, t.files, workers, func(ctx context.Context, i, workers int) error {
+		return surveys[i].run(ctx, t, t.files[i], workers)
+	})
+	if err != nil {
+		return nil, err
+	}
+	table, names := infer.NewTable(), Names{}
+	for i := range surveys {
+		if t.files[i].failure != nil {
+			continue
+		}
+		for _, field := range surveys[i].table.Fields() {
+			if earlier, found := names.Find(field.Name); found && !t.format.ExactNames {
+				field.Name = table.Fields()[earlier].Name
+			}
+			into, place := table.Field(field.Name, 0)
+			into.Merge(field)
+			names.Add(field.Name, place)
+		}
+		rows += surveys[i].rows
+	}
+	if err := checkWidth(t.name, table); err != nil {
+		return nil, err
+	}
+	t.plans = table.Plans(func(path, message string) { t.options.Warnf("%s: column %q %s", t.name, path, message) })
+	if len(t.plans) == 0 && rows == 0 {
+		t.options.Warnf("%s is empty, and so has no columns", t.name)
+	}
+	return &plan.Description{Schema: infer.Schema(t.plans), Rows: rows}, nil
+}
+
+func checkWidth(name string, table *infer.Shape) error {
+	if len(table.Fields()) > MaxColumns {
+		return fmt.Errorf("%s has more than the limit of %d columns", name, MaxColumns)
+	}
+	return nil
+}
+
+// A survey is the pass of inference over one file. Workers observe blocks apart, and
+// their findings are merged in the file's order, so that the order of the columns and
+// the error reported don't depend on timing.
+type survey struct {
+	table *infer.Shape
+	rows  int64
+
+	mu            sync.Mutex
+	taken, merged int
+	waiting       map[int]findings
+}
+
+type findings struct {
+	table *infer.Shape
+	rows  int64
+	err   error
+}
+
+func (s *survey) run(ctx context.Context, t *textFiles, e *entry, workers int) error {
+	if e.once {
+		if err := e.spool(ctx); err != nil {
+			return err
+		}
+	}
+	blocks, err := openBlocks(t.format, e, t.options, nil)
+	if err != nil {
+		return err
+	}
+	defer blocks.Close()
+	s.table, s.waiting = infer.NewTable(), map[int]findings{}
+	return parallel.Workers(ctx, workers, func(ctx context.Context, _ int) error {
+		for ctx.Err() == nil {
+			b, turn, err := s.take(blocks)
+			if b == nil && err == nil {
+				return nil
+			}
+			found := findings{table: infer.NewTable(), err: err}
+			if err == nil {
+				if found.err = b.checkEncoding(); found.err == nil {
+					found.rows, found.err = blocks.syntax.Observe(b, found.table)
+				}
+				b.release()
+			}
+			if err := s.merge(e.name, turn, found); err != nil || found.err != nil {
+				return err // or, if that is nil, whoever merges the earlier blocks does
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func (s *survey) take(blocks *blockReader) (b *Block, turn int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b, err = blocks.next()
+	s.taken++
+	return b, s.taken - 1, err
+}
+
+func (s *survey) merge(name string, turn int, found findings) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.waiting[turn] = found; ; s.merged++ {
+		next, ready := s.waiting[s.merged]
+		if !ready || next.err != nil {
+			return next.err
+		}
+		delete(s.waiting, s.merged)
+		s.table.Merge(next.table)
+		if err := checkWidth(name, s.table); err != nil {
+			return err
+		}
+		s.rows += next.rows
+	}
+}
+
+func (t *textFiles) open(ctx context.Context, file int, fields []int, bad *badRows) (plan.Scanner, error) {
+	blocks, err := openBlocks(t.format, t.files[file], t.options, bad)
+	if err != nil {
+		return nil, err
+	}
+	s := &textScanner{blockReader: blocks}
+	// Which rows are skipped must not depend on which columns a query reads.
+	if t.options.SkipBadRows && (t.options.Schema != nil || t.format.ExactNames) {
+		s.plans, s.pick = t.plans, append([]int{}, fields...)
+		return s, nil
+	}
+	for _, field := range fields {
+		s.plans = append(s.plans, t.plans[field])
+	}
+	return s, nil
+}
+
+type textScanner struct {
+	*blockReader
+	plans []infer.Plan
+	pick  []int // of the decoded columns; nil for all
+}
+
+func (s *textScanner) Next(context.Context) (plan.Partition, error) {
+	b, err := s.next()
+	if b == nil || err != nil {
+		return nil, err
+	}
+	return textPartition{s, b}, nil
+}
+
+type textPartition struct {
+	scanner *textScanner
+	block   *Block
+}
+
+func (p textPartition) Read(ctx context.Context, a *vec.Arena, emit func(*vec.Batch) error) error {
+	defer p.block.release()
+	if err := p.block.checkEncoding(); err != nil {
+		return err
+	}
+	return p.scanner.syntax.Decode(p.block, p.scanner.plans, a, func(b *vec.Batch) error {
+		if p.scanner.pick != nil {
+			b = b.Pick(p.scanner.pick)
+		}
+		return emit(b)
+	})
+}
