@@ -24,6 +24,9 @@ func scan(q *pipeline.Query, n *plan.Scan) pipeline.Stream {
 			}
 		}()
 		pruner := newPruner(q, n)
+		if files, ok := scanner.(plan.Prunable); ok {
+			files.Prune(pruner.skips)
+		}
 		if q.BatchRows < vec.BatchRows {
 			return scanTiny(q, n, scanner, pruner, out)
 		}

@@ -47,7 +47,9 @@ func (b *badRows) add(row BadRow) error {
 	return nil
 }
 
-func (b *badRows) isOverLimit() bool { return b.options.MaxBadRows >= 0 && b.count > b.options.MaxBadRows }
+func (b *badRows) isOverLimit() bool {
+	return b.options.MaxBadRows >= 0 && b.count > b.options.MaxBadRows
+}
 
 func (b *badRows) report() {
 	switch {

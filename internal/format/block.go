@@ -113,10 +113,14 @@ func newBuffer() []byte {
 	return nil
 }
 
-func (b *Block) release() {
-	if buffer := b.buffer; cap(buffer) <= 2*maxBlock {
+func recycle(buffer []byte) {
+	if cap(buffer) <= 2*maxBlock {
 		buffers.Put(&buffer)
 	}
+}
+
+func (b *Block) release() {
+	recycle(b.buffer)
 	b.buffer, b.Text = nil, ""
 }
 

@@ -49,6 +49,9 @@ const MaxColumns = 100_000
 
 // Options are the settings of a read or a write. The zero value is the default.
 type Options struct {
+	// Input, if not nil, stands in for the operating system's files, as Writer does in a write.
+	Input  func(path string) Input
+	Writer io.Writer
 	// Schema, if not nil, gives the columns to read. A format may ignore it: columns
 	// are matched by name and cast afterwards.
 	Schema types.Schema

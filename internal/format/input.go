@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"sync/atomic"
 )
 
@@ -17,16 +18,45 @@ type Input struct {
 	list func(f *Format) ([]*entry, error)
 }
 
+func (o *Options) input(path string) Input {
+	if o.Input != nil {
+		return o.Input(path)
+	}
+	return FromPath(nil, path)
+}
+
+// Choose returns the format of the files at a path: the one that its extension names, or
+// else the first that a file in the folder or glob has. It returns nil if there is none.
+func Choose(formats []*Format, path string, o *Options) (*Format, error) {
+	if i := slices.IndexFunc(formats, func(f *Format) bool { return f.Holds(path) }); i >= 0 {
+		return formats[i], nil
+	}
+	known := &Format{Name: "data"}
+	for _, f := range formats {
+		known.Extensions = append(known.Extensions, f.Extensions...)
+	}
+	files, err := o.input(path).list(known)
+	for _, f := range formats {
+		if slices.ContainsFunc(files, func(e *entry) bool { return f.Holds(e.name) }) {
+			return f, err
+		}
+	}
+	return nil, err
+}
+
 // FromPath returns the file, the folder or the matches of the glob at a path. If
 // fsys is nil, the path is the operating system's.
 func FromPath(fsys fs.FS, path string) Input {
 	return Input{path, func(f *Format) ([]*entry, error) { return list(fsys, path, f) }}
 }
 
-// FromReader returns one file that can be read only once.
-func FromReader(name string, r io.Reader) Input {
-	files := []*entry{streamEntry(name, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })}
-	return Input{name, func(*Format) ([]*entry, error) { return files, nil }}
+// FromReader returns one file, under any name. Of all those, one can be read, and once.
+func FromReader(r io.Reader) func(name string) Input {
+	used := new(atomic.Bool)
+	return func(name string) Input {
+		files := []*entry{streamEntry(name, used, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })}
+		return Input{name, func(*Format) ([]*entry, error) { return files, nil }}
+	}
 }
 
 // FromReaderAt returns one file of a known size.
@@ -46,8 +76,7 @@ type entry struct {
 	failure error // of describing it, held back until it is scanned
 }
 
-func streamEntry(name string, open func() (io.ReadCloser, error)) *entry {
-	var used atomic.Bool
+func streamEntry(name string, used *atomic.Bool, open func() (io.ReadCloser, error)) *entry {
 	return &entry{name: name, once: true, open: func() (io.ReadCloser, error) {
 		if used.Swap(true) {
 			return nil, fmt.Errorf("%s is a stream that has been read already; collect it first to use it twice", name)
@@ -58,7 +87,7 @@ func streamEntry(name string, open func() (io.ReadCloser, error)) *entry {
 
 func fileEntry(fsys fs.FS, name string, listed fs.FileInfo) *entry {
 	if !listed.Mode().IsRegular() {
-		return streamEntry(name, func() (io.ReadCloser, error) { return fsys.Open(name) })
+		return streamEntry(name, new(atomic.Bool), func() (io.ReadCloser, error) { return fsys.Open(name) })
 	}
 	return &entry{name: name, size: listed.Size(), open: func() (io.ReadCloser, error) {
 		f, err := fsys.Open(name)

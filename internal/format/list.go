@@ -105,7 +105,7 @@ func (l *lister) matchWithin(dir string, glob []string, folders []folder) error 
 	for _, child := range children {
 		name, rest, fits := child.Name(), glob, !isHidden(child.Name())
 		if name == unfinishedMarker {
-			return fmt.Errorf("%s is being written, or a write was cut short: see the file %s in it", dir, name)
+			return unfinished(dir)
 		}
 		if len(glob) > 0 && !deep {
 			visible := fits || name[0] == glob[0][0]

@@ -39,8 +39,8 @@ type contents interface {
 	open(ctx context.Context, file int, fields []int, bad *badRows) (plan.Scanner, error)
 }
 
-// NewSource returns the table in the input's files, without reading them yet.
-func NewSource(f *Format, in Input, o Options) plan.Source {
+// NewSource returns the table in the files at a path, without reading them yet.
+func NewSource(f *Format, path string, o Options) plan.Source {
 	if warn := o.Warn; warn != nil {
 		var mu sync.Mutex
 		told := map[string]bool{}
@@ -53,7 +53,7 @@ func NewSource(f *Format, in Input, o Options) plan.Source {
 			}
 		}
 	}
-	return &table{format: f, input: in, options: o}
+	return &table{format: f, input: o.input(path), options: o}
 }
 
 const maxWarnings = 100

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/format"
@@ -48,7 +50,9 @@ func sniff(head *format.Block, o *format.Options) (format.Syntax, error) {
 	return best.syntax(head)
 }
 
-func isUnreadable(f types.Field) bool { return f.Type.Kind().IsNested() || f.Type.Kind() == types.KindVariant }
+func isUnreadable(f types.Field) bool {
+	return f.Type.Kind().IsNested() || f.Type.Kind() == types.KindVariant
+}
 
 // endsLinesWithCR reports whether lines end as on old Macs, and not in LF or CR LF.
 func endsLinesWithCR(text string, padded []byte) bool {
@@ -89,7 +93,7 @@ func readPreface(head *format.Block, o *format.Options) (from int, candidates st
 
 // CanSeparate reports whether a character can separate fields.
 func CanSeparate(c rune) bool {
-	return 0 < c && c < 0x80 && !strings.ContainsRune("\"\r\n.-0123456789", c)
+	return 0 < c && c < utf8.RuneSelf && !unicode.IsLetter(c) && !strings.ContainsRune("\"\r\n.-0123456789", c)
 }
 
 // A sample is the first rows of a file, as one separator divides them.

@@ -1,0 +1,219 @@
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/weft/weft/internal/calendar/pattern"
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/csv"
+	"github.com/weft/weft/types"
+)
+
+const readText = readCSV | readJSON
+
+// fileOption returns an option that sets something, and is refused if there is a problem.
+func fileOption(name string, calls callSet, problem error, set func(*format.Options)) Option {
+	return Option{name, calls, func(s *settings) error {
+		if problem == nil {
+			set(&s.file)
+		}
+		return problem
+	}}
+}
+
+// unless returns an error if a condition doesn't hold.
+func unless(ok bool, problem string, args ...any) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf(problem, args...)
+}
+
+// Schema gives a reader its columns, as in "id bigint, tags array<string>", so that nothing
+// is inferred. They are matched by name, in any case: a file's other columns are left out,
+// and those that it lacks are NULL. A CSV file that has none of the names is matched by
+// place. A value that doesn't fit its type exactly makes a bad row.
+func Schema(text string) Option {
+	return schemaOption("Schema", func() (types.Schema, error) { return types.ParseSchema(text) })
+}
+
+// SchemaOf is [Schema] with the fields of a struct type, as [FromStructs] maps them.
+func SchemaOf[T any]() Option {
+	return schemaOption("SchemaOf", func() (types.Schema, error) {
+		t, err := types.FromGo(reflect.TypeFor[T]())
+		if err != nil {
+			return nil, err
+		}
+		return t.Fields(), unless(t.Kind() == types.KindStruct, "%v is not a struct", reflect.TypeFor[T]())
+	})
+}
+
+func schemaOption(name string, get func() (types.Schema, error)) Option {
+	return Option{name, anyRead, func(s *settings) (err error) {
+		if s.file.Schema, err = get(); err != nil {
+			return err
+		}
+		names := format.NamesOf(s.file.Schema)
+		for i, f := range s.file.Schema {
+			if first, _ := names.Find(f.Name); first != i {
+				return fmt.Errorf("two columns are named %q", f.Name)
+			}
+		}
+		return unless(len(s.file.Schema) > 0, "there are no columns")
+	}}
+}
+
+// Separator sets the ASCII character between the fields of CSV.
+func Separator(c rune) Option {
+	problem := unless(csv.CanSeparate(c), "%q can't separate fields", c)
+	return fileOption("Separator", readCSV|writeCSV, problem, func(o *format.Options) { o.Separator = byte(c) })
+}
+
+// Header says whether the first row of CSV has the names of the columns. Without one they
+// are _c0, _c1 and so on.
+func Header(present bool) Option {
+	return fileOption("Header", readCSV|writeCSV, nil, func(o *format.Options) { o.Header = &present })
+}
+
+// SkipLines says how many lines precede the table in CSV, so that no title is looked for.
+func SkipLines(n int) Option {
+	return fileOption("SkipLines", readCSV, unless(n >= 0, "%d is negative", n), func(o *format.Options) { o.SkipLines = &n })
+}
+
+// DecimalComma says whether numbers in CSV are written as 1.234,5 or else as 1234.5.
+func DecimalComma(on bool) Option {
+	return fileOption("DecimalComma", readCSV, nil, func(o *format.Options) { o.DecimalComma = &on })
+}
+
+// NullWords lists the values that are read as NULL, in every column. They replace the usual
+// ones, such as NA, which are NULL only in a CSV column that isn't text.
+func NullWords(words ...string) Option {
+	words = append([]string{}, words...)
+	return fileOption("NullWords", readText, nil, func(o *format.Options) { o.NullWords = words })
+}
+
+// DateFormat gives a pattern, such as dd/MM/yyyy or yyyyMMdd HH:mm, in which dates or
+// timestamps are written. The letters are those of the SQL function to_timestamp.
+func DateFormat(text string) Option {
+	p, err := pattern.CompileParser(text)
+	return fileOption("DateFormat", readText, err, func(o *format.Options) { o.Pattern = p })
+}
+
+// Encoding names the encoding of text that has no byte-order mark, such as windows-1252,
+// shift_jis or utf-16le. The default is UTF-8.
+func Encoding(name string) Option {
+	e, err := htmlindex.Get(name)
+	if e == unicode.UTF8 {
+		e = nil // its decoder would replace bad bytes, which are to be reported
+	}
+	return fileOption("Encoding", readText, unless(err == nil, "no encoding is named %q", name), func(o *format.Options) { o.Encoding = e })
+}
+
+// SkipBadRows leaves out the rows of CSV or JSON that can't be read, and counts them in a
+// warning. A scan that finds more than limit fails; a negative limit allows any number.
+func SkipBadRows(limit int) Option {
+	return fileOption("SkipBadRows", readText, nil, func(o *format.Options) { o.SkipBadRows, o.MaxBadRows = true, int64(limit) })
+}
+
+// A BadRow is a row of CSV or JSON that was skipped.
+type BadRow struct {
+	File   string
+	Line   int64 // where it starts, counting from 1
+	Text   string
+	Reason string
+}
+
+// Rejects skips bad rows, up to the limit of any [SkipBadRows], and passes them to sink. A scan
+// makes one call at a time, in no particular order. An error from sink fails the query.
+func Rejects(sink func(BadRow) error) Option {
+	return fileOption("Rejects", readText, unless(sink != nil, "the sink is nil"), func(o *format.Options) {
+		if o.Rejects = func(row format.BadRow) error { return sink(BadRow(row)) }; !o.SkipBadRows {
+			o.SkipBadRows, o.MaxBadRows = true, -1
+		}
+	})
+}
+
+// OnWarning receives what a reader has to say that is no failure: that it skipped a title, or
+// why it left a column as text. Each message comes once. The default is [log/slog.Warn].
+func OnWarning(f func(message string)) Option {
+	return fileOption("OnWarning", anyRead, unless(f != nil, "the function is nil"), func(o *format.Options) { o.Warn = f })
+}
+
+// FileColumn adds a last column that holds the path of each row's file.
+func FileColumn(name string) Option {
+	return fileOption("FileColumn", anyRead, unless(name != "", "the name is empty"), func(o *format.Options) { o.FileColumn = name })
+}
+
+var errNil = errors.New("its argument is nil")
+
+func inputOption(name string, from any, input func(path string) format.Input) Option {
+	return fileOption(name, anyRead, unless(from != nil, "%w", errNil), func(o *format.Options) { o.Input = input })
+}
+
+// FromFS makes a reader look for its path in fsys, such as an [embed.FS].
+func FromFS(fsys fs.FS) Option {
+	return inputOption("FromFS", fsys, func(path string) format.Input { return format.FromPath(fsys, path) })
+}
+
+// FromReader makes a reader read r, and use its path only as a name. Text with a given
+// [Schema] is streamed, and a second scan of it is an error. Other input is first copied to
+// a temporary file.
+func FromReader(r io.Reader) Option {
+	return inputOption("FromReader", r, format.FromReader(r))
+}
+
+// FromReaderAt makes a reader read the size bytes of r, from any goroutine, and use its path
+// only as a name.
+func FromReaderAt(r io.ReaderAt, size int64) Option {
+	return inputOption("FromReaderAt", r, func(name string) format.Input { return format.FromReaderAt(name, r, size) })
+}
+
+// ToWriter makes a write go to w as the rows come, and use its path only for the extension.
+// It doesn't close w.
+func ToWriter(w io.Writer) Option {
+	return fileOption("ToWriter", anyWrite, unless(w != nil, "%w", errNil), func(o *format.Options) { o.Writer = w })
+}
+
+// Compression sets a write's codec: gzip, zstd or none, and for Parquet also snappy (its
+// default), lz4 or brotli.
+func Compression(name string) Option {
+	return fileOption("Compression", anyWrite, nil, func(o *format.Options) { o.Compression = strings.ToLower(name) })
+}
+
+// EscapeFormulas writes an apostrophe before text in CSV that a spreadsheet would run as a formula.
+func EscapeFormulas() Option {
+	return fileOption("EscapeFormulas", writeCSV, nil, func(o *format.Options) { o.EscapeFormulas = true })
+}
+
+// PartitionBy makes a write's path a folder, with a folder named column=value in it for each
+// value of the first column, and so on down. The files hold the other columns.
+func PartitionBy(columns ...string) Option {
+	columns = slices.Clone(columns)
+	return fileOption("PartitionBy", anyWrite, unless(len(columns) > 0, "there are no columns"), func(o *format.Options) { o.PartitionBy = columns })
+}
+
+// A WriteMode says what a write does about earlier output.
+type WriteMode uint8
+
+// The modes. A folder of partitions has FailIfPresent by default, and a single file ReplaceAll.
+const (
+	FailIfPresent     = WriteMode(format.FailIfPresent)
+	Append            = WriteMode(format.Append)            // add files to the partitions
+	ReplaceAll        = WriteMode(format.ReplaceAll)        // remove all earlier output
+	ReplacePartitions = WriteMode(format.ReplacePartitions) // replace those that get rows, and leave the others
+)
+
+// Mode sets a write's mode.
+func Mode(m WriteMode) Option {
+	problem := unless(FailIfPresent <= m && m <= ReplacePartitions, "%d is not a mode", m)
+	return fileOption("Mode", anyWrite, problem, func(o *format.Options) { o.Mode = format.Mode(m) })
+}

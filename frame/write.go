@@ -1,0 +1,53 @@
+package frame
+
+import (
+	"context"
+	"slices"
+
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/csv"
+	"github.com/weft/weft/internal/format/json"
+	"github.com/weft/weft/internal/format/parquet"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
+)
+
+// WriteCSV runs the query and writes its rows, in order, under a header. A value is written
+// as CAST(value AS STRING), NULL as an empty field and the empty string as "". A path that
+// ends in .tsv gets tabs, and one in .gz or .zst is compressed.
+//
+// The file takes its name only once it is whole, so a failure leaves an earlier one as it was.
+func (df *DataFrame) WriteCSV(ctx context.Context, path string, opts ...Option) error {
+	return df.write(ctx, csv.Format, path, opts)
+}
+
+// WriteJSONL is [DataFrame.WriteCSV] for JSON Lines: an object for each row, with every column.
+func (df *DataFrame) WriteJSONL(ctx context.Context, path string, opts ...Option) error {
+	return df.write(ctx, json.Format, path, opts)
+}
+
+// WriteParquet is [DataFrame.WriteCSV] for Parquet, which keeps every type, user-defined
+// ones too. A row group has at most a million rows.
+func (df *DataFrame) WriteParquet(ctx context.Context, path string, opts ...Option) error {
+	return df.write(ctx, parquet.Format, path, opts)
+}
+
+// Write picks the writer by the extension of the path, as [Read] does.
+func (df *DataFrame) Write(ctx context.Context, path string, opts ...Option) error {
+	i := slices.IndexFunc(formats, func(f *format.Format) bool { return f.Holds(path) })
+	if i < 0 {
+		return ours(unknownFormat(path))
+	}
+	return df.write(ctx, formats[i], path, opts)
+}
+
+func (df *DataFrame) write(ctx context.Context, f *format.Format, path string, opts []Option) error {
+	s, err := apply(opts, "Write"+fileCalls[f].name, fileCalls[f].write|query)
+	if err != nil {
+		return ours(err)
+	}
+	return ours(df.job(s).Run(ctx, func(schema types.Schema, pool *memory.Pool) (plan.Sink, error) {
+		return format.NewSink(f, path, schema, s.file, pool)
+	}))
+}

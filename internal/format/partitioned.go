@@ -1,0 +1,255 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/weft/weft/internal/codec"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/hashtable"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/parallel"
+	"github.com/weft/weft/types"
+)
+
+// maxHeldBytes is how much of its rows a partitioned write holds, so as to write few files.
+const maxHeldBytes = 128 << 20
+
+// A partitionedSink writes key=value folders. Rows wait in memory by folder; when there are
+// too many, the fullest folders each get one whole file. No more files are ever open than
+// there are workers, however many folders there are.
+type partitionedSink struct {
+	format     *Format
+	options    *Options
+	stage      *stage
+	keys, data []int // columns
+	schema     types.Schema
+	fileName   string // a format, of the file's number within its folder
+
+	encoders atomic.Int32
+	folders  map[string]*heldFolder
+	bytes    int64
+	held     *memory.Reservation
+}
+
+type heldFolder struct {
+	path   string
+	chunks []vec.Chunk
+	bytes  int64
+	files  int
+}
+
+func newPartitionedSink(f *Format, path string, schema types.Schema, o *Options, pool *memory.Pool) (_ plan.Sink, err error) {
+	s := &partitionedSink{format: f, options: o, schema: schema, folders: map[string]*heldFolder{}}
+	names := NamesOf(schema)
+	for _, name := range o.PartitionBy {
+		switch i, found := names.Find(name); {
+		case !found:
+			return nil, fault.New("UNRESOLVED_COLUMN", "there is no column %q to partition by", name)
+		case slices.Contains(s.keys, i):
+			return nil, fmt.Errorf("column %q is listed twice to partition by", name)
+		case schema[i].Type.Kind().IsNested() || schema[i].Type.Kind() == types.KindBinary || schema[i].Type.Kind() == types.KindVariant:
+			return nil, fault.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "can't partition by column %q of type %v", name, schema[i].Type)
+		default:
+			s.keys = append(s.keys, i)
+		}
+	}
+	for i := range schema {
+		if !slices.Contains(s.keys, i) {
+			s.data = append(s.data, i)
+		}
+	}
+	if len(s.data) == 0 {
+		return nil, fault.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "can't partition by every column: the files would have none")
+	}
+	if _, err := f.NewSink(io.Discard, s.fields(s.data), o); err != nil { // refuses before the query runs
+		return nil, err
+	}
+	s.fileName = "part-" + time.Now().UTC().Format("20060102T150405.000000") + "-" + rand.Text()[:8] + "-%06d" + extension(f, o)
+	if s.stage, err = newStage(path, cmp.Or(o.Mode, FailIfPresent), s.fields(s.keys)); err != nil {
+		return nil, err
+	}
+	s.held = pool.NewReservation("partitioned write")
+	return s, nil
+}
+
+func extension(f *Format, o *Options) string {
+	if c, _ := compressionNamed(o.Compression); c != nil && f.Sniff != nil {
+		return f.Extensions[0] + c.extension
+	}
+	return f.Extensions[0]
+}
+
+func (s *partitionedSink) fields(columns []int) types.Schema {
+	fields := make(types.Schema, len(columns))
+	for i, c := range columns {
+		fields[i] = s.schema[c]
+	}
+	return fields
+}
+
+func (s *partitionedSink) typesOf(columns []int) []types.Type {
+	return vec.ChildTypes(types.StructType(s.fields(columns)...))
+}
+
+func (s *partitionedSink) hold(folders []heldFolder) error {
+	for _, more := range folders {
+		f := s.folders[more.path]
+		if f == nil {
+			f = &heldFolder{path: more.path}
+			s.folders[f.path] = f
+		}
+		f.chunks, f.bytes, s.bytes = append(f.chunks, more.chunks...), f.bytes+more.bytes, s.bytes+more.bytes
+	}
+	// As much again is asked for, to leave the rest of the query some room.
+	for s.bytes > maxHeldBytes || s.bytes > 0 && s.held.Resize(2*s.bytes) != nil {
+		if err := s.writeUntil(s.bytes / 2); err != nil {
+			return err
+		}
+	}
+	return s.held.Resize(s.bytes)
+}
+
+// writeUntil writes the fullest folders, until at most so many bytes are held.
+func (s *partitionedSink) writeUntil(bytes int64) error {
+	fullest := slices.SortedFunc(maps.Values(s.folders), func(a, b *heldFolder) int { return cmp.Compare(b.bytes, a.bytes) })
+	n := 0
+	for ; s.bytes > bytes; n++ {
+		s.bytes -= fullest[n].bytes
+	}
+	return parallel.ForEach(context.Background(), int(s.encoders.Load()), n, func(_ context.Context, i int) error { return s.writeFile(fullest[i]) })
+}
+
+func (s *partitionedSink) writeFile(f *heldFolder) error {
+	path := filepath.Join(s.stage.fresh, f.path, fmt.Sprintf(s.fileName, f.files))
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return writeFailure(filepath.Join(s.stage.target, f.path), err)
+	}
+	o := *s.options
+	o.PartitionBy, o.Mode = nil, 0
+	sink, err := NewSink(s.format, path, s.fields(s.data), o, nil)
+	if err != nil {
+		return err
+	}
+	if err = writeChunks(sink, f.chunks); err != nil {
+		sink.Abort()
+	}
+	*f = heldFolder{path: f.path, files: f.files + 1}
+	return err
+}
+
+func writeChunks(sink plan.Sink, chunks []vec.Chunk) error {
+	var a vec.Arena
+	encoder, full := sink.NewEncoder(), false
+	flush := func() error {
+		piece, err := encoder.Flush()
+		if err != nil {
+			return err
+		}
+		return piece.Write()
+	}
+	for _, c := range chunks {
+		err := c.Each(&a, vec.BatchRows, func(b *vec.Batch) (err error) {
+			if full {
+				err = flush()
+			}
+			if err == nil {
+				full, err = encoder.Add(b)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := flush(); err != nil {
+		return err
+	}
+	return sink.Commit()
+}
+
+func (s *partitionedSink) Commit() error {
+	defer s.held.Release()
+	if err := s.writeUntil(0); err != nil {
+		return err
+	}
+	return errors.Join(s.stage.publish(slices.Sorted(maps.Keys(s.folders))), s.stage.remove())
+}
+
+func (s *partitionedSink) Abort() {
+	s.held.Release()
+	_ = s.stage.remove()
+}
+
+func (s *partitionedSink) NewEncoder() plan.Encoder {
+	s.encoders.Add(1)
+	return &router{sink: s, keyTypes: s.typesOf(s.keys), dataTypes: s.typesOf(s.data)}
+}
+
+// A router sorts one worker's rows into their folders.
+type router struct {
+	sink                *partitionedSink
+	keyTypes, dataTypes []types.Type
+
+	groups *hashtable.Grouper
+	rows   []*vec.ChunkBuilder // of each group
+	bytes  int64
+}
+
+func (r *router) Add(b *vec.Batch) (full bool, err error) {
+	const pieceBytes = 8 << 20
+	if r.groups == nil {
+		r.groups = hashtable.NewGrouper(r.keyTypes)
+	}
+	a := b.Arena()
+	groups, data := r.groups.Assign(a, b.Pick(r.sink.keys).Cols()), b.Pick(r.sink.data)
+	for len(r.rows) < r.groups.Len() {
+		r.rows = append(r.rows, vec.NewChunkBuilder(r.dataTypes))
+	}
+	order := vec.Sequence(a, 0, b.Len)
+	slices.SortFunc(order, func(i, j int32) int { return cmp.Or(int(groups[i]-groups[j]), int(i-j)) })
+	for len(order) > 0 {
+		group, n := groups[order[0]], 1
+		for n < len(order) && groups[order[n]] == group {
+			n++
+		}
+		rows := r.rows[group]
+		r.bytes -= rows.Size()
+		rows.Append(data.Take(order[:n]))
+		r.bytes, order = r.bytes+rows.Size(), order[n:]
+	}
+	return r.bytes >= pieceBytes, nil
+}
+
+func (r *router) Flush() (plan.Piece, error) {
+	const overhead = 128 // bytes of a vector
+	folders, keys := make([]heldFolder, len(r.rows)), r.groups.Keys()
+	for group, rows := range r.rows {
+		var path []byte
+		for i, key := range keys.Cols {
+			path = append(appendPathText(path, r.sink.schema[r.sink.keys[i]].Name), '=')
+			if key.IsNull(group) {
+				path = append(path, nullFolder...)
+			} else {
+				path = appendPathText(path, string(codec.AppendText(nil, vec.Retype(nil, key, key.Type.Stored()), group)))
+			}
+			path = append(path, '/')
+		}
+		folders[group] = heldFolder{path: string(path), chunks: []vec.Chunk{rows.Chunk()}, bytes: rows.Size() + overhead*int64(len(rows.Cols))}
+	}
+	piece := plan.Piece{Bytes: r.bytes, Write: func() error { return r.sink.hold(folders) }}
+	r.groups, r.rows, r.bytes = nil, nil, 0
+	return piece, nil
+}

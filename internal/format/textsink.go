@@ -1,0 +1,87 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A textSink writes a header, then rows that workers have encoded and compressed.
+type textSink struct {
+	out         io.Writer
+	header      []byte // waits for the first rows, so that a query that fails at once prints nothing
+	started     bool
+	compression *compression
+	appendRows  func(dst []byte, b *vec.Batch) []byte
+}
+
+// NewTextSink returns the sink of a format of text. Workers call appendRows at once.
+func NewTextSink(w io.Writer, header []byte, o *Options, appendRows func(dst []byte, b *vec.Batch) []byte) (plan.Sink, error) {
+	c, err := compressionNamed(o.Compression)
+	if err != nil {
+		return nil, err
+	}
+	s := &textSink{out: w, compression: c, appendRows: appendRows}
+	s.header, err = (&textEncoder{sink: s}).compress(header)
+	return s, err
+}
+
+func (s *textSink) NewEncoder() plan.Encoder { return &textEncoder{sink: s} }
+func (s *textSink) Commit() error            { return s.start() }
+func (s *textSink) Abort()                   {}
+
+func (s *textSink) start() (err error) {
+	if !s.started && len(s.header) > 0 {
+		_, err = s.out.Write(s.header)
+	}
+	s.started = true
+	return err
+}
+
+type textEncoder struct {
+	sink       *textSink
+	text       []byte
+	compressor compressor
+}
+
+func (e *textEncoder) Add(b *vec.Batch) (full bool, err error) {
+	const pieceBytes = 1 << 20
+	if e.text == nil {
+		e.text = newBuffer()
+	}
+	e.text = e.sink.appendRows(e.text, b)
+	return len(e.text) >= pieceBytes, nil
+}
+
+func (e *textEncoder) Flush() (plan.Piece, error) {
+	piece, err := e.compress(e.text)
+	e.text = nil
+	return plan.Piece{Bytes: int64(cap(piece)), Write: func() error {
+		defer recycle(piece)
+		if err := e.sink.start(); err != nil {
+			return err
+		}
+		_, err := e.sink.out.Write(piece)
+		return err
+	}}, err
+}
+
+func (e *textEncoder) compress(text []byte) (_ []byte, err error) {
+	if e.sink.compression == nil {
+		return text, nil
+	}
+	if e.compressor == nil {
+		if e.compressor, err = e.sink.compression.newWriter(); err != nil {
+			return nil, err
+		}
+	}
+	defer recycle(text)
+	var out bytes.Buffer
+	e.compressor.Reset(&out)
+	_, err = e.compressor.Write(text)
+	err = errors.Join(err, e.compressor.Close())
+	return out.Bytes(), err
+}

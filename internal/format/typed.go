@@ -1,0 +1,172 @@
+package format
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// typedFiles are the contents of files that each state their own schema.
+type typedFiles struct {
+	format  *Format
+	files   []*entry
+	options *Options
+	schema  types.Schema
+	sources []plan.Source // nil if a schema was given, so that a file waits for its scan
+}
+
+func (t *typedFiles) source(ctx context.Context, file int) (plan.Source, error) {
+	if t.sources != nil && t.sources[file] != nil {
+		return t.sources[file], nil
+	}
+	f, err := t.files[file].random(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.format.NewSource(f, t.options), nil
+}
+
+func (t *typedFiles) describe(ctx context.Context, workers int) (*plan.Description, error) {
+	if t.schema = t.options.Schema; t.schema != nil && len(t.files) > 1 {
+		return &plan.Description{Schema: t.schema, Rows: -1}, nil
+	}
+	t.sources = make([]plan.Source, len(t.files))
+	found := make([]*plan.Description, len(t.files))
+	err := describeEach(ctx, t.files, workers, func(ctx context.Context, i, workers int) (err error) {
+		if t.sources[i], err = t.source(ctx, i); err == nil {
+			found[i], err = t.sources[i].Describe(ctx, workers)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case t.schema != nil:
+		return &plan.Description{Schema: t.schema, Rows: found[0].Rows}, nil
+	case len(found) == 1:
+		t.schema = found[0].Schema
+		return found[0], nil
+	}
+	return t.unite(found)
+}
+
+// unite matches the files' columns by name.
+func (t *typedFiles) unite(found []*plan.Description) (*plan.Description, error) {
+	var rows int64
+	var setBy []int // for each column, the file that last changed its type
+	names := Names{}
+	for file, d := range found {
+		if t.files[file].failure != nil {
+			continue
+		}
+		rows += d.Rows
+		own := NamesOf(d.Schema)
+		for place, f := range d.Schema {
+			i, known := names.Find(f.Name)
+			if known {
+				rival, _ := own.Find(t.schema[i].Name)
+				known = rival == place
+			}
+			if !known {
+				names.Add(f.Name, len(t.schema))
+				t.schema, setBy = append(t.schema, types.Field{Name: f.Name, Type: f.Type, Nullable: true}), append(setBy, file)
+				continue
+			}
+			wide, ok := widen(t.schema[i].Type, f.Type)
+			if !ok {
+				return nil, fault.New("CANNOT_MERGE_SCHEMAS", "column %q is %v in %s but %v in %s, and no type holds both without loss",
+					f.Name, t.schema[i].Type, t.files[setBy[i]].name, f.Type, t.files[file].name)
+			}
+			if wide != t.schema[i].Type {
+				t.schema[i].Type, setBy[i] = wide, file
+			}
+		}
+	}
+	return &plan.Description{Schema: t.schema, Rows: rows}, nil
+}
+
+func (t *typedFiles) open(ctx context.Context, file int, fields []int, _ *badRows) (plan.Scanner, error) {
+	source, err := t.source(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	d, err := source.Describe(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.files) == 1 && t.options.Schema == nil {
+		return source.Open(ctx, fields)
+	}
+	s, names := &fittedScanner{file: t.files[file].name}, NamesOf(d.Schema)
+	var own []int
+	for _, field := range fields {
+		c := fittedColumn{Field: t.schema[field], place: -1}
+		if i, found := names.Find(c.Name); found {
+			if c.convert, found = newConversion(d.Schema[i].Type, c.Type); !found {
+				return nil, fmt.Errorf("%s: column %q is %v, which can't be read as %v without loss; read it as it is, then cast it",
+					s.file, c.Name, d.Schema[i].Type, c.Type)
+			}
+			c.place, own = len(own), append(own, i)
+		}
+		s.columns = append(s.columns, c)
+	}
+	s.Scanner, err = source.Open(ctx, own)
+	return s, err
+}
+
+// A fittedScanner gives one file's rows the table's columns and types.
+type fittedScanner struct {
+	plan.Scanner
+	file    string
+	columns []fittedColumn
+}
+
+type fittedColumn struct {
+	types.Field
+	place   int // among the file's columns that are read, or -1
+	convert conversion
+}
+
+func (s *fittedScanner) Next(ctx context.Context) (plan.Partition, error) {
+	part, err := s.Scanner.Next(ctx)
+	if part == nil || err != nil {
+		return nil, err
+	}
+	return fittedPartition{part, s}, nil
+}
+
+type fittedPartition struct {
+	plan.Partition
+	scanner *fittedScanner
+}
+
+func (p fittedPartition) Read(ctx context.Context, a *vec.Arena, emit func(*vec.Batch) error) error {
+	return p.Partition.Read(ctx, a, func(b *vec.Batch) (err error) {
+		vectors := a.Vectors(len(p.scanner.columns))
+		for i, c := range p.scanner.columns {
+			if c.place < 0 {
+				vectors[i] = vec.AllNull(a, c.Type, b.Len)
+			} else if vectors[i], err = c.convert(a, b.Col(c.place)); err != nil {
+				return fmt.Errorf("%s: column %q: %w", p.scanner.file, c.Name, err)
+			}
+		}
+		return emit(vec.NewBatch(a, b.Len, vectors...))
+	})
+}
+
+func (p fittedPartition) Range(i int) function.Range {
+	c := p.scanner.columns[i]
+	if c.place < 0 {
+		return function.Range{NoValues: true}
+	}
+	r := rangeOf(p.Partition, c.place)
+	if r.Min != nil && r.Min.Type != c.Type || r.Max != nil && r.Max.Type != c.Type {
+		r.Min, r.Max = nil, nil
+	}
+	return r
+}
