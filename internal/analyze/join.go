@@ -72,7 +72,8 @@ func (a *analyzer) using(n *plan.JoinClause, join *plan.Join, left, right *table
 	take := func(key field) field {
 		at := slices.IndexFunc(rest, func(f field) bool { return f.ID == key.ID })
 		if at >= 0 {
-			key, rest = rest[at], slices.Delete(rest, at, at+1)
+			key = rest[at]
+			rest = slices.Delete(rest, at, at+1)
 		}
 		return key
 	}
