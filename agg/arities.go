@@ -44,7 +44,7 @@ func Func0[Buf, R any](name string, a Aggregator0[Buf, R], opts ...udf.Option) *
 
 // TryFunc0 is [Func0] for an aggregate that can fail.
 func TryFunc0[Buf, R any](name string, a TryAggregator0[Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try0(a), nil
 	})
 }
@@ -112,7 +112,7 @@ func Func1[A1, Buf, R any](name string, a Aggregator1[A1, Buf, R], opts ...udf.O
 
 // TryFunc1 is [Func1] for an aggregate that can fail.
 func TryFunc1[A1, Buf, R any](name string, a TryAggregator1[A1, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try1(a), nil
 	})
 }
@@ -182,7 +182,7 @@ func Func2[A1, A2, Buf, R any](name string, a Aggregator2[A1, A2, Buf, R], opts 
 
 // TryFunc2 is [Func2] for an aggregate that can fail.
 func TryFunc2[A1, A2, Buf, R any](name string, a TryAggregator2[A1, A2, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try2(a), nil
 	})
 }
@@ -254,7 +254,7 @@ func Func3[A1, A2, A3, Buf, R any](name string, a Aggregator3[A1, A2, A3, Buf, R
 
 // TryFunc3 is [Func3] for an aggregate that can fail.
 func TryFunc3[A1, A2, A3, Buf, R any](name string, a TryAggregator3[A1, A2, A3, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try3(a), nil
 	})
 }
@@ -328,7 +328,7 @@ func Func4[A1, A2, A3, A4, Buf, R any](name string, a Aggregator4[A1, A2, A3, A4
 
 // TryFunc4 is [Func4] for an aggregate that can fail.
 func TryFunc4[A1, A2, A3, A4, Buf, R any](name string, a TryAggregator4[A1, A2, A3, A4, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try4(a), nil
 	})
 }
@@ -404,7 +404,7 @@ func Func5[A1, A2, A3, A4, A5, Buf, R any](name string, a Aggregator5[A1, A2, A3
 
 // TryFunc5 is [Func5] for an aggregate that can fail.
 func TryFunc5[A1, A2, A3, A4, A5, Buf, R any](name string, a TryAggregator5[A1, A2, A3, A4, A5, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try5(a), nil
 	})
 }
@@ -482,7 +482,7 @@ func Func6[A1, A2, A3, A4, A5, A6, Buf, R any](name string, a Aggregator6[A1, A2
 
 // TryFunc6 is [Func6] for an aggregate that can fail.
 func TryFunc6[A1, A2, A3, A4, A5, A6, Buf, R any](name string, a TryAggregator6[A1, A2, A3, A4, A5, A6, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try6(a), nil
 	})
 }
@@ -562,7 +562,7 @@ func Func7[A1, A2, A3, A4, A5, A6, A7, Buf, R any](name string, a Aggregator7[A1
 
 // TryFunc7 is [Func7] for an aggregate that can fail.
 func TryFunc7[A1, A2, A3, A4, A5, A6, A7, Buf, R any](name string, a TryAggregator7[A1, A2, A3, A4, A5, A6, A7, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try7(a), nil
 	})
 }
@@ -644,7 +644,7 @@ func Func8[A1, A2, A3, A4, A5, A6, A7, A8, Buf, R any](name string, a Aggregator
 
 // TryFunc8 is [Func8] for an aggregate that can fail.
 func TryFunc8[A1, A2, A3, A4, A5, A6, A7, A8, Buf, R any](name string, a TryAggregator8[A1, A2, A3, A4, A5, A6, A7, A8, Buf, R], opts ...udf.Option) *Aggregate {
-	return newAggregate(gofunc.Spec{Name: name, Code: a, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
+	return newAggregate(gofunc.Spec{Name: name, Code: a, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8]()), Result: reflect.TypeFor[R]()}, opts, func(*gofunc.Context) (gofunc.Aggregator[Buf, R], error) {
 		return try8(a), nil
 	})
 }

@@ -25,7 +25,7 @@ func Func0[R any](name string, f func(yield func(R) bool), opts ...udf.Option) *
 
 // TryFunc0 is [Func0] for a function that can fail.
 func TryFunc0[R any](name string, f func(yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(), Result: reflect.TypeFor[R]()}, opts, ready[R](try0(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(), Result: reflect.TypeFor[R]()}, opts, ready[R](try0(f)))
 }
 
 // A Processor0 is one instance of a table function of no arguments. Close runs once,
@@ -78,7 +78,7 @@ func Func1[A1, R any](name string, f func(arg1 A1, yield func(R) bool), opts ...
 
 // TryFunc1 is [Func1] for a function that can fail.
 func TryFunc1[A1, R any](name string, f func(arg1 A1, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try1(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try1(f)))
 }
 
 // A Processor1 is one instance of a table function of one argument. Close runs once,
@@ -133,7 +133,7 @@ func Func2[A1, A2, R any](name string, f func(arg1 A1, arg2 A2, yield func(R) bo
 
 // TryFunc2 is [Func2] for a function that can fail.
 func TryFunc2[A1, A2, R any](name string, f func(arg1 A1, arg2 A2, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try2(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try2(f)))
 }
 
 // A Processor2 is one instance of a table function of 2 arguments. Close runs once,
@@ -190,7 +190,7 @@ func Func3[A1, A2, A3, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, yie
 
 // TryFunc3 is [Func3] for a function that can fail.
 func TryFunc3[A1, A2, A3, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try3(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try3(f)))
 }
 
 // A Processor3 is one instance of a table function of 3 arguments. Close runs once,
@@ -249,7 +249,7 @@ func Func4[A1, A2, A3, A4, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3,
 
 // TryFunc4 is [Func4] for a function that can fail.
 func TryFunc4[A1, A2, A3, A4, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, arg4 A4, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try4(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try4(f)))
 }
 
 // A Processor4 is one instance of a table function of 4 arguments. Close runs once,
@@ -310,7 +310,7 @@ func Func5[A1, A2, A3, A4, A5, R any](name string, f func(arg1 A1, arg2 A2, arg3
 
 // TryFunc5 is [Func5] for a function that can fail.
 func TryFunc5[A1, A2, A3, A4, A5, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, arg4 A4, arg5 A5, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try5(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try5(f)))
 }
 
 // A Processor5 is one instance of a table function of 5 arguments. Close runs once,
@@ -373,7 +373,7 @@ func Func6[A1, A2, A3, A4, A5, A6, R any](name string, f func(arg1 A1, arg2 A2, 
 
 // TryFunc6 is [Func6] for a function that can fail.
 func TryFunc6[A1, A2, A3, A4, A5, A6, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, arg4 A4, arg5 A5, arg6 A6, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try6(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try6(f)))
 }
 
 // A Processor6 is one instance of a table function of 6 arguments. Close runs once,
@@ -438,7 +438,7 @@ func Func7[A1, A2, A3, A4, A5, A6, A7, R any](name string, f func(arg1 A1, arg2 
 
 // TryFunc7 is [Func7] for a function that can fail.
 func TryFunc7[A1, A2, A3, A4, A5, A6, A7, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, arg4 A4, arg5 A5, arg6 A6, arg7 A7, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try7(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try7(f)))
 }
 
 // A Processor7 is one instance of a table function of 7 arguments. Close runs once,
@@ -505,7 +505,7 @@ func Func8[A1, A2, A3, A4, A5, A6, A7, A8, R any](name string, f func(arg1 A1, a
 
 // TryFunc8 is [Func8] for a function that can fail.
 func TryFunc8[A1, A2, A3, A4, A5, A6, A7, A8, R any](name string, f func(arg1 A1, arg2 A2, arg3 A3, arg4 A4, arg5 A5, arg6 A6, arg7 A7, arg8 A8, yield func(R) bool) error, opts ...udf.Option) *Generator {
-	return newGenerator(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try8(f)))
+	return newGenerator(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8]()), Result: reflect.TypeFor[R]()}, opts, ready[R](try8(f)))
 }
 
 // A Processor8 is one instance of a table function of 8 arguments. Close runs once,

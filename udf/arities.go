@@ -33,7 +33,7 @@ func Func0[R any](name string, f func() R, opts ...Option) *Scalar {
 
 // TryFunc0 is [Func0] for a function that can fail.
 func TryFunc0[R any](name string, f func() (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try0(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try0(f)))
 }
 
 func try0[R any](f func() (R, error)) gofunc.Loop {
@@ -79,7 +79,7 @@ func Func1[A1, R any](name string, f func(A1) R, opts ...Option) *Scalar {
 
 // TryFunc1 is [Func1] for a function that can fail.
 func TryFunc1[A1, R any](name string, f func(A1) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try1(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try1(f)))
 }
 
 func try1[A1, R any](f func(A1) (R, error)) gofunc.Loop {
@@ -127,7 +127,7 @@ func Func2[A1, A2, R any](name string, f func(A1, A2) R, opts ...Option) *Scalar
 
 // TryFunc2 is [Func2] for a function that can fail.
 func TryFunc2[A1, A2, R any](name string, f func(A1, A2) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try2(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try2(f)))
 }
 
 func try2[A1, A2, R any](f func(A1, A2) (R, error)) gofunc.Loop {
@@ -177,7 +177,7 @@ func Func3[A1, A2, A3, R any](name string, f func(A1, A2, A3) R, opts ...Option)
 
 // TryFunc3 is [Func3] for a function that can fail.
 func TryFunc3[A1, A2, A3, R any](name string, f func(A1, A2, A3) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try3(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try3(f)))
 }
 
 func try3[A1, A2, A3, R any](f func(A1, A2, A3) (R, error)) gofunc.Loop {
@@ -229,7 +229,7 @@ func Func4[A1, A2, A3, A4, R any](name string, f func(A1, A2, A3, A4) R, opts ..
 
 // TryFunc4 is [Func4] for a function that can fail.
 func TryFunc4[A1, A2, A3, A4, R any](name string, f func(A1, A2, A3, A4) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try4(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try4(f)))
 }
 
 func try4[A1, A2, A3, A4, R any](f func(A1, A2, A3, A4) (R, error)) gofunc.Loop {
@@ -283,7 +283,7 @@ func Func5[A1, A2, A3, A4, A5, R any](name string, f func(A1, A2, A3, A4, A5) R,
 
 // TryFunc5 is [Func5] for a function that can fail.
 func TryFunc5[A1, A2, A3, A4, A5, R any](name string, f func(A1, A2, A3, A4, A5) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try5(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try5(f)))
 }
 
 func try5[A1, A2, A3, A4, A5, R any](f func(A1, A2, A3, A4, A5) (R, error)) gofunc.Loop {
@@ -339,7 +339,7 @@ func Func6[A1, A2, A3, A4, A5, A6, R any](name string, f func(A1, A2, A3, A4, A5
 
 // TryFunc6 is [Func6] for a function that can fail.
 func TryFunc6[A1, A2, A3, A4, A5, A6, R any](name string, f func(A1, A2, A3, A4, A5, A6) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try6(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try6(f)))
 }
 
 func try6[A1, A2, A3, A4, A5, A6, R any](f func(A1, A2, A3, A4, A5, A6) (R, error)) gofunc.Loop {
@@ -397,7 +397,7 @@ func Func7[A1, A2, A3, A4, A5, A6, A7, R any](name string, f func(A1, A2, A3, A4
 
 // TryFunc7 is [Func7] for a function that can fail.
 func TryFunc7[A1, A2, A3, A4, A5, A6, A7, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try7(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try7(f)))
 }
 
 func try7[A1, A2, A3, A4, A5, A6, A7, R any](f func(A1, A2, A3, A4, A5, A6, A7) (R, error)) gofunc.Loop {
@@ -457,7 +457,7 @@ func Func8[A1, A2, A3, A4, A5, A6, A7, A8, R any](name string, f func(A1, A2, A3
 
 // TryFunc8 is [Func8] for a function that can fail.
 func TryFunc8[A1, A2, A3, A4, A5, A6, A7, A8, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try8(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try8(f)))
 }
 
 func try8[A1, A2, A3, A4, A5, A6, A7, A8, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8) (R, error)) gofunc.Loop {
@@ -519,7 +519,7 @@ func Func9[A1, A2, A3, A4, A5, A6, A7, A8, A9, R any](name string, f func(A1, A2
 
 // TryFunc9 is [Func9] for a function that can fail.
 func TryFunc9[A1, A2, A3, A4, A5, A6, A7, A8, A9, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try9(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try9(f)))
 }
 
 func try9[A1, A2, A3, A4, A5, A6, A7, A8, A9, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9) (R, error)) gofunc.Loop {
@@ -583,7 +583,7 @@ func Func10[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, R any](name string, f func(
 
 // TryFunc10 is [Func10] for a function that can fail.
 func TryFunc10[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try10(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try10(f)))
 }
 
 func try10[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10) (R, error)) gofunc.Loop {
@@ -649,7 +649,7 @@ func Func11[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, R any](name string, f 
 
 // TryFunc11 is [Func11] for a function that can fail.
 func TryFunc11[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try11(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try11(f)))
 }
 
 func try11[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11) (R, error)) gofunc.Loop {
@@ -717,7 +717,7 @@ func Func12[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, R any](name strin
 
 // TryFunc12 is [Func12] for a function that can fail.
 func TryFunc12[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try12(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try12(f)))
 }
 
 func try12[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12) (R, error)) gofunc.Loop {
@@ -787,7 +787,7 @@ func Func13[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, R any](name 
 
 // TryFunc13 is [Func13] for a function that can fail.
 func TryFunc13[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try13(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try13(f)))
 }
 
 func try13[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13) (R, error)) gofunc.Loop {
@@ -859,7 +859,7 @@ func Func14[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, R any](
 
 // TryFunc14 is [Func14] for a function that can fail.
 func TryFunc14[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try14(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try14(f)))
 }
 
 func try14[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14) (R, error)) gofunc.Loop {
@@ -933,7 +933,7 @@ func Func15[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, R 
 
 // TryFunc15 is [Func15] for a function that can fail.
 func TryFunc15[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try15(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try15(f)))
 }
 
 func try15[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15) (R, error)) gofunc.Loop {
@@ -1009,7 +1009,7 @@ func Func16[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc16 is [Func16] for a function that can fail.
 func TryFunc16[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try16(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try16(f)))
 }
 
 func try16[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16) (R, error)) gofunc.Loop {
@@ -1087,7 +1087,7 @@ func Func17[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc17 is [Func17] for a function that can fail.
 func TryFunc17[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try17(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try17(f)))
 }
 
 func try17[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17) (R, error)) gofunc.Loop {
@@ -1167,7 +1167,7 @@ func Func18[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc18 is [Func18] for a function that can fail.
 func TryFunc18[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try18(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try18(f)))
 }
 
 func try18[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18) (R, error)) gofunc.Loop {
@@ -1249,7 +1249,7 @@ func Func19[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc19 is [Func19] for a function that can fail.
 func TryFunc19[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try19(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try19(f)))
 }
 
 func try19[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19) (R, error)) gofunc.Loop {
@@ -1333,7 +1333,7 @@ func Func20[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc20 is [Func20] for a function that can fail.
 func TryFunc20[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19](), reflect.TypeFor[A20]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try20(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19](), reflect.TypeFor[A20]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try20(f)))
 }
 
 func try20[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20) (R, error)) gofunc.Loop {
@@ -1419,7 +1419,7 @@ func Func21[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc21 is [Func21] for a function that can fail.
 func TryFunc21[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19](), reflect.TypeFor[A20](), reflect.TypeFor[A21]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try21(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19](), reflect.TypeFor[A20](), reflect.TypeFor[A21]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try21(f)))
 }
 
 func try21[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21) (R, error)) gofunc.Loop {
@@ -1507,7 +1507,7 @@ func Func22[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A1
 
 // TryFunc22 is [Func22] for a function that can fail.
 func TryFunc22[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21, A22, R any](name string, f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21, A22) (R, error), opts ...Option) *Scalar {
-	return newScalar(gofunc.Spec{Name: name, Code: f, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19](), reflect.TypeFor[A20](), reflect.TypeFor[A21](), reflect.TypeFor[A22]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try22(f)))
+	return newScalar(gofunc.Spec{Name: name, Code: f, Try: true, Params: gofunc.Types(reflect.TypeFor[A1](), reflect.TypeFor[A2](), reflect.TypeFor[A3](), reflect.TypeFor[A4](), reflect.TypeFor[A5](), reflect.TypeFor[A6](), reflect.TypeFor[A7](), reflect.TypeFor[A8](), reflect.TypeFor[A9](), reflect.TypeFor[A10](), reflect.TypeFor[A11](), reflect.TypeFor[A12](), reflect.TypeFor[A13](), reflect.TypeFor[A14](), reflect.TypeFor[A15](), reflect.TypeFor[A16](), reflect.TypeFor[A17](), reflect.TypeFor[A18](), reflect.TypeFor[A19](), reflect.TypeFor[A20](), reflect.TypeFor[A21](), reflect.TypeFor[A22]()), Result: reflect.TypeFor[R]()}, opts, gofunc.Ready(try22(f)))
 }
 
 func try22[A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21, A22, R any](f func(A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, A14, A15, A16, A17, A18, A19, A20, A21, A22) (R, error)) gofunc.Loop {

@@ -18,6 +18,7 @@ import (
 type Generated struct {
 	Class  function.Class
 	Code   Ref
+	Try    bool // the loops look at the error that Code returns
 	Params []Form
 	Result Form // of a scalar function; only its Go type matters to a table function
 	// Dense is for a batch with no rows to skip, and Sparse for any.
@@ -87,7 +88,7 @@ func (b *binding) useGenerated() bool {
 	defer generated.RUnlock()
 	for _, g := range generated.all {
 		sameTypes := g.Result.Go == s.Result && slices.EqualFunc(g.Params, s.Params, func(f Form, p reflect.Type) bool { return f.Go == p })
-		if g.Class != s.class || !sameTypes || !g.Code.matches(s.Code, s.Site) {
+		if g.Class != s.class || g.Try != s.Try || !sameTypes || !g.Code.matches(s.Code, s.Site) {
 			continue
 		}
 		if trial := *b; trial.adopt(g) {

@@ -50,8 +50,9 @@ type Spec struct {
 	// Code is the function or the aggregator, and Site is where it was given.
 	Code any
 	Site usertype.Site
-	// SetUp says that Code is a set-up step, and Whole that it takes whole batches.
-	SetUp, Whole bool
+	// SetUp says that Code is a set-up step, Whole that it takes whole batches, and Try
+	// that it came from a TryFunc constructor.
+	SetUp, Whole, Try bool
 	// Signature gives the types of a dynamic function, whose one parameter is a []any
 	// of all the arguments.
 	Signature *string

@@ -1,0 +1,137 @@
+// Package genrt is what the code from weft gen calls. Nothing else should.
+//
+// A generated file offers loops, along with all that they assume about the functions
+// and types that they call. A loop runs only while every assumption holds, so a file
+// that is out of date costs speed, and never changes an answer.
+package genrt
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/gofunc"
+)
+
+// Version1 exists for as long as this package supports files of the first version.
+// If a file fails to compile here, run weft gen again.
+const Version1 = true
+
+// A Batch is some rows of arguments, and room for their results.
+type Batch gofunc.Batch
+
+// Len returns the number of rows.
+func (b *Batch) Len() int { return (*gofunc.Batch)(b).Len() }
+
+// Next moves a table function's loop to a row, and reports whether it may go on.
+func (b *Batch) Next(row int) bool { return (*gofunc.Batch)(b).Next(row) }
+
+// LoadFailed describes the failure to load the current row of an argument.
+func (b *Batch) LoadFailed(arg int, err error) error { return (*gofunc.Batch)(b).LoadFailed(arg, err) }
+
+// In returns input i. An aggregate's last input is a pointer to each row's buffer.
+func In[T any](b *Batch, i int) []T { return gofunc.In[T]((*gofunc.Batch)(b), i) }
+
+// Out returns the room for output i.
+func Out[T any](b *Batch, i int) []T { return gofunc.Out[T]((*gofunc.Batch)(b), i) }
+
+// Code identifies what a loop calls.
+type Code struct{ ref gofunc.Ref }
+
+// Func identifies a named function.
+func Func(f any) Code { return Code{gofunc.Ref{Func: f}} }
+
+// Methods identifies an aggregator by its type.
+func Methods[T any]() Code { return Code{gofunc.Ref{Type: reflect.TypeFor[T]()}} }
+
+// A File is a source file of the caller's package, from which function literals were copied.
+type File struct{ path string }
+
+// Unchanged returns the named file, if its text has the given SHA-256 sum. Otherwise the
+// copies may be out of date, and it returns a File that identifies nothing.
+func Unchanged(name, text, sum string) File {
+	_, caller, _, ok := runtime.Caller(1)
+	if actual := sha256.Sum256([]byte(text)); !ok || hex.EncodeToString(actual[:]) != sum {
+		return File{}
+	}
+	return File{path.Join(path.Dir(caller), name)}
+}
+
+// Line identifies the function literal that was given to the call on a line of f.
+func (f File) Line(line int) Code { return Code{gofunc.Ref{File: f.path, Line: line}} }
+
+// A Form is how a loop sees a parameter or a result.
+type Form struct{ form gofunc.Form }
+
+// Plain is a value that a loop sees as T, in one input or output.
+func Plain[T any]() Form { return Form{gofunc.Form{Go: reflect.TypeFor[T]()}} }
+
+// Stored is a user-defined T that a loop sees as S, and loads or stores with convert.
+func Stored[T, S any](convert Code) Form {
+	return Form{gofunc.Form{Go: reflect.TypeFor[T](), Stored: reflect.TypeFor[S](), Convert: convert.ref}}
+}
+
+// Fields is a struct T that a loop sees in one input or output for each field.
+func Fields[T any](fields ...StructField) Form {
+	form := gofunc.Form{Go: reflect.TypeFor[T]()}
+	for _, f := range fields {
+		form.Fields = append(form.Fields, f.field)
+	}
+	return Form{form}
+}
+
+// A StructField is an argument of [Fields].
+type StructField struct{ field gofunc.FormField }
+
+// Field is the field of the given name, whose type is T.
+func Field[T any](name string) StructField {
+	return StructField{gofunc.FormField{Name: name, Go: reflect.TypeFor[T]()}}
+}
+
+// Loops are the two loops of one function.
+type Loops struct {
+	Code   Code
+	Try    bool // the loops look at the error that Code returns
+	Params []Form
+	Result Form
+	// Dense is for a batch with no rows to skip, and Sparse for one with some.
+	Dense, Sparse func(*Batch) error
+	Source        string // for EXPLAIN CODEGEN
+}
+
+// Scalar offers loops for a scalar function.
+func Scalar(l Loops) { l.register(function.Scalar) }
+
+// Aggregate offers loops for an aggregate function.
+func Aggregate(l Loops) { l.register(function.Aggregate) }
+
+// Generator offers loops for a table function.
+func Generator(l Loops) { l.register(function.Generator) }
+
+func (l Loops) register(class function.Class) {
+	g := &gofunc.Generated{
+		Class: class, Code: l.Code.ref, Try: l.Try, Result: l.Result.form, Source: l.Source,
+		Dense:  func(b *gofunc.Batch) error { return l.Dense((*Batch)(b)) },
+		Sparse: func(b *gofunc.Batch) error { return l.Sparse((*Batch)(b)) },
+	}
+	for _, p := range l.Params {
+		g.Params = append(g.Params, p.form)
+	}
+	gofunc.Register(g)
+}
+
+// Sections returns the parts of a generated file's text that have the given headings.
+func Sections(text string, headings ...string) string {
+	const mark = "\n// --- "
+	parts := make([]string, len(headings))
+	for i, heading := range headings {
+		_, rest, _ := strings.Cut(text, mark+heading+" ---")
+		section, _, _ := strings.Cut(rest, mark)
+		parts[i] = strings.TrimSpace(section)
+	}
+	return strings.Join(parts, "\n\n")
+}
