@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/weft/weft/internal/codec"
+)
+
+// errOutputClosed says that whatever reads the results has had enough, which is no failure.
+var errOutputClosed = errors.New("standard output is closed")
+
+// harmless escapes all that could steer a terminal, but for line breaks and tabs.
+func harmless(text string) string {
+	var b strings.Builder
+	for {
+		end := strings.IndexAny(text, "\n\t")
+		if end < 0 {
+			return b.String() + codec.Printable(text)
+		}
+		b.WriteString(codec.Printable(text[:end]) + text[end:end+1])
+		text = text[end+1:]
+	}
+}
+
+// An output takes results, which end with a line break. A terminal gets them made
+// harmless; a file or a pipe gets them exactly.
+type output struct {
+	file     io.Writer
+	terminal bool
+	partial  []byte // of a line, which may end in the middle of a character
+}
+
+func newOutput() *output {
+	return &output{file: os.Stdout, terminal: term.IsTerminal(int(os.Stdout.Fd()))}
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	text := p
+	if o.terminal {
+		o.partial = append(o.partial, p...)
+		end := bytes.LastIndexByte(o.partial, '\n') + 1
+		text, o.partial = []byte(harmless(string(o.partial[:end]))), o.partial[end:]
+	}
+	switch _, err := o.file.Write(text); {
+	case errors.Is(err, syscall.EPIPE):
+		return 0, errOutputClosed
+	case err != nil:
+		return 0, err
+	}
+	return len(p), nil
+}
