@@ -61,7 +61,7 @@ func newRoot(opts []frame.Option) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(newSQL(opts), newFunctions(opts), newGen())
+	root.AddCommand(newSQL(opts), newFunctions(opts))
 	return root
 }
 
@@ -74,7 +74,10 @@ func execute(ctx context.Context, root *cobra.Command) (err error) {
 	return root.ExecuteContext(ctx)
 }
 
+// prefix starts every message, as it does the library's errors.
+const prefix = "weft: "
+
 // report writes a message to standard error.
 func report(message string) {
-	fmt.Fprintln(os.Stderr, "weft:", harmless(strings.TrimPrefix(strings.TrimSpace(message), "weft: ")))
+	fmt.Fprintln(os.Stderr, prefix+harmless(strings.TrimPrefix(strings.TrimSpace(message), prefix)))
 }

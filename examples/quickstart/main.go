@@ -41,8 +41,6 @@ var items = explode.Func1("items", func(list string, yield func(string) bool) {
 })
 
 // An aggregate gives one value for each group. Workers fill buffers, which are then merged.
-var centre = agg.Func1("centre", meanPoint{})
-
 type (
 	meanPoint struct{}
 	sums      struct{ Lat, Lon, N float64 }
@@ -53,8 +51,10 @@ func (m meanPoint) Iterate(s *sums, p Point) { m.Merge(s, &sums{p.Lat, p.Lon, 1}
 func (meanPoint) Merge(s, from *sums)        { s.Lat += from.Lat; s.Lon += from.Lon; s.N += from.N }
 func (meanPoint) Terminate(s *sums) Point    { return Point{s.Lat / s.N, s.Lon / s.N} }
 
+var centre = agg.Func1("centre", meanPoint{})
+
 func main() {
-	quakes := frame.ReadCSV("quakes.csv", frame.FS(files))
+	quakes := frame.ReadCSV("quakes.csv", frame.FromFS(files))
 
 	fluent := quakes.
 		WithColumn(udf.Apply(point, "latitude", "longitude").As("place")).
