@@ -35,7 +35,10 @@ func intern(d descriptor) Type {
 }
 
 func (d *descriptor) identity() string {
-	key := []byte{byte(d.kind), byte(d.precision), byte(d.scale), byte(d.from), byte(d.to)}
+	key := []byte{byte(d.kind), byte(d.precision), byte(d.scale), byte(d.from), byte(d.to), 0}
+	if d.trimmed {
+		key[len(key)-1] = 1
+	}
 	key = d.elem.appendID(d.key.appendID(key))
 	for _, f := range d.fields {
 		key = append(binary.AppendUvarint(f.Type.appendID(key), uint64(len(f.Name))), f.Name...)

@@ -59,6 +59,7 @@ type descriptor struct {
 	key, elem        Type
 	fields           []Field
 	user             *definition
+	trimmed          bool // see usertype.Trimmed
 }
 
 // The types that take no parameters.

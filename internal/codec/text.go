@@ -37,6 +37,8 @@ func appendText(dst []byte, v *vec.Vector, row int, display bool) []byte {
 	}
 	each := func(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, display) }
 	switch kind := v.Type.Kind(); {
+	case usertype.IsTrimmed(v.Type):
+		return append(appendParts(append(dst, '['), v, row, "", appendTrimmed), ']')
 	case kind == types.KindArray:
 		return append(appendParts(append(dst, '['), v, row, "", each), ']')
 	case kind == types.KindMap:
@@ -66,6 +68,15 @@ func appendParts(dst []byte, v *vec.Vector, row int, sep string, each func([]byt
 			}
 			dst = each(dst, child, i)
 		}
+	}
+	return dst
+}
+
+// appendTrimmed writes a decimal with no zeros after the first digit of its fraction.
+func appendTrimmed(dst []byte, v *vec.Vector, row int) []byte {
+	dst = appendScalar(dst, v, row)
+	for digits := v.Type.Scale(); digits > 1 && dst[len(dst)-1] == '0'; digits-- {
+		dst = dst[:len(dst)-1]
 	}
 	return dst
 }

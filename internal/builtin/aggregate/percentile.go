@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/usertype"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -58,10 +59,13 @@ func readFractions(req *function.Request, i int) (q quantiles, err error) {
 }
 
 func (q quantiles) wrap(t types.Type) types.Type {
-	if q.asArray {
-		return types.ArrayType(t)
+	switch {
+	case !q.asArray:
+		return t
+	case t.Kind() == types.KindDecimal:
+		return usertype.Trimmed(t).(types.Type)
 	}
-	return t
+	return types.ArrayType(t)
 }
 
 // arrange makes a result of values, which has a run of one for each fraction for each group.

@@ -20,30 +20,62 @@ func regressions() []*function.Function {
 		pair("covar_samp", "Gives the covariance of a sample.", "2.0",
 			by(func(j *joint) (float64, bool) { return j.product / (j.x.n - 1), j.x.n > 1 })),
 		pair("corr", "Gives Pearson's coefficient of correlation.", "1.0", finishCorrelation),
-		pair("regr_avgx", "Gives the mean of x, over the pairs that have no NULL.", "2.0",
-			by(func(j *joint) (float64, bool) { return j.sumX / j.x.n, j.x.n > 0 })),
-		pair("regr_avgy", "Gives the mean of y, over the pairs that have no NULL.", "3.0",
-			by(func(j *joint) (float64, bool) { return j.sumY / j.y.n, j.y.n > 0 })),
+		define(named("regr_avgx"), 2, 2, bindPairedMean(1), "Gives the mean of x, over the pairs that have no NULL.", "regr_avgx(y, x)", pairs, "2.0"),
+		define(named("regr_avgy"), 2, 2, bindPairedMean(0), "Gives the mean of y, over the pairs that have no NULL.", "regr_avgy(y, x)", pairs, "3.0"),
 		pair("regr_slope", "Gives the slope of the least-squares line of y on x.", "2.0",
 			by(func(j *joint) (float64, bool) { return j.product / j.x.m2, j.x.m2 != 0 })),
 		pair("regr_intercept", "Gives where the least-squares line of y on x meets the y axis.", "-1.0",
 			by(func(j *joint) (float64, bool) { return j.y.mean - j.product/j.x.m2*j.x.mean, j.x.m2 != 0 })),
 		pair("regr_r2", "Gives the share of y's variance that the least-squares line explains.", "1.0",
 			by(func(j *joint) (float64, bool) {
-				// Spark tests the arguments in this order, the reverse of the standard's.
-				if j.x.m2 == 0 {
-					return 1, j.y.m2 != 0
+				if j.y.m2 == 0 {
+					return 1, j.x.m2 != 0
 				}
-				return j.correlation() * j.correlation(), j.y.m2 != 0
+				return j.correlation() * j.correlation(), j.x.m2 != 0
 			})),
 	}
 }
 
+// bindPairedMean is avg of one argument. The other, being strict too, only removes rows.
+func bindPairedMean(arg int) binder {
+	return func(req *function.Request) (*function.Bound, error) {
+		if !isNumeric(req.Args[0].Type) || !isNumeric(req.Args[1].Type) {
+			return nil, function.ErrNoMatch
+		}
+		mean, err := summing{average: true}.bind(&function.Request{Args: req.Args[arg : arg+1]})
+		if err != nil {
+			return nil, err
+		}
+		b := *mean
+		b.Params = []types.Type{types.DoubleType, types.DoubleType}
+		b.Params[arg] = mean.Params[0]
+		b.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
+			inner, err := mean.NewAccumulator(q)
+			return oneArgument{inner, arg}, err
+		}
+		return &b, nil
+	}
+}
+
+type oneArgument struct {
+	function.Accumulator
+	arg int
+}
+
+func (o oneArgument) Update(in *function.Input, groups []int32) error {
+	narrowed := *in
+	narrowed.Args = in.Args[o.arg : o.arg+1]
+	return o.Accumulator.Update(&narrowed, groups)
+}
+
+func (o oneArgument) Merge(into []int32, other function.Accumulator, from []int32) error {
+	return o.Accumulator.Merge(into, other.(oneArgument).Accumulator, from)
+}
+
 // A joint is the spreads of two values, and the sum of the products of their distances from their means.
 type joint struct {
-	y, x       spread
-	product    float64
-	sumY, sumX float64 // which, unlike a running mean, keep an infinity
+	y, x    spread
+	product float64
 }
 
 func addJoint(states []joint, in *function.Input, groups []int32) {
@@ -54,7 +86,6 @@ func addJoint(states []joint, in *function.Input, groups []int32) {
 		delta := j.y.add(y)
 		j.x.add(x)
 		j.product += delta * (x - j.x.mean)
-		j.sumY, j.sumX = j.sumY+y, j.sumX+x
 	}
 }
 
@@ -63,7 +94,7 @@ func (j *joint) merge(from *joint) {
 	if j.x.n > 0 && other.x.n > 0 {
 		j.product += (other.x.mean - j.x.mean) * (other.y.mean - j.y.mean) / (j.x.n + other.x.n) * j.x.n * other.x.n
 	}
-	j.product, j.sumY, j.sumX = j.product+other.product, j.sumY+other.sumY, j.sumX+other.sumX
+	j.product += other.product
 	j.x.merge(&other.x)
 	j.y.merge(&other.y)
 }
