@@ -45,7 +45,7 @@ func TestSessionStatements(t *testing.T) {
 		{"SET udf.optimize.reuse = maybe", "must be true or false"},
 		{"SET ODPS.sql.udf.optimize.reuse = FALSE", ""},
 		{"EXPLAIN EXTENDED SELECT x FROM t", "== Physical Plan =="},
-		{"EXPLAIN ANALYZE SELECT id FROM range(100000) WHERE id + 1 < 100", "skipped=63"},
+		{"EXPLAIN ANALYZE SELECT id FROM range(100000) WHERE id + 1 < 100", "partitions=65 skipped=64"},
 	} {
 		if got := outcome(t, s.SQL(step.sql)); !strings.Contains(got, step.want) || step.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", step.sql, got, step.want)

@@ -62,9 +62,6 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 		if err := needOrder(req, params[i]); err != nil {
 			return nil, err
 		}
-		if req.Distinct && (len(req.OrderBy) > 1 || req.Args[i].Name != req.Args[0].Name || params[i] != req.Args[0].Type) {
-			return nil, fault.New("INVALID_WITHIN_GROUP_EXPRESSION", "%s(DISTINCT ...) can be ordered only by its argument", req.Name)
-		}
 		modes, kept = append(modes, function.Nullable), append(kept, i)
 	}
 	keys := req.OrderBy
