@@ -1,0 +1,163 @@
+package exec_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/udf"
+)
+
+// truth is a three-valued result, ordered so that AND is min and OR is max.
+type truth int
+
+const (
+	no truth = iota
+	unknown
+	yes
+)
+
+func (t truth) String() string { return [...]string{"false", "NULL", "true"}[t] }
+
+func relate(x, y key, signs ...int) truth {
+	if !x.Valid || !y.Valid {
+		return unknown
+	}
+	return lo.Ternary(slices.Contains(signs, cmp.Compare(x.V, y.V)), yes, no)
+}
+
+func same(x, y key) truth { return lo.Ternary(!x.Valid && !y.Valid || relate(x, y, 0) == yes, yes, no) }
+
+func plus(k key, n int) key { return key{V: k.V + n, Valid: k.Valid} }
+
+var zero = key{Valid: true}
+
+type joinCondition struct {
+	sql  string
+	test func(l, r record) truth
+}
+
+var joinConditions = []joinCondition{
+	{"l.a = r.a", func(l, r record) truth { return relate(l.A, r.A, 0) }},
+	{"r.b <=> l.a", func(l, r record) truth { return same(l.A, r.B) }},
+	{"l.a = r.a AND l.b = r.b", func(l, r record) truth { return min(relate(l.A, r.A, 0), relate(l.B, r.B, 0)) }},
+	{"l.a <=> r.a AND l.c = r.c + 1", func(l, r record) truth { return min(same(l.A, r.A), relate(l.C, plus(r.C, 1), 0)) }},
+	{"l.a = r.a AND l.c < r.c", func(l, r record) truth { return min(relate(l.A, r.A, 0), relate(l.C, r.C, -1)) }},
+	{"l.c > 0 AND r.c > 0 AND l.b = r.b", func(l, r record) truth { return min(relate(l.C, zero, 1), relate(r.C, zero, 1), relate(l.B, r.B, 0)) }},
+	{"l.a BETWEEN r.a AND r.b", func(l, r record) truth { return min(relate(l.A, r.A, 0, 1), relate(l.A, r.B, 0, -1)) }},
+	{"r.a > l.a AND r.a < l.b", func(l, r record) truth { return min(relate(r.A, l.A, 1), relate(r.A, l.B, -1)) }},
+	{"l.a < r.b AND l.b <= r.a AND l.c <> r.c", func(l, r record) truth {
+		return min(relate(l.A, r.B, -1), relate(l.B, r.A, -1, 0), relate(l.C, r.C, -1, 1))
+	}},
+	{"l.c BETWEEN r.c - 1 AND r.c + 2", func(l, r record) truth {
+		return min(relate(l.C, plus(r.C, -1), 0, 1), relate(l.C, plus(r.C, 2), 0, -1))
+	}},
+	{"l.a > r.a", func(l, r record) truth { return relate(l.A, r.A, 1) }},
+	{"(l.a = r.a OR l.c = r.c)", func(l, r record) truth { return max(relate(l.A, r.A, 0), relate(l.C, r.C, 0)) }},
+}
+
+// joinTables returns two tables, of which either may be the one that is built.
+func (t trial) joinTables() (left, right []record, s *frame.Session) {
+	sizes, distinct := []int{pick(t.Rand, 0, 1, 9, 70, 70), pick(t.Rand, 20, 90, 200)}, pick(t.Rand, 3, 30, 300)
+	first := t.IntN(2)
+	left, right = randomRecords(t.Rand, sizes[first], distinct), randomRecords(t.Rand, sizes[1-first], distinct)
+	return left, right, t.session(t.view("l", left), t.view("r", right))
+}
+
+func TestJoinsAgreeWithModel(t *testing.T) {
+	eachTrial(t, 48, func(t trial) {
+		left, right, s := t.joinTables()
+		for _, c := range joinConditions {
+			var pairs, matched, lonelyLeft, lonelyRight []string
+			isMatched := make([]bool, len(right))
+			for _, l := range left {
+				before := len(pairs)
+				for _, r := range right {
+					if c.test(l, r) == yes {
+						pairs, isMatched[r.ID] = append(pairs, fmt.Sprint(l.ID, ", ", r.ID)), true
+					}
+				}
+				if len(pairs) > before {
+					matched = append(matched, fmt.Sprint(l.ID, ", NULL"))
+				} else {
+					lonelyLeft = append(lonelyLeft, fmt.Sprint(l.ID, ", NULL"))
+				}
+			}
+			for _, r := range right {
+				if !isMatched[r.ID] {
+					lonelyRight = append(lonelyRight, fmt.Sprint("NULL, ", r.ID))
+				}
+			}
+			outer := []struct {
+				kind string
+				more []string
+			}{{"INNER", nil}, {"LEFT", lonelyLeft}, {"RIGHT", lonelyRight}, {"FULL", slices.Concat(lonelyLeft, lonelyRight)}}[t.IntN(4)]
+			t.expect(s, "SELECT l.id, r.id FROM l "+outer.kind+" JOIN r ON "+c.sql, slices.Concat(pairs, outer.more), false)
+			t.expect(s, "SELECT l.id, NULL FROM l SEMI JOIN r ON "+c.sql, matched, false)
+			t.expect(s, "SELECT l.id, NULL FROM l ANTI JOIN r ON "+c.sql, lonelyLeft, false)
+		}
+	})
+}
+
+func TestJoinsOfManyKeys(t *testing.T) {
+	eachTrial(t, 16, func(t trial) {
+		left, right := randomRecords(t.Rand, 3000, 6000), randomRecords(t.Rand, 5000, 6000)
+		right = lo.Map(right, func(r record, _ int) record { r.A.Valid = r.A.Valid && (r.A.V != 0 || r.ID < 20); return r })
+		byKey := lo.GroupBy(right, func(r record) key { return r.A })
+		var want []string
+		for _, l := range left {
+			for _, r := range byKey[l.A] {
+				if l.A.Valid {
+					want = append(want, fmt.Sprint(l.ID, ", ", r.ID))
+				}
+			}
+		}
+		t.expect(t.session(t.view("l", left), t.view("r", right)), "SELECT l.id, r.id FROM l JOIN r USING (a)", want, false)
+	})
+}
+
+func TestInSubqueriesAgreeWithModel(t *testing.T) {
+	tests := []joinCondition{
+		{"l.a IN (SELECT r.b", func(l, r record) truth { return relate(l.A, r.B, 0) }},
+		{"l.c + 1 IN (SELECT r.c", func(l, r record) truth { return relate(plus(l.C, 1), r.C, 0) }},
+		{"(l.b, l.c) IN (SELECT r.b, r.c", func(l, r record) truth { return min(relate(l.B, r.B, 0), relate(l.C, r.C, 0)) }},
+	}
+	always := joinCondition{"true", func(_, _ record) truth { return yes }}
+	eachTrial(t, 48, func(t trial) {
+		left, right, s := t.joinTables()
+		for _, in := range tests {
+			for _, where := range []joinCondition{always, pick(t.Rand, joinConditions...)} {
+				want := lo.Map(left, func(l record, _ int) string {
+					answer := no
+					for _, r := range right {
+						if where.test(l, r) == yes {
+							answer = max(answer, in.test(l, r))
+						}
+					}
+					return fmt.Sprint(l.ID, ", ", answer)
+				})
+				t.expect(s, "SELECT id, "+in.sql+" FROM r WHERE "+where.sql+") FROM l", want, false)
+			}
+		}
+	})
+}
+
+func TestJoinKeysRespectGuards(t *testing.T) {
+	const tables = "WITH l(k, x) AS (VALUES (1, 2), (2, 0), (3, 5)), r(k, y) AS (VALUES (1, 5), (3, 2), (4, 1)) SELECT l.k, r.k FROM l "
+	tenOver := udf.Func1("ten_over", func(x int32) int32 { return 10 / x })
+	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
+		for _, on := range []string{
+			"l.k = r.k AND %s = r.y", "l.x <> 0 AND %s = r.y", "l.k - r.k = 0 AND %s = r.y", "l.k >= r.k AND l.x >= r.k AND %s = r.y",
+		} {
+			for _, quotient := range []string{"ten_over(l.x)", "10 div l.x"} {
+				query := tables + "LEFT JOIN r ON " + fmt.Sprintf(on, quotient)
+				trial{T: t}.expect(s, query, []string{"1, 1", "2, NULL", "3, 3"}, false)
+			}
+		}
+	}, frame.Functions(tenOver))
+}
