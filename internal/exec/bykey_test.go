@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/explode"
+	"github.com/weft/weft/expr"
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/sqltest"
 	"github.com/weft/weft/udf"
@@ -37,8 +38,13 @@ func TestFunctionsByKeyAgreeWithModel(t *testing.T) {
 			}
 			want = append(want, fmt.Sprint(text(rows[0].C), ", ", len(rows), " in all"))
 		}
-		query := fmt.Sprintf("SELECT * FROM numbering(TABLE(t) PARTITION BY c ORDER BY (%v), id)", o)
-		t.expect(t.session(t.view("t", records), frame.Functions(f)), query, want, false)
+		order := lo.Map(o, func(s sortTerm, _ int) expr.Expr {
+			key := expr.Col(s.column())
+			key = lo.Ternary(s.descending, key.Desc(), key.Asc())
+			return lo.Ternary(s.nullsFirst, key.NullsFirst(), key.NullsLast())
+		})
+		numbered := tableOf(t.T, t.Rand, records, t.shape).GroupBy("c").Explode(explode.Apply(f, "id"), order)
+		t.expect(t.session(frame.View("numbered", numbered)), "SELECT * FROM numbered", want, false)
 	})
 }
 

@@ -177,6 +177,8 @@ type sortTerm struct {
 	descending, nullsFirst bool
 }
 
+func (s sortTerm) column() string { return "abc"[s.field : s.field+1] }
+
 type ordering []sortTerm
 
 func (t trial) ordering(fields ...int) (o ordering) {
@@ -188,7 +190,7 @@ func (t trial) ordering(fields ...int) (o ordering) {
 
 func (o ordering) String() string {
 	return strings.Join(lo.Map(o, func(s sortTerm, _ int) string {
-		return "abc"[s.field:s.field+1] + lo.Ternary(s.descending, " DESC", " ASC") + lo.Ternary(s.nullsFirst, " NULLS FIRST", " NULLS LAST")
+		return s.column() + lo.Ternary(s.descending, " DESC", " ASC") + lo.Ternary(s.nullsFirst, " NULLS FIRST", " NULLS LAST")
 	}), ", ")
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -20,7 +21,9 @@ type listing struct{}
 func (listing) NewBuffer() []int            { return nil }
 func (listing) Iterate(buf *[]int, id int)  { *buf = append(*buf, id) }
 func (listing) Merge(into, from *[]int)     { *into = append(*into, *from...) }
-func (listing) Terminate(buf *[]int) string { return fmt.Sprint(*buf) }
+func (listing) Terminate(buf *[]int) string { return arrayText(*buf) }
+
+func arrayText(ids []int) string { return strings.ReplaceAll(fmt.Sprint(ids), " ", ", ") }
 
 const unbounded = math.MaxInt32
 
@@ -81,11 +84,11 @@ func TestFramesAgreeWithModel(t *testing.T) {
 					ids, all := lo.Map(rows, func(r record, _ int) int { return r.ID }), values(rows)
 					some := present(all)
 					sum := key{V: lo.SumBy(some, func(k key) int { return k.V }), Valid: len(some) > 0}
-					want = append(want, fmt.Sprintf("%d, %v, %[2]v, %s, %d, %s, %s, %s, %s", r.ID, ids, text(sum),
+					want = append(want, fmt.Sprintf("%d, %v, %[2]v, %s, %d, %s, %s, %s, %s", r.ID, arrayText(ids), text(sum),
 						lo.CountBy(ids, func(id int) bool { return id%3 != 0 }), nth(all, 0), nth(some, len(some)-1), nth(all, 1), nth(some, 2)))
 				}
 			}
-			t.expect(s, fmt.Sprintf(`SELECT id, listing(id) OVER w, replace(string(collect_list(id) OVER w), ',', ''), sum(c) OVER w,
+			t.expect(s, fmt.Sprintf(`SELECT id, listing(id) OVER w, collect_list(id) OVER w, sum(c) OVER w,
 				count(1 div (id %% 3)) FILTER (WHERE id %% 3 <> 0) OVER w, first(c) OVER w, last(c) IGNORE NULLS OVER w,
 				nth_value(c, 2) OVER w, nth_value(c, 3) IGNORE NULLS OVER w FROM t WINDOW w AS (%s ORDER BY %v %v)`, by, o, f), want, false)
 		}
