@@ -61,7 +61,7 @@ func newRoot(opts []frame.Option) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(newSQL(opts), newFunctions(opts))
+	root.AddCommand(newSQL(opts), newFunctions(opts), newGen())
 	return root
 }
 
