@@ -13,13 +13,18 @@ import (
 	"github.com/weft/weft/types"
 )
 
+// misplacedAggregate has the conditions for an aggregate in a clause that takes none.
+var misplacedAggregate = map[string]string{
+	"WHERE": "INVALID_WHERE_CONDITION", "GROUP BY": "GROUP_BY_AGGREGATE", "VALUES": "INVALID_INLINE_TABLE",
+	"FILTER": "INVALID_AGGREGATE_FILTER", aggregateArguments: "NESTED_AGGREGATE_FUNCTION",
+}
+
+const aggregateArguments = "an aggregate's arguments"
+
 // aggregate adds a call to the block that it belongs to, and returns its column.
 func (a *analyzer) aggregate(call *plan.Invoke, c callee, s scope) plan.Expr {
-	if s.inAggregate {
-		bind.Fail(call.Pos, "NESTED_AGGREGATE_FUNCTION", "%s can't be inside another aggregate; use a subquery", c.name)
-	}
 	inner := s
-	inner.params, inner.clause, inner.aggregates, inner.windows, inner.inAggregate = nil, "an aggregate's arguments", false, false, true
+	inner.params, inner.clause, inner.aggregates, inner.windows = nil, aggregateArguments, false, false
 	if inner.aliases != noAliases {
 		inner.aliases = inlined
 	}
@@ -27,8 +32,7 @@ func (a *analyzer) aggregate(call *plan.Invoke, c callee, s scope) plan.Expr {
 	exprs := plan.Exprs(&plan.Aggregate{Measures: []plan.Measure{m}})
 	owner := s.ownerOf(exprs)
 	if !owner.aggregates {
-		condition := map[string]string{"WHERE": "INVALID_WHERE_CONDITION", "GROUP BY": "GROUP_BY_AGGREGATE", "VALUES": "INVALID_INLINE_TABLE"}[s.clause]
-		bind.Fail(call.Pos, cmp.Or(condition, "UNSUPPORTED_EXPR_FOR_OPERATOR"), "the aggregate %s can't be used in %s here", c.name, s.clause)
+		bind.Fail(call.Pos, cmp.Or(misplacedAggregate[s.clause], "UNSUPPORTED_EXPR_FOR_OPERATOR"), "the aggregate %s can't be used in %s here", c.name, s.clause)
 	}
 	b := owner.block
 	if s.aliases != noAliases && slices.ContainsFunc(exprs, b.isLate) {
@@ -102,8 +106,6 @@ func (a *analyzer) groupBy(s scope) {
 				b.keys = append(b.keys, out.expr)
 			}
 		}
-		// Constants alone leave the aggregate its one row.
-		b.keys = lo.Reject(b.keys, func(e plan.Expr, _ int) bool { return len(b.measures) > 0 && plan.IsConstant(e) })
 	case !g.Verb:
 		b.keys = lo.Map(g.Keys, key)
 	case len(b.keys) == len(g.Keys):
@@ -153,10 +155,41 @@ func (a *analyzer) keyItem(e plan.Expr, local func(plan.Column) bool) plan.Item 
 	if plan.TypeOf(e).Kind() == types.KindVariant {
 		bind.Fail(fault.Pos{}, "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "rows can't be grouped by a variant")
 	}
+	if t := plan.TypeOf(e); t.Kind() == types.KindMap && t.Name() == "" && function.Orderable(t.Elem()) {
+		// Maps of the same entries are one key, whatever their order.
+		e = a.Call("map_from_entries", a.Call("sort_array", a.Call("map_entries", e)))
+	}
 	if ref, ok := e.(*plan.ColumnRef); ok && local(ref.Column) {
 		return plan.Item{Column: ref.Column, Expr: e}
 	}
 	return a.IDs.Item("key", e)
+}
+
+// keyColumns returns the column for each way to write a key.
+func (b *block) keyColumns(keys []plan.Item) map[int]plan.Expr {
+	columns := map[int]plan.Expr{}
+	for i, key := range b.keys {
+		column := plan.Ref(keys[i].Column)
+		if plan.IsConstant(key) {
+			// It is not replaced inside a call, which may have read it as it was bound.
+			for _, out := range b.outputs {
+				if out.expr == key {
+					out.expr = column
+				}
+			}
+			continue
+		}
+		columns[b.same.Of(key)] = column
+		if call, ok := key.(*plan.Call); ok && commutes(call) {
+			columns[b.same.Of(plan.NewCall(call.Bound, []plan.Expr{call.Args[1], call.Args[0]}, call.Pos))] = column
+		}
+	}
+	return columns
+}
+
+func commutes(call *plan.Call) bool {
+	f := call.Bound.Func
+	return f.Builtin && len(call.Args) == 2 && slices.Contains([]string{plan.Plus, plan.Multiply, plan.Eq, plan.Ne, plan.EqNull}, f.Name)
 }
 
 // group builds the aggregation and HAVING, and rewrites all that follows them, the
@@ -168,12 +201,7 @@ func (a *analyzer) group(b *block, input plan.Operator, having plan.Expr, order 
 	if b.hasSets() {
 		aggregate = a.expandSets(b, aggregate)
 	}
-	columns := map[int]plan.Expr{}
-	for i, key := range b.keys {
-		if !plan.IsConstant(key) { // a function may have read a constant as it was bound
-			columns[b.same.Of(key)] = plan.Ref(aggregate.Keys[i].Column)
-		}
-	}
+	columns := b.keyColumns(aggregate.Keys)
 	grouped := among(aggregate.Columns())
 	regroup := func(e plan.Expr, pos fault.Pos, condition string) plan.Expr {
 		e = b.replace(e, columns)

@@ -122,7 +122,12 @@ func (a *analyzer) apply(call *plan.Invoke, c callee, s scope) plan.Application 
 		bind.Fail(call.Pos, "INVALID_SQL_SYNTAX", "%s does not take %s", c.name, lo.Ternary(call.Distinct, "DISTINCT", "FILTER"))
 	}
 	args := &arguments{request: function.Request{Name: c.name, Distinct: call.Distinct, IgnoreNulls: call.IgnoreNulls, Columns: c.names}}
-	if !countsRows(call, c) {
+	switch {
+	case c.name == "count" && len(call.Args) == 0 && c.layers[0][0].Builtin:
+		bind.Fail(call.Pos, "WRONG_NUM_ARGS", "count needs an argument; count(*) counts rows")
+	case plan.Symbol(c.name) != "" && slices.ContainsFunc(call.Args, is[*plan.Star]):
+		bind.Fail(call.Pos, "INVALID_USAGE_OF_STAR_OR_REGEX", "* can't be an operand of %s", plan.Symbol(c.name))
+	case !countsRows(call, c):
 		a.addArguments(args, call.Args, s)
 	}
 	for _, key := range a.sortKeys(call.OrderBy, s) {

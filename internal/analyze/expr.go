@@ -49,7 +49,7 @@ func (a *analyzer) condition(syntax plan.Expr, s scope, ifNotBoolean string) pla
 		return nil
 	}
 	e := a.expr(syntax, s)
-	if t := plan.TypeOf(e); t.Kind() != types.KindBoolean && t != types.VoidType {
+	if t := plan.TypeOf(e); t.Kind() != types.KindBoolean && t != types.VoidType && (s.clause != "HAVING" || !t.Kind().IsNumber()) {
 		bind.Fail(posOf(syntax), ifNotBoolean, "%s needs a boolean, but %s is %v", s.clause, a.quote(syntax), t)
 	}
 	return a.Cast(e, types.BooleanType, posOf(syntax))
@@ -103,6 +103,11 @@ func tupleParts(e plan.Expr) []plan.Expr {
 		return call.Args
 	}
 	return []plan.Expr{e}
+}
+
+func is[T plan.Expr](e plan.Expr) bool {
+	_, ok := e.(T)
+	return ok
 }
 
 func posOf(syntax plan.Expr) fault.Pos {

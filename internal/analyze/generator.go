@@ -69,7 +69,7 @@ func (a *analyzer) tableCall(call *plan.Invoke, names int, in setting) *table {
 	const unknown = "UNRESOLVABLE_TABLE_VALUED_FUNCTION"
 	c := in.tableFunction(call, unknown, unknown)
 	c.names = names
-	at := slices.IndexFunc(call.Args, func(e plan.Expr) bool { _, ok := e.(*plan.TableArg); return ok })
+	at := slices.IndexFunc(call.Args, is[*plan.TableArg])
 	if at >= 0 {
 		return a.overTable(call, at, c, in)
 	}

@@ -36,7 +36,7 @@ func (a *analyzer) renumber(t *table) *table {
 	project, fields := &plan.Project{Input: t.op}, slices.Clone(t.fields)
 	for i, f := range fields {
 		project.Items = append(project.Items, a.IDs.Item(f.Name, plan.Ref(f.Column)))
-		fields[i].Column = project.Items[i].Column
+		fields[i].Column, fields[i].copyOf = project.Items[i].Column, 0
 	}
 	return &table{op: project, fields: fields}
 }

@@ -43,7 +43,7 @@ func (a *analyzer) pivot(n *plan.Pivot, in setting) *table {
 	aggregate.Measures = nil
 	project := &plan.Project{Input: aggregate, Items: plan.Keep(aggregate.Columns())}
 	for _, value := range n.Values {
-		label, matches := a.pivotValue(value, on, in, n.Pos)
+		label, matches := a.pivotValue(value, on, plain, n.Pos)
 		for _, out := range b.outputs {
 			name := lo.Ternary(len(b.outputs) == 1, label, label+"_"+out.name)
 			project.Items = append(project.Items, a.IDs.Item(name, cell(aggregate, measures, out.expr, matches)))
@@ -91,7 +91,7 @@ func (a *analyzer) filteredCell(aggregate *plan.Aggregate, measures []plan.Measu
 }
 
 // pivotValue returns the name of a value's column, and the condition that picks its rows.
-func (a *analyzer) pivotValue(syntax plan.Expr, on []plan.Expr, in setting, pos fault.Pos) (label string, matches plan.Expr) {
+func (a *analyzer) pivotValue(syntax plan.Expr, on []plan.Expr, s scope, pos fault.Pos) (label string, matches plan.Expr) {
 	alias, aliased := syntax.(*plan.Alias)
 	if aliased {
 		syntax = alias.Expr
@@ -104,7 +104,7 @@ func (a *analyzer) pivotValue(syntax plan.Expr, on []plan.Expr, in setting, pos 
 		bind.Fail(pos, "PIVOT_VALUE_DATA_TYPE_MISMATCH", "%s has %d parts, but PIVOT is over %d columns", a.quote(syntax), len(parts), len(on))
 	}
 	var texts []string
-	for i, value := range a.exprs(parts, in.over(nil, "PIVOT")) {
+	for i, value := range a.exprs(parts, s) {
 		if !plan.IsConstant(value) {
 			bind.Fail(pos, "NON_LITERAL_PIVOT_VALUES", "the values of PIVOT must be constants, not %s", a.quote(parts[i]))
 		}

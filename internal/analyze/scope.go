@@ -20,10 +20,9 @@ type scope struct {
 	clause string        // for messages
 	block  *block        // takes aggregates and windows; nil where there can be none
 	// aliases says how names reach the block's select list.
-	aliases     aliasRule
-	aggregates  bool
-	windows     bool
-	inAggregate bool
+	aliases    aliasRule
+	aggregates bool
+	windows    bool
 }
 
 type aliasRule uint8
@@ -161,7 +160,10 @@ func (a *analyzer) except(outputs []*output, id *plan.Ident, path []string) []*o
 	})
 	if at >= 0 {
 		path = path[1:]
-	} else if at = slices.IndexFunc(outputs, func(o *output) bool { return strings.EqualFold(o.name, path[0]) }); at < 0 {
+	} else if at = slices.IndexFunc(outputs, func(o *output) bool { return o.name == path[0] }); at < 0 {
+		at = slices.IndexFunc(outputs, func(o *output) bool { return strings.EqualFold(o.name, path[0]) })
+	}
+	if at < 0 {
 		names := lo.Map(outputs, func(o *output, _ int) string { return o.name })
 		bind.Fail(id.Pos, "UNRESOLVED_COLUMN", "there is no column named %s%s", quoteName(id.Parts...), fault.Suggest(path[0], names))
 	}

@@ -133,19 +133,19 @@ func (a *analyzer) project(b *block, input plan.Operator, keys []plan.SortKey) *
 	result := &table{op: project, fields: make([]field, len(b.outputs))}
 	for i, out := range b.outputs {
 		e := cmp.Or(out.named, out.expr)
-		ref, isRef := e.(*plan.ColumnRef)
-		if isRef {
-			_, isRef = unused[ref.Column.ID]
+		var read plan.Column
+		if ref, ok := e.(*plan.ColumnRef); ok {
+			read = ref.Column
 		}
-		if isRef {
-			delete(unused, ref.Column.ID)
-			project.Items[i] = plan.Item{Column: ref.Column, Expr: e}
+		if _, ok := unused[read.ID]; ok {
+			delete(unused, read.ID)
+			project.Items[i] = plan.Item{Column: read, Expr: e}
 			project.Items[i].Name = out.name
 		} else {
 			project.Items[i] = a.IDs.Item(out.name, e)
 		}
 		project.Items[i].Nullable = project.Items[i].Nullable || b.pads
-		result.fields[i] = field{Column: project.Items[i].Column, qualifier: out.qualifier}
+		result.fields[i] = field{Column: project.Items[i].Column, qualifier: out.qualifier, copyOf: read.ID}
 	}
 	if len(keys) > 0 {
 		keys = b.overOutputs(keys, project, unused, inputCols)

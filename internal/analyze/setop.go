@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/analyze/bind"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
 
@@ -19,7 +20,9 @@ func (a *analyzer) setOp(n *plan.SetOp, in setting) *table {
 	for i, name := range names {
 		x, y := plan.TypeOf(exprs[0][i]), plan.TypeOf(exprs[1][i])
 		common, ok := function.CommonType(x, y)
-		if !ok {
+		if !ok && sameShape(x, y) {
+			common = x
+		} else if !ok {
 			bind.Fail(n.Pos, "INCOMPATIBLE_COLUMN_TYPE", "column %d (%s) is %v on one side and %v on the other", i+1, quoteName(name), x, y)
 		}
 		cols[i] = a.IDs.New(name, common, false)
@@ -31,14 +34,22 @@ func (a *analyzer) setOp(n *plan.SetOp, in setting) *table {
 	}
 	left, right := &projects[0], &projects[1]
 	left.Input, right.Input = sides[0].op, sides[1].op
+	var result *table
 	if n.Kind != plan.SetUnion {
-		return a.matchRows(n, left, right)
+		result = a.matchRows(n, left, right)
+	} else if result = tableOf(&plan.Union{Inputs: append(branches(left), branches(right)...), Cols: cols}); !n.All {
+		result.op = a.distinct(result.op, n.Pos)
 	}
-	union := &plan.Union{Inputs: append(branches(left), branches(right)...), Cols: cols}
-	if n.All {
-		return tableOf(union)
+	for i, f := range sides[0].visible() {
+		result.fields[i].qualifier = f.qualifier
 	}
-	return tableOf(a.distinct(union, n.Pos))
+	return result
+}
+
+// sameShape reports whether two types differ only in the names of fields.
+func sameShape(x, y types.Type) bool {
+	return x == y || x.Kind().IsNested() && x.Kind() == y.Kind() && x.Name()+y.Name() == "" &&
+		slices.EqualFunc(vec.ChildTypes(x), vec.ChildTypes(y), sameShape)
 }
 
 // branches flattens a projection that only passes on a union, so that a long chain is one operator.

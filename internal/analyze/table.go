@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,8 @@ type table struct {
 type field struct {
 	plan.Column
 	qualifier string
-	hidden    bool // a key of USING that only a qualified name reaches
+	copyOf    plan.ColumnID // the column that it selects, if any: two of one are not ambiguous
+	hidden    bool          // a key of USING that only a qualified name reaches
 }
 
 func tableOf(op plan.Operator) *table { return &table{op: op, fields: fieldsOf(op.Columns(), "")} }
@@ -95,6 +97,9 @@ func (t *table) only(id *plan.Ident, name string, eligible func(field) bool) (fi
 		if f := t.fields[i]; eligible(f) {
 			matches = append(matches, f)
 		}
+	}
+	if len(matches) > 1 {
+		matches = lo.UniqBy(matches, func(f field) plan.ColumnID { return cmp.Or(f.copyOf, f.ID) })
 	}
 	if len(matches) > 1 {
 		// Files may have columns that differ only in case.
