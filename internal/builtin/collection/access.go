@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/builtin/factory"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
@@ -14,20 +15,31 @@ import (
 
 func accessors() []*function.Function {
 	return []*function.Function{
-		factory.New("subscript(collection, key)", "The operator x[key]: an array's element from 0, a map's value or a struct's field.",
-			"array('a', 'b')[1]", "b", bindSubscript),
-		factory.New("get_field(value, name)", "The operator x.name: a struct's field, that field of each struct in an array, or a map's value.",
-			"named_struct('a', 1).a", "1", bindSubscript),
-		factory.New("get(array, index)", "Returns the element at an index from 0, or NULL if there is none.",
-			"get(array(7, 8), 1)", "8", onArray(func(_ *function.Request, t types.Type) *function.Bound {
+		scalar.Describe("subscript(collection, key)", "The operator x[key]: an array's element from 0, a map's value or a struct's field.",
+			"array('a', 'b')[1]", "b").Raw(
+			bindSubscript),
+
+		scalar.Describe("get_field(value, name)", "The operator x.name: a struct's field, that field of each struct in an array, or a map's value.",
+			"named_struct('a', 1).a", "1").Raw(
+			bindSubscript),
+
+		scalar.Describe("get(array, index)", "Returns the element at an index from 0, or NULL if there is none.",
+			"get(array(7, 8), 1)", "8").Raw(
+			onArray(func(_ *function.Request, t types.Type) *function.Bound {
 				return indexing{}.bind(t)
 			})),
-		factory.New("element_at(collection, key)", "Returns a map's value, or an array's element from 1; a negative index counts from the end.",
-			"element_at(array(7, 8), -1)", "8", bindElementAt(indexing{fromOne: true, outside: "INVALID_ARRAY_INDEX_IN_ELEMENT_AT"})),
-		factory.New("try_element_at(collection, key)", "Is element_at, but gives NULL for an index past either end.",
-			"try_element_at(array(7, 8), 3) IS NULL", "true", bindElementAt(indexing{fromOne: true})),
-		factory.New("size|cardinality|array_size(collection)", "Counts the elements of an array or the entries of a map.",
-			"size(array(7, 8))", "2", bindSize),
+
+		scalar.Describe("element_at(collection, key)", "Returns a map's value, or an array's element from 1; a negative index counts from the end.",
+			"element_at(array(7, 8), -1)", "8").Raw(
+			bindElementAt(indexing{fromOne: true, outside: "INVALID_ARRAY_INDEX_IN_ELEMENT_AT"})),
+
+		scalar.Describe("try_element_at(collection, key)", "Is element_at, but gives NULL for an index past either end.",
+			"try_element_at(array(7, 8), 3) IS NULL", "true").Raw(
+			bindElementAt(indexing{fromOne: true})),
+
+		scalar.Describe("size cardinality array_size(collection)", "Counts the elements of an array or the entries of a map.",
+			"size(array(7, 8))", "2").Raw(
+			bindSize),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/builtin/limit"
 	"github.com/weft/weft/internal/builtin/lists"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
@@ -16,18 +17,29 @@ import (
 
 func constructors() []*function.Function {
 	return []*function.Function{
-		factory.New("struct([value]...)", "Makes a struct whose fields are named after the arguments.",
-			"struct(1 AS a, 'x')", "{1, x}", bindStruct),
-		factory.New("named_struct([name], [value]...)", "Makes a struct from constant names and their values.",
-			"named_struct('a', 1, 'b', 'x').b", "x", bindNamedStruct),
-		factory.New("array([value]...)", "Makes an array of its arguments.",
-			"array(1, 2)", "[1, 2]", bindArray),
-		factory.New("map([key], [value]...)", "Makes a map from keys and their values.",
-			"map('a', 1, 'b', 2)", "{a -> 1, b -> 2}", bindMap),
-		factory.New("array_repeat(value, count)", "Makes an array that holds a value count times.",
-			"array_repeat('a', 2)", "[a, a]", bindRepeat),
-		factory.New("arrays_zip(array...)", "Makes an array of structs from the elements at each position, padding with NULL.",
-			"arrays_zip(array(1, 2), array('a'))", "[{1, a}, {2, null}]", bindZip),
+		scalar.Describe("struct([value]...)", "Makes a struct whose fields are named after the arguments.",
+			"struct(1 AS a, 'x')", "{1, x}").Raw(
+			bindStruct),
+
+		scalar.Describe("named_struct([name], [value]...)", "Makes a struct from constant names and their values.",
+			"named_struct('a', 1, 'b', 'x').b", "x").Raw(
+			bindNamedStruct),
+
+		scalar.Describe("array([value]...)", "Makes an array of its arguments.",
+			"array(1, 2)", "[1, 2]").Raw(
+			bindArray),
+
+		scalar.Describe("map([key], [value]...)", "Makes a map from keys and their values.",
+			"map('a', 1, 'b', 2)", "{a -> 1, b -> 2}").Raw(
+			bindMap),
+
+		scalar.Describe("array_repeat(value, count)", "Makes an array that holds a value count times.",
+			"array_repeat('a', 2)", "[a, a]").Raw(
+			bindRepeat),
+
+		scalar.Describe("arrays_zip(array...)", "Makes an array of structs from the elements at each position, padding with NULL.",
+			"arrays_zip(array(1, 2), array('a'))", "[{1, a}, {2, null}]").Raw(
+			bindZip),
 	}
 }
 

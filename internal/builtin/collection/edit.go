@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/builtin/limit"
 	"github.com/weft/weft/internal/builtin/lists"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
@@ -14,26 +15,43 @@ import (
 
 func edits() []*function.Function {
 	return []*function.Function{
-		factory.New("array_append(array, value)", "Adds a value at the end of an array.",
-			"array_append(array(1), 2)", "[1, 2]", onArray(bindInsertAt(-1))),
-		factory.New("array_prepend(array, value)", "Adds a value at the start of an array.",
-			"array_prepend(array(1), 2)", "[2, 1]", onArray(bindInsertAt(1))),
-		factory.New("array_insert(array, position, value)", "Puts a value at a position from 1, or from -1 backwards, padding with NULL to reach it.",
-			"array_insert(array(1, 2), 2, 9)", "[1, 9, 2]", onArray(bindInsert)),
-		factory.New("array_remove(array, value)", "Removes every element that equals a value.",
-			"array_remove(array(1, 2, 1), 1)", "[2]", onArray(bindRemove)),
-		factory.New("array_compact(array)", "Removes the NULL elements.",
-			"array_compact(array(1, NULL))", "[1]", sameArray(compact)),
-		factory.New("reverse(array)", "Reverses the order of an array's elements.",
-			"reverse(array(1, 2))", "[2, 1]", sameArray(reverse)),
-		factory.New("slice(array, start, length)", "Returns up to length elements from a position, counted from 1 or from -1 backwards.",
-			"slice(array(1, 2, 3), 2, 5)", "[2, 3]", onArray(func(_ *function.Request, t types.Type) *function.Bound {
+		scalar.Describe("array_append(array, value)", "Adds a value at the end of an array.",
+			"array_append(array(1), 2)", "[1, 2]").Raw(
+			onArray(bindInsertAt(-1))),
+
+		scalar.Describe("array_prepend(array, value)", "Adds a value at the start of an array.",
+			"array_prepend(array(1), 2)", "[2, 1]").Raw(
+			onArray(bindInsertAt(1))),
+
+		scalar.Describe("array_insert(array, position, value)", "Puts a value at a position from 1, or from -1 backwards, padding with NULL to reach it.",
+			"array_insert(array(1, 2), 2, 9)", "[1, 9, 2]").Raw(
+			onArray(bindInsert)),
+
+		scalar.Describe("array_remove(array, value)", "Removes every element that equals a value.",
+			"array_remove(array(1, 2, 1), 1)", "[2]").Raw(
+			onArray(bindRemove)),
+
+		scalar.Describe("array_compact(array)", "Removes the NULL elements.",
+			"array_compact(array(1, NULL))", "[1]").Raw(
+			sameArray(compact)),
+
+		scalar.Describe("reverse(array)", "Reverses the order of an array's elements.",
+			"reverse(array(1, 2))", "[2, 1]").Raw(
+			sameArray(reverse)),
+
+		scalar.Describe("slice(array, start, length)", "Returns up to length elements from a position, counted from 1 or from -1 backwards.",
+			"slice(array(1, 2, 3), 2, 5)", "[2, 3]").Raw(
+			onArray(func(_ *function.Request, t types.Type) *function.Bound {
 				return factory.Bound(t, masked, slice, t, types.IntType, types.IntType)
 			})),
-		factory.New("concat(array...)", "Joins arrays end to end.",
-			"concat(array(1), array(2, 3))", "[1, 2, 3]", bindConcat),
-		factory.New("flatten(arrays)", "Joins the arrays in an array end to end; NULL if one of them is.",
-			"flatten(array(array(1), array(2, 3)))", "[1, 2, 3]", onArray(func(_ *function.Request, t types.Type) *function.Bound {
+
+		scalar.Describe("concat(array...)", "Joins arrays end to end.",
+			"concat(array(1), array(2, 3))", "[1, 2, 3]").Raw(
+			bindConcat),
+
+		scalar.Describe("flatten(arrays)", "Joins the arrays in an array end to end; NULL if one of them is.",
+			"flatten(array(array(1), array(2, 3)))", "[1, 2, 3]").Raw(
+			onArray(func(_ *function.Request, t types.Type) *function.Bound {
 				inner, ok := lists.ArrayOf(function.Arg{Type: t.Elem()})
 				if !ok {
 					return nil

@@ -3,6 +3,7 @@ package collection
 import (
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/builtin/lists"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
@@ -11,18 +12,29 @@ import (
 
 func maps() []*function.Function {
 	return []*function.Function{
-		factory.New("map_keys(map)", "Returns a map's keys, in order.",
-			"map_keys(map('a', 1))", "[a]", onMap(bindMapChild(0))),
-		factory.New("map_values(map)", "Returns a map's values, in the order of its keys.",
-			"map_values(map('a', 1))", "[1]", onMap(bindMapChild(1))),
-		factory.New("map_entries(map)", "Returns a map's entries, as structs of key and value.",
-			"map_entries(map('a', 1))", "[{a, 1}]", onMap(bindEntries)),
-		factory.New("map_from_entries(entries)", "Makes a map from an array of structs of key and value.",
-			"map_from_entries(array(('a', 1)))", "{a -> 1}", bindFromEntries),
-		factory.New("map_from_arrays(keys, values)", "Makes a map from two arrays of one length.",
-			"map_from_arrays(array('a'), array(1))", "{a -> 1}", bindFromArrays),
-		factory.New("map_concat([map]...)", "Joins maps that share no key.",
-			"map_concat(map('a', 1), map('b', 2))", "{a -> 1, b -> 2}", bindMapConcat),
+		scalar.Describe("map_keys(map)", "Returns a map's keys, in order.",
+			"map_keys(map('a', 1))", "[a]").Raw(
+			onMap(bindMapChild(0))),
+
+		scalar.Describe("map_values(map)", "Returns a map's values, in the order of its keys.",
+			"map_values(map('a', 1))", "[1]").Raw(
+			onMap(bindMapChild(1))),
+
+		scalar.Describe("map_entries(map)", "Returns a map's entries, as structs of key and value.",
+			"map_entries(map('a', 1))", "[{a, 1}]").Raw(
+			onMap(bindEntries)),
+
+		scalar.Describe("map_from_entries(entries)", "Makes a map from an array of structs of key and value.",
+			"map_from_entries(array(('a', 1)))", "{a -> 1}").Raw(
+			bindFromEntries),
+
+		scalar.Describe("map_from_arrays(keys, values)", "Makes a map from two arrays of one length.",
+			"map_from_arrays(array('a'), array(1))", "{a -> 1}").Raw(
+			bindFromArrays),
+
+		scalar.Describe("map_concat([map]...)", "Joins maps that share no key.",
+			"map_concat(map('a', 1), map('b', 2))", "{a -> 1, b -> 2}").Raw(
+			bindMapConcat),
 	}
 }
 

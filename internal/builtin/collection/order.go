@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/builtin/lists"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -15,16 +16,23 @@ const ascending, descending = 1, -1
 
 func orderings() []*function.Function {
 	return []*function.Function{
-		factory.New("array_min(array)", "Returns the least element, ignoring NULLs.",
-			"array_min(array(2, NULL, 1))", "1", onOrderable(bindFirst(ascending))),
-		factory.New("array_max(array)", "Returns the greatest element, ignoring NULLs.",
-			"array_max(array(2, NULL, 1))", "2", onOrderable(bindFirst(descending))),
-		factory.New("array_sort(array)", "Sorts an array in ascending order, with NULLs last.",
-			"array_sort(array(2, NULL, 1))", "[1, 2, null]", onOrderable(func(_ *function.Request, t types.Type) *function.Bound {
+		scalar.Describe("array_min(array)", "Returns the least element, ignoring NULLs.",
+			"array_min(array(2, NULL, 1))", "1").Raw(
+			onOrderable(bindFirst(ascending))),
+
+		scalar.Describe("array_max(array)", "Returns the greatest element, ignoring NULLs.",
+			"array_max(array(2, NULL, 1))", "2").Raw(
+			onOrderable(bindFirst(descending))),
+
+		scalar.Describe("array_sort(array)", "Sorts an array in ascending order, with NULLs last.",
+			"array_sort(array(2, NULL, 1))", "[1, 2, null]").Raw(
+			onOrderable(func(_ *function.Request, t types.Type) *function.Bound {
 				return factory.Bound(t, safe, sorter(ascending, false), t)
 			})),
-		factory.New("sort_array(array, [ascending])", "Sorts an array, with NULL as the least value; ascending is a constant.",
-			"sort_array(array(1, NULL, 2), false)", "[2, 1, null]", onOrderable(bindSortArray)),
+
+		scalar.Describe("sort_array(array, [ascending])", "Sorts an array, with NULL as the least value; ascending is a constant.",
+			"sort_array(array(1, NULL, 2), false)", "[2, 1, null]").Raw(
+			onOrderable(bindSortArray)),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/builtin/factory"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -11,19 +12,24 @@ import (
 
 func searches() []*function.Function {
 	return []*function.Function{
-		factory.New("array_contains(array, value)", "Reports whether an array holds a value; NULL if it doesn't but holds a NULL.",
-			"array_contains(array(1, 2), 2)", "true", onArray(func(r *function.Request, t types.Type) *function.Bound {
+		scalar.Describe("array_contains(array, value)", "Reports whether an array holds a value; NULL if it doesn't but holds a NULL.",
+			"array_contains(array(1, 2), 2)", "true").Raw(
+			onArray(func(r *function.Request, t types.Type) *function.Bound {
 				if r.Args[1].Type == types.VoidType {
 					return nil
 				}
 				return bindSearch(r, t, types.BooleanType, factory.Nullable, contains)
 			})),
-		factory.New("array_position(array, value)", "Returns the first position of a value from 1, or 0 if it is absent.",
-			"array_position(array('a', 'b'), 'b')", "2", onArray(func(r *function.Request, t types.Type) *function.Bound {
+
+		scalar.Describe("array_position(array, value)", "Returns the first position of a value from 1, or 0 if it is absent.",
+			"array_position(array('a', 'b'), 'b')", "2").Raw(
+			onArray(func(r *function.Request, t types.Type) *function.Bound {
 				return bindSearch(r, t, types.BigIntType, 0, position)
 			})),
-		factory.New("map_contains_key(map, key)", "Reports whether a map has a key.",
-			"map_contains_key(map('a', 1), 'a')", "true", onMap(func(r *function.Request, t types.Type) *function.Bound {
+
+		scalar.Describe("map_contains_key(map, key)", "Reports whether a map has a key.",
+			"map_contains_key(map('a', 1), 'a')", "true").Raw(
+			onMap(func(r *function.Request, t types.Type) *function.Bound {
 				key, ok := comparableAs(t.Key(), r.Args[1].Type)
 				if !ok {
 					return nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/builtin/limit"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/calendar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
@@ -14,8 +15,9 @@ import (
 
 func sequences() []*function.Function {
 	return []*function.Function{
-		factory.New("sequence(start, stop, [step])", "Lists the integers, dates or timestamps from start to stop, by 1 or a day unless given a step.",
-			"sequence(1, 7, 3)", "[1, 4, 7]", bindSequence),
+		scalar.Describe("sequence(start, stop, [step])", "Lists the integers, dates or timestamps from start to stop, by 1 or a day unless given a step.",
+			"sequence(1, 7, 3)", "[1, 4, 7]").Raw(
+			bindSequence),
 	}
 }
 

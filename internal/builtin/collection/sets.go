@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/builtin/lists"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -12,18 +13,27 @@ import (
 
 func sets() []*function.Function {
 	return []*function.Function{
-		factory.New("array_distinct(array)", "Keeps the first of each value in an array.",
-			"array_distinct(array(2, 1, 2))", "[2, 1]", onOrderable(func(_ *function.Request, t types.Type) *function.Bound {
+		scalar.Describe("array_distinct(array)", "Keeps the first of each value in an array.",
+			"array_distinct(array(2, 1, 2))", "[2, 1]").Raw(
+			onOrderable(func(_ *function.Request, t types.Type) *function.Bound {
 				return factory.Bound(t, safe, union, t)
 			})),
-		factory.New("array_union(array, array)", "Returns the values that are in either array, once each.",
-			"array_union(array(1, 2), array(2, 3))", "[1, 2, 3]", onTwoArrays(union)),
-		factory.New("array_intersect(array, array)", "Returns the values that are in both arrays, once each.",
-			"array_intersect(array(1, 2), array(2, 3))", "[2]", onTwoArrays(keepShared(true))),
-		factory.New("array_except(array, array)", "Returns the values that are in the first array and not the second, once each.",
-			"array_except(array(1, 2), array(2, 3))", "[1]", onTwoArrays(keepShared(false))),
-		factory.New("arrays_overlap(array, array)", "Reports whether two arrays share a value; NULL if only a NULL element might be shared.",
-			"arrays_overlap(array(1, 2), array(2, 3))", "true", func(r *function.Request) (*function.Bound, error) {
+
+		scalar.Describe("array_union(array, array)", "Returns the values that are in either array, once each.",
+			"array_union(array(1, 2), array(2, 3))", "[1, 2, 3]").Raw(
+			onTwoArrays(union)),
+
+		scalar.Describe("array_intersect(array, array)", "Returns the values that are in both arrays, once each.",
+			"array_intersect(array(1, 2), array(2, 3))", "[2]").Raw(
+			onTwoArrays(keepShared(true))),
+
+		scalar.Describe("array_except(array, array)", "Returns the values that are in the first array and not the second, once each.",
+			"array_except(array(1, 2), array(2, 3))", "[1]").Raw(
+			onTwoArrays(keepShared(false))),
+
+		scalar.Describe("arrays_overlap(array, array)", "Reports whether two arrays share a value; NULL if only a NULL element might be shared.",
+			"arrays_overlap(array(1, 2), array(2, 3))", "true").Raw(
+			func(r *function.Request) (*function.Bound, error) {
 				b, err := onTwoArrays(overlap)(r)
 				if err == nil {
 					b.Result, b.Nullable = types.BooleanType, true

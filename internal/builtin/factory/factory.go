@@ -1,10 +1,9 @@
-// Package factory declares the built-in functions that work on whole vectors,
-// and choose their types and kernel from the arguments of each call.
+// Package factory binds the built-in functions that run a kernel over whole vectors,
+// because they see NULLs, take lazy arguments or make nested values.
 package factory
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
@@ -14,29 +13,6 @@ import (
 
 // A Binder is the Bind of a [function.Function].
 type Binder = func(*function.Request) (*function.Bound, error)
-
-// New declares a scalar function. Its usage gives the name, any aliases and the
-// parameters, of which those in brackets are optional and one with dots repeats:
-//
-//	size|cardinality(collection)
-//	array_join(array, delimiter, [null_text])
-//	coalesce(value...)
-func New(usage, doc, example, result string, bind Binder) *function.Function {
-	head, params, _ := strings.Cut(strings.TrimSuffix(usage, ")"), "(")
-	names := strings.Split(head, "|")
-	f := &function.Function{
-		Name: names[0], Aliases: names[1:], Bind: bind, Params: func() string { return params },
-		Doc: doc, Examples: []function.Example{{SQL: example, Result: result}},
-	}
-	if params != "" {
-		f.MaxArgs = strings.Count(params, ",") + 1
-		f.MinArgs = f.MaxArgs - strings.Count(params, "[")
-	}
-	if strings.Contains(params, "...") {
-		f.MaxArgs = function.Many
-	}
-	return f
-}
 
 // Traits are the flags of a [function.Bound].
 type Traits uint8
@@ -113,4 +89,31 @@ func Optional[T vec.Value](in *function.Input, i int, fallback T) []T {
 // Mismatch refuses a call's arguments, and says what the function needs.
 func Mismatch(r *function.Request, needs string) error {
 	return fault.New("DATATYPE_MISMATCH", "%v needs %s", r, needs)
+}
+
+// Pick evaluates for each row only the lazy argument that it has chosen. A row whose
+// choice is not a lazy argument is NULL.
+func Pick(in *function.Input, t types.Type, choices []int32) (*vec.Vector, error) {
+	var pieces []vec.Piece
+	rows := vec.Scratch[int32](in.Arena, in.Len)[:0]
+	for arg, thunk := range in.Lazy {
+		if thunk == nil {
+			continue
+		}
+		rows = rows[len(rows):]
+		for row, choice := range choices {
+			if int(choice) == arg {
+				rows = append(rows, int32(row))
+			}
+		}
+		if len(rows) == 0 {
+			continue
+		}
+		values, err := thunk(rows)
+		if err != nil {
+			return nil, err
+		}
+		pieces = append(pieces, vec.Piece{Values: values, Rows: rows})
+	}
+	return vec.Scatter(in.Arena, t, in.Len, pieces...), nil
 }

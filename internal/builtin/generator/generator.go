@@ -2,7 +2,7 @@
 package generator
 
 import (
-	"github.com/weft/weft/internal/builtin/factory"
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -11,16 +11,25 @@ import (
 // Functions returns the family. The analyzer gives each _outer name its row of NULLs.
 func Functions() []*function.Function {
 	all := []*function.Function{
-		factory.New("explode|explode_outer(collection)", "Gives a row for each element of an array or entry of a map; explode_outer gives NULL if there is none.",
-			"explode(array(7, 8))", "7; 8", bindExplode(false)),
-		factory.New("posexplode|posexplode_outer(collection)", "Is explode, with each position from 0 in a first column.",
-			"posexplode(array('a', 'b'))", "0, a; 1, b", bindExplode(true)),
-		factory.New("inline|inline_outer(structs)", "Gives a row for each struct in an array, with a column for each field.",
-			"inline(array((1, 'a'), (2, 'b')))", "1, a; 2, b", bindInline),
-		factory.New("stack(rows, value...)", "Lays values out in a constant number of rows, padding with NULL.",
-			"stack(2, 1, 'a', 2, 'b')", "1, a; 2, b", bindStack),
-		factory.New("range([start], end, [step], [partitions])", "Gives the integers from start, or 0, up to but not including end.",
-			"id FROM range(1, 7, 3)", "1; 4", bindRange),
+		scalar.Describe("explode explode_outer(collection)", "Gives a row for each element of an array or entry of a map; explode_outer gives NULL if there is none.",
+			"explode(array(7, 8))", "7; 8").Raw(
+			bindExplode(false)),
+
+		scalar.Describe("posexplode posexplode_outer(collection)", "Is explode, with each position from 0 in a first column.",
+			"posexplode(array('a', 'b'))", "0, a; 1, b").Raw(
+			bindExplode(true)),
+
+		scalar.Describe("inline inline_outer(structs)", "Gives a row for each struct in an array, with a column for each field.",
+			"inline(array((1, 'a'), (2, 'b')))", "1, a; 2, b").Raw(
+			bindInline),
+
+		scalar.Describe("stack(rows, value...)", "Lays values out in a constant number of rows, padding with NULL.",
+			"stack(2, 1, 'a', 2, 'b')", "1, a; 2, b").Raw(
+			bindStack),
+
+		scalar.Describe("range([start], end, [step], [partitions])", "Gives the integers from start, or 0, up to but not including end.",
+			"id FROM range(1, 7, 3)", "1; 4").Raw(
+			bindRange),
 	}
 	for _, f := range all {
 		f.Class = function.Generator

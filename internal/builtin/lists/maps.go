@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -18,7 +19,7 @@ func NewMap(a *vec.Arena, t types.Type, offsets []int32, nulls []bool, keys, val
 				return nil, fault.New("NULL_MAP_KEY", "the key of a map can't be NULL")
 			}
 			if !seen.Add(i) {
-				return nil, fault.New("DUPLICATED_MAP_KEY", "the key %s appears twice in one map", describe(keys, int(i)))
+				return nil, fault.New("DUPLICATED_MAP_KEY", "the key %s appears twice in one map", codec.Excerpt(keys, int(i)))
 			}
 		}
 	}
@@ -38,5 +39,3 @@ func withPositiveZeros[F float32 | float64](a *vec.Arena, v *vec.Vector) *vec.Ve
 	}
 	return out
 }
-
-func describe(v *vec.Vector, row int) string { return v.Type.String() }

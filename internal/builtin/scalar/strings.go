@@ -1,0 +1,77 @@
+package scalar
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/builtin/limit"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// EachText is [Each] for a function that appends its result to a buffer.
+func EachText(c *Call, result types.Type, f func(dst []byte, row int) ([]byte, error)) *vec.Vector {
+	return Each(c, result, func(row int) (string, error) {
+		text, err := f(c.Arena.Text(TextRoom), row)
+		if err != nil {
+			return "", err
+		}
+		return c.Arena.Seal(text), nil
+	})
+}
+
+// Rewrite returns an Op whose result is what f appends for a string or a binary value.
+func Rewrite(param, result types.Type, f func(dst []byte, s string) ([]byte, error)) Op {
+	return NewFallible(func(c *Call, args []*vec.Vector) *vec.Vector {
+		x := Load[string](c.Arena, args[0])
+		return EachText(c, result, func(dst []byte, row int) ([]byte, error) { return f(dst, x[row]) })
+	}, result, param)
+}
+
+// Sized is [EachText] for results whose sizes are known beforehand. They are checked
+// against the limit before any is made, and then share one buffer.
+func Sized(c *Call, name string, result types.Type, size func(row int) int64, fill func(dst []byte, row int) []byte) *vec.Vector {
+	out, values := vec.New[string](c.Arena, result, c.Len)
+	tally := limit.Tally{Function: name}
+	for row := range values {
+		if c.IsNull(row) {
+			continue
+		}
+		if err := tally.Bytes(size(row)); err != nil {
+			c.Fail(row, AsFatal(err))
+			return out
+		}
+	}
+	text := c.Arena.Text(tally.Total())
+	for row := range values {
+		if !c.IsNull(row) {
+			start := len(text)
+			text = fill(text, row)
+			values[row] = vec.StringOf(text[start:])
+		}
+	}
+	c.Arena.Seal(text)
+	return out
+}
+
+// Map3 is [Map1] for three arguments.
+func Map3[A, B, C, R vec.Value](first, second, third, result types.Type, f func(A, B, C) R) Op {
+	return New(func(c *Call, args []*vec.Vector) *vec.Vector {
+		x, y, z := Load[A](c.Arena, args[0]), Load[B](c.Arena, args[1]), Load[C](c.Arena, args[2])
+		out := vec.Scratch[R](c.Arena, len(x))
+		for i, a := range x {
+			out[i] = f(a, y[i], z[i])
+		}
+		return Store(c.Arena, result, out)
+	}, result, first, second, third)
+}
+
+// WithDefaults returns op, and then op with one more of its last arguments supplied each time.
+// The defaults are listed in the order of the parameters.
+func (op Op) WithDefaults(defaults ...*vec.Vector) []Op {
+	ops := []Op{op}
+	for _, value := range slices.Backward(defaults) {
+		op = op.Default(value)
+		ops = append(ops, op)
+	}
+	return ops
+}

@@ -1,0 +1,89 @@
+package text
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/transform"
+
+	"github.com/weft/weft/internal/builtin/scalar"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/vec"
+)
+
+func letterCases() []*function.Function {
+	return []*function.Function{
+		scalar.Describe("upper ucase(string)", "Puts a string in capitals.", "upper('straße')", "STRASSE").Of(recase('a', cases.Upper)),
+		scalar.Describe("lower lcase(string)", "Puts a string in small letters.", "lower('ÉTÉ')", "été").Of(Lower),
+		scalar.Describe("initcap(string)", "Gives each word between spaces a capital, and then small letters.",
+			"initcap('wARP and wEFT')", "Warp And Weft").Of(scalar.New(initcap, str, str)),
+	}
+}
+
+// Lower puts a string in small letters.
+var Lower = recase('A', cases.Lower)
+
+type newCaser = func(language.Tag, ...cases.Option) cases.Caser
+
+// recase changes the case of the ASCII letters that begin at first, and leaves other text to Unicode's rules.
+func recase(first byte, newCaser newCaser) scalar.Op {
+	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+		x, general := scalar.Load[string](c.Arena, args[0]), lazyCaser(newCaser)
+		out, values := vec.NewUnset[string](c.Arena, str, c.Len)
+		for row, s := range x {
+			if dst := c.Arena.Text(len(s)); isASCII(s) {
+				values[row] = c.Arena.Seal(appendFlipped(dst, s, first))
+			} else {
+				values[row] = c.Arena.Seal(general(dst, s))
+			}
+		}
+		return out
+	}, str, str)
+}
+
+// lazyCaser makes its caser only if some text is not ASCII.
+func lazyCaser(newCaser newCaser) func(dst []byte, s string) []byte {
+	var caser transform.Transformer
+	return func(dst []byte, s string) []byte {
+		if caser == nil {
+			caser = newCaser(language.Und)
+		}
+		dst, _, _ = transform.Append(caser, dst, vec.BytesOf(s)) // casers pass bad bytes through
+		return dst
+	}
+}
+
+// appendFlipped changes the case of the 26 letters from first on, eight bytes of ASCII at a time.
+func appendFlipped(dst []byte, s string, first byte) []byte {
+	const ones = 0x0101010101010101
+	reached, passed := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
+	for ; len(s) >= 8; s = s[8:] {
+		w := word(s)
+		dst = binary.LittleEndian.AppendUint64(dst, w^((w+reached)&^(w+passed)&highBits)>>2)
+	}
+	for i := range len(s) {
+		c := s[i]
+		if c-first < 26 {
+			c ^= 0x20
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+func initcap(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+	x, title, lower := vec.Values[string](args[0]), lazyCaser(cases.Title), lazyCaser(cases.Lower)
+	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
+		for word := range strings.SplitAfterSeq(x[row], " ") {
+			head := inChars.left(word, 1)
+			if isASCII(word) {
+				dst = appendFlipped(appendFlipped(dst, head, 'a'), word[len(head):], 'A')
+			} else {
+				dst = lower(title(dst, head), word[len(head):])
+			}
+		}
+		return dst, nil
+	})
+}
