@@ -37,7 +37,7 @@ func accessors() []*function.Function {
 			"try_element_at(array(7, 8), 3) IS NULL", "true").Raw(
 			bindElementAt(indexing{fromOne: true})),
 
-		scalar.Describe("size cardinality array_size(collection)", "Counts the elements of an array or the entries of a map.",
+		scalar.Describe("size|cardinality|array_size(collection)", "Counts the elements of an array or the entries of a map.",
 			"size(array(7, 8))", "2").Raw(
 			bindSize),
 	}

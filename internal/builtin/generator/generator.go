@@ -11,15 +11,15 @@ import (
 // Functions returns the family. The analyzer gives each _outer name its row of NULLs.
 func Functions() []*function.Function {
 	all := []*function.Function{
-		scalar.Describe("explode explode_outer(collection)", "Gives a row for each element of an array or entry of a map; explode_outer gives NULL if there is none.",
+		scalar.Describe("explode|explode_outer(collection)", "Gives a row for each element of an array or entry of a map; explode_outer gives NULL if there is none.",
 			"explode(array(7, 8))", "7; 8").Raw(
 			bindExplode(false)),
 
-		scalar.Describe("posexplode posexplode_outer(collection)", "Is explode, with each position from 0 in a first column.",
+		scalar.Describe("posexplode|posexplode_outer(collection)", "Is explode, with each position from 0 in a first column.",
 			"posexplode(array('a', 'b'))", "0, a; 1, b").Raw(
 			bindExplode(true)),
 
-		scalar.Describe("inline inline_outer(structs)", "Gives a row for each struct in an array, with a column for each field.",
+		scalar.Describe("inline|inline_outer(structs)", "Gives a row for each struct in an array, with a column for each field.",
 			"inline(array((1, 'a'), (2, 'b')))", "1, a; 2, b").Raw(
 			bindInline),
 

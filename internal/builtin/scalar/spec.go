@@ -1,6 +1,8 @@
 package scalar
 
 import (
+	"strings"
+
 	"github.com/weft/weft/internal/builtin/factory"
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/function"
@@ -10,12 +12,30 @@ import (
 // A Spec describes a function to its users.
 type Spec struct{ usage, doc, example, result string }
 
-// Describe returns a Spec. Its arguments are those of [factory.New].
+// Describe returns a Spec. Its usage gives the name, any aliases and the
+// parameters, of which those in brackets are optional and one with dots repeats:
+//
+//	size|cardinality(collection)
+//	array_join(array, delimiter, [null_text])
+//	coalesce(value...)
 func Describe(usage, doc, example, result string) Spec { return Spec{usage, doc, example, result} }
 
 // Raw returns the function that bind binds.
 func (s Spec) Raw(bind factory.Binder) *function.Function {
-	return factory.New(s.usage, s.doc, s.example, s.result, bind)
+	head, params, _ := strings.Cut(strings.TrimSuffix(s.usage, ")"), "(")
+	names := strings.Split(head, "|")
+	f := &function.Function{
+		Name: names[0], Aliases: names[1:], Bind: bind, Params: func() string { return params },
+		Doc: s.doc, Examples: []function.Example{{SQL: s.example, Result: s.result}},
+	}
+	if params != "" {
+		f.MaxArgs = strings.Count(params, ",") + 1
+		f.MinArgs = f.MaxArgs - strings.Count(params, "[")
+	}
+	if strings.Contains(params, "...") {
+		f.MaxArgs = function.Many
+	}
+	return f
 }
 
 // A Chooser picks the Op for a call's arguments.

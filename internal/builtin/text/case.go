@@ -15,8 +15,8 @@ import (
 
 func letterCases() []*function.Function {
 	return []*function.Function{
-		scalar.Describe("upper ucase(string)", "Puts a string in capitals.", "upper('straße')", "STRASSE").Of(recase('a', cases.Upper)),
-		scalar.Describe("lower lcase(string)", "Puts a string in small letters.", "lower('ÉTÉ')", "été").Of(Lower),
+		scalar.Describe("upper|ucase(string)", "Puts a string in capitals.", "upper('straße')", "STRASSE").Of(recase('a', cases.Upper)),
+		scalar.Describe("lower|lcase(string)", "Puts a string in small letters.", "lower('ÉTÉ')", "été").Of(Lower),
 		scalar.Describe("initcap(string)", "Gives each word between spaces a capital, and then small letters.",
 			"initcap('wARP and wEFT')", "Warp And Weft").Of(scalar.New(initcap, str, str)),
 	}

@@ -14,11 +14,11 @@ import (
 
 func formats() []*function.Function {
 	return []*function.Function{
-		scalar.Describe("format_string printf(format, [value]...)", "Writes values by a format, as Java's String.format does.",
+		scalar.Describe("format_string|printf(format, [value]...)", "Writes values by a format, as Java's String.format does.",
 			"format_string('%s: %05.1f', 'x', 2.25D)", "x: 002.3").Raw(bindFormatString),
 		scalar.Describe("format_number(number, decimals)", "Writes a number with commas and some decimals, or by a pattern such as '#,##0.0#'.",
 			"format_number(1234.567, 2)", "1,234.57").Choose(chooseFormatNumber),
-		scalar.Describe("to_char to_varchar(number, format)", "Writes a number by a constant format of 0, 9, a point, commas, $, S, MI and PR.",
+		scalar.Describe("to_char|to_varchar(number, format)", "Writes a number by a constant format of 0, 9, a point, commas, $, S, MI and PR.",
 			"to_char(1234.5, '$9,999.00')", "$1,234.50").Choose(chooseToChar),
 		scalar.Describe("to_number(string, format)", "Reads a decimal by a constant format of to_char's kind.",
 			"to_number('$1,234.5', '$9,999.99')", "1234.50").Choose(chooseToNumber(false)),

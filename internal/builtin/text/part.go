@@ -14,7 +14,7 @@ import (
 
 func parts() []*function.Function {
 	return []*function.Function{
-		scalar.Describe("substring substr(string, position, [length])", "Returns the part from a position, counted from 1 or from -1 backwards.",
+		scalar.Describe("substring|substr(string, position, [length])", "Returns the part from a position, counted from 1 or from -1 backwards.",
 			"substring('weft', 2, 2)", "ef").Choose(byAlphabet(func(a alphabet) []scalar.Op {
 			return scalar.Map3(a.typ(), integer, integer, a.typ(), a.substring).WithDefaults(constInt(math.MaxInt32))
 		}, 0)),

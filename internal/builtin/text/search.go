@@ -26,7 +26,7 @@ func searches() []*function.Function {
 	),
 		scalar.Describe("startswith(string, prefix)", "Reports whether a string starts with another.",
 			"startswith('weft', 'we')", "true").Raw(bindStartsWith),
-		scalar.Describe("locate position(part, string, [start])", "Returns the position from 1 at which a part first appears in a string, or 0.",
+		scalar.Describe("locate|position(part, string, [start])", "Returns the position from 1 at which a part first appears in a string, or 0.",
 			"locate('a', 'banana', 3)", "4").Raw(func(r *function.Request) (*function.Bound, error) {
 			b := factory.Bound(integer, factory.Infallible|factory.Nullable, locateEach, factory.Spread(r, str, str, integer)...)
 			return factory.WithModes(b, function.Nullable), nil
