@@ -18,6 +18,7 @@ import (
 // Functions returns the family.
 func Functions() []*function.Function {
 	return []*function.Function{
+		decode(),
 		scalar.Describe("case(condition, value, [more...])", "Returns the value after the first condition that holds, or else the last value.",
 			"CASE WHEN 1 > 2 THEN 'a' ELSE 'b' END", "b").Raw(bindCase),
 		scalar.Describe("if(condition, then, else)", "Returns then if the condition holds, and otherwise else.", "if(1 < 2, 'a', 'b')", "a").Raw(bindCase),

@@ -75,3 +75,10 @@ func (op Op) WithDefaults(defaults ...*vec.Vector) []Op {
 	}
 	return ops
 }
+
+// FailBatch ends the query with an error that already names the value at fault.
+func (c *Call) FailBatch(err error) {
+	if c.err == nil {
+		c.err, c.errRow = err, -1
+	}
+}

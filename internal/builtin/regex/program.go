@@ -1,0 +1,112 @@
+package regex
+
+import (
+	"errors"
+	"regexp/syntax"
+	"unicode/utf8"
+)
+
+// A program is a regular expression that regexp/syntax has compiled, laid out for the matcher.
+type program struct {
+	source string
+	names  []string // of each group, from 0
+	steps  []step
+	start  uint32
+	forks  int // how many steps branch
+
+	prefix   string   // that every match starts with
+	literal  bool     // the prefix is the whole pattern
+	anchored bool     // a match starts only at the start of the text
+	opening  *byteSet // the bytes that a match can start with; nil if it may be empty
+}
+
+type byteSet [256]bool
+
+// A step is one instruction.
+type step struct {
+	syntax.Inst
+	ascii *byteSet // of a step that reads a character: those below 128 that it accepts
+	index int      // of a branch, among the forks; of a capture, in the bounds, or -1 for \z
+	run   *byteSet // of a greedy branch: the ascii of its body, if that is one character
+}
+
+func compile(source string) (*program, error) {
+	translated, err := translate(source)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := syntax.Parse(translated, syntax.Perl)
+	if refusal, ok := errors.AsType[*syntax.Error](err); ok {
+		if refusal.Code == syntax.ErrInvalidRepeatSize {
+			return nil, invalidPattern("a count must be in order, and Go's regular expressions allow none over 1000")
+		}
+		return nil, invalidPattern(refusal.Code) // its excerpt would be of the translation
+	}
+	prog, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, invalidPattern(err)
+	}
+	p := &program{source: source, start: uint32(prog.Start), anchored: prog.StartCond()&syntax.EmptyBeginText != 0}
+	p.layOut(prog, tree.CapNames())
+	p.prefix, p.literal = prog.Prefix()
+	p.literal = p.literal && tree.MaxCap() == 0 && p.prefix != ""
+	if opening := new(byteSet); p.addOpenings(opening, p.start, make([]bool, len(p.steps))) {
+		p.opening = opening
+	}
+	return p, nil
+}
+
+func (p *program) layOut(prog *syntax.Prog, names []string) {
+	var slots []int // for each of Go's bounds, the one of Java's that it is
+	for _, name := range names {
+		if name == trueEnd {
+			slots = append(slots, -1, -1)
+		} else {
+			slots, p.names = append(slots, 2*len(p.names), 2*len(p.names)+1), append(p.names, name)
+		}
+	}
+	p.steps = make([]step, len(prog.Inst))
+	for pc, inst := range prog.Inst {
+		s := &p.steps[pc]
+		switch s.Inst = inst; inst.Op {
+		case syntax.InstAlt:
+			s.index = p.forks
+			p.forks++
+		case syntax.InstCapture:
+			s.index = slots[inst.Arg]
+		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
+			s.Op, s.ascii = syntax.InstRune, new(byteSet)
+			for r := range rune(utf8.RuneSelf) {
+				s.ascii[r] = inst.MatchRune(r)
+			}
+		}
+	}
+	for pc := range p.steps {
+		if s := &p.steps[pc]; s.Op == syntax.InstAlt && int(p.steps[s.Out].Out) == pc {
+			s.run = p.steps[s.Out].ascii
+		}
+	}
+}
+
+// addOpenings adds the bytes that a match from pc can start with, and reports whether it needs one.
+func (p *program) addOpenings(set *byteSet, pc uint32, seen []bool) bool {
+	if seen[pc] {
+		return true
+	}
+	seen[pc] = true
+	switch s := &p.steps[pc]; s.Op {
+	case syntax.InstMatch:
+		return false
+	case syntax.InstFail:
+		return true
+	case syntax.InstAlt:
+		return p.addOpenings(set, s.Out, seen) && p.addOpenings(set, s.Arg, seen)
+	case syntax.InstRune:
+		for c := range set {
+			set[c] = set[c] || s.ascii[c] || c >= utf8.RuneSelf
+		}
+		return true
+	default:
+		return p.addOpenings(set, s.Out, seen)
+	}
+}
