@@ -58,11 +58,9 @@ func (d *dictionary) entries() *vec.Vector {
 func (d *dictionary) encode(a *vec.Arena, v *vec.Vector, codes []int32) {
 	switch d.typ = v.Type; {
 	case v.Encoding() == vec.Dictionary:
-		d.translate(v, codes)
+		d.translate(a, v, codes)
 	case v.Layout() == vec.String:
-		for i, s := range vec.Values[string](v) {
-			codes[i] = d.encodeString(s)
-		}
+		d.encodeStrings(a, vec.Values[string](v), codes)
 	case v.Layout().Width() == 4:
 		encodeNumbers(&d.narrow, vec.Values[uint32](v), codes)
 		d.bytes = 4 * d.len()
@@ -72,40 +70,64 @@ func (d *dictionary) encode(a *vec.Arena, v *vec.Vector, codes []int32) {
 	}
 }
 
-func (d *dictionary) translate(v *vec.Vector, codes []int32) {
+func (d *dictionary) translate(a *vec.Arena, v *vec.Vector, codes []int32) {
 	if d.theirs != v.Base() {
 		d.theirs, d.translated = v.Base(), extend(d.translated[:0], v.Base().Len)
 		clear(d.translated)
 	}
+	unknown := vec.Scratch[int32](a, v.Len)[:0]
 	for i, code := range v.Codes() {
-		if d.translated[code] == 0 {
-			d.translated[code] = d.encodeString(vec.At[string](d.theirs, int(code))) + 1
+		if codes[i] = d.translated[code] - 1; codes[i] < 0 {
+			unknown = append(unknown, code)
 		}
+	}
+	if len(unknown) == 0 {
+		return
+	}
+	ours := vec.Scratch[int32](a, len(unknown))
+	d.encodeStrings(a, vec.Values[string](vec.Take(a, d.theirs, unknown)), ours)
+	for i, code := range unknown {
+		d.translated[code] = ours[i] + 1
+	}
+	for i, code := range v.Codes() {
 		codes[i] = d.translated[code] - 1
 	}
 }
 
-func (d *dictionary) encodeString(s string) int32 {
-	before := len(d.strings.entries)
-	code := d.strings.code(s, uint32(xxh3.HashString(s)))
-	if int(code) == before {
-		d.bytes += 4 + len(s)
+// encodeStrings works in passes, so that the misses of cache in a large table overlap.
+func (d *dictionary) encodeStrings(a *vec.Arena, values []string, codes []int32) {
+	t := &d.strings
+	hashes, guesses := vec.Scratch[uint32](a, len(values)), vec.Scratch[string](a, len(values))
+	for i, s := range values {
+		hashes[i] = uint32(xxh3.HashString(s))
 	}
-	return code
+	for i, hash := range hashes {
+		codes[i] = t.first(hash)
+	}
+	for i, code := range codes {
+		if code >= 0 {
+			guesses[i] = t.entries[code]
+		}
+	}
+	for i, s := range values {
+		if codes[i] >= 0 && guesses[i] == s {
+			continue
+		}
+		known := len(t.entries)
+		if codes[i] = t.code(s, hashes[i]); len(t.entries) > known {
+			t.entries[known] = a.String(vec.BytesOf(s)) // beside the other entries
+			d.bytes += 4 + len(s)
+		}
+	}
 }
 
 func encodeNumbers[T uint32 | uint64](t *table[T], values []T, codes []int32) {
 	for i, value := range values {
 		high, low := bits.Mul64(uint64(value), 0x9e3779b97f4a7c15)
 		hash := uint32((high ^ low) >> 32)
-		// Most values are found at the first try, without a call.
-		if at := int(hash) & (len(t.slots) - 1); at < len(t.slots) {
-			if code := t.slots[at].code - 1; code >= 0 && t.entries[code] == value {
-				codes[i] = code
-				continue
-			}
+		if codes[i] = t.first(hash); codes[i] < 0 || t.entries[codes[i]] != value {
+			codes[i] = t.code(value, hash)
 		}
-		codes[i] = t.code(value, hash)
 	}
 }
 
@@ -120,9 +142,17 @@ type slot struct {
 	code int32 // plus one; 0 if the slot is free
 }
 
+// first returns the code in a hash's first slot, which is mostly the right one, or -1.
+func (t *table[T]) first(hash uint32) int32 {
+	if len(t.slots) == 0 {
+		return -1
+	}
+	return t.slots[int(hash)&(len(t.slots)-1)].code - 1
+}
+
 // code returns the index of value among the entries, adding it if need be.
 func (t *table[T]) code(value T, hash uint32) int32 {
-	if 2*len(t.entries) >= len(t.slots) {
+	if 3*len(t.entries) >= len(t.slots) {
 		t.grow()
 	}
 	for at := hash; ; at++ {
@@ -138,7 +168,7 @@ func (t *table[T]) code(value T, hash uint32) int32 {
 }
 
 func (t *table[T]) grow() {
-	slots := make([]slot, max(4*len(t.slots), 64))
+	slots := make([]slot, max(2*len(t.slots), 1024))
 	for _, s := range t.slots {
 		if s.code == 0 {
 			continue
