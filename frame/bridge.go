@@ -1,14 +1,27 @@
 package frame
 
 import (
+	"context"
+
 	"github.com/weft/weft/internal/bridge"
 	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/parquet"
 	"github.com/weft/weft/internal/plan"
 )
 
 func init() {
 	bridge.Error = ours
 	bridge.Frame = func(node plan.Node) any { return &DataFrame{node: node} }
+	bridge.AddFormat = func(f *format.Format, name string) {
+		calls := fileCalls[parquet.Format] // it has no options but those of every format
+		calls.name = name
+		formats, fileCalls[f] = append(formats, f), calls
+	}
+	bridge.Read = func(f *format.Format, path string, options any) any { return read(f, path, options.([]Option)) }
+	bridge.Write = func(ctx context.Context, df any, f *format.Format, path string, options any) error {
+		return df.(*DataFrame).write(ctx, f, path, options.([]Option))
+	}
 	bridge.Job = func(df, options any, call string) (engine.Job, error) {
 		opts, _ := options.([]Option)
 		s, err := apply(opts, call, query)

@@ -58,7 +58,11 @@ var fileCalls = map[*format.Format]struct {
 }
 
 func unknownFormat(path string) error {
-	return fmt.Errorf("can't tell the format of %s: its extension is none of .csv, .tsv, .jsonl, .ndjson, .json and .parquet", path)
+	var known []string
+	for _, f := range formats {
+		known = append(known, f.Extensions...)
+	}
+	return fmt.Errorf("can't tell the format of %s: its extension is none of %s", path, strings.Join(known, ", "))
 }
 
 func read(f *format.Format, path string, opts []Option) *DataFrame {

@@ -97,7 +97,9 @@ func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
 	return "DECIMAL"
 }
 
-func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) { return r.cursor.Schema[i].Nullable, true }
+func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) {
+	return r.cursor.Schema[i].Nullable, true
+}
 
 func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
 	t := r.cursor.Schema[i].Type

@@ -115,8 +115,8 @@ func TestStoppingAnEndlessQuery(t *testing.T) {
 func TestErrors(t *testing.T) {
 	db := open(t)
 	for query, want := range map[string]string{
-		"SELEC 1":                                    "PARSE_SYNTAX_ERROR",
-		"SELECT nope":                                "UNRESOLVED_COLUMN",
+		"SELEC 1":     "PARSE_SYNTAX_ERROR",
+		"SELECT nope": "UNRESOLVED_COLUMN",
 		"SELECT 1 / (id - 50000) FROM range(100000)": "DIVIDE_BY_ZERO",
 	} {
 		_, execErr := db.Exec(query)

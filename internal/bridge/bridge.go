@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/vec"
@@ -20,6 +21,11 @@ var (
 	Frame func(plan.Node) any
 	// Job prepares a frame for the named call.
 	Job func(frame, options any, call string) (engine.Job, error)
+	// AddFormat teaches frame.Read and Write a format's extensions. It is for package initialisation.
+	AddFormat func(f *format.Format, name string)
+	// Read and Write are the reader and the writer of a format that was added.
+	Read  func(f *format.Format, path string, options any) any
+	Write func(ctx context.Context, frame any, f *format.Format, path string, options any) error
 	// Error marks an error as weft's, unless it is nil.
 	Error func(error) error
 )

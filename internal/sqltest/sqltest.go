@@ -7,7 +7,6 @@
 package sqltest
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,10 +17,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/frame"
-	"github.com/weft/weft/internal/bridge"
-	"github.com/weft/weft/internal/format"
-	"github.com/weft/weft/internal/format/parquet"
-	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/testenv"
 )
 
@@ -69,12 +64,7 @@ func Tables(t testing.TB) (views []frame.Option) {
 		t.Fatalf("no fixture tables: %v", err)
 	}
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		table := parquet.Format.NewSource(&format.File{Name: path, Size: int64(len(data)), ReaderAt: bytes.NewReader(data)}, &format.Options{})
-		views = append(views, frame.View(baseName(path), bridge.Frame(&plan.Read{Source: table}).(*frame.DataFrame)))
+		views = append(views, frame.View(baseName(path), frame.ReadParquet(path)))
 	}
 	return views
 }

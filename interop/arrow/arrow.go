@@ -6,11 +6,15 @@
 //	defer late.Release()
 //
 // A user-defined type is an extension type named "weft.type" over its stored type.
+//
+// Importing this package teaches [frame.Read] and [frame.DataFrame.Write] the extensions
+// .arrow, .feather and .ipc.
 package arrow
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,6 +26,19 @@ import (
 	"github.com/weft/weft/internal/plan"
 )
 
+func init() { bridge.AddFormat(arrowdata.Format, "IPC") }
+
+// ReadIPC is [frame.ReadParquet] for Arrow IPC files (Feather version 2) and saved IPC streams.
+func ReadIPC(path string, opts ...frame.ReadOption) *frame.DataFrame {
+	return bridge.Read(arrowdata.Format, path, opts).(*frame.DataFrame)
+}
+
+// WriteIPC is [frame.DataFrame.WriteParquet] for an Arrow IPC file. It is not compressed,
+// unless [frame.Compression] says zstd or lz4.
+func WriteIPC(ctx context.Context, df *frame.DataFrame, path string, opts ...frame.Option) error {
+	return bridge.Write(ctx, df, arrowdata.Format, path, opts)
+}
+
 // FromReader returns a frame that streams a reader's records. Numbers and times are read
 // where they lie, and text is copied. The frame holds a reference to the reader until it has
 // been run, so the caller may release its own at once.
@@ -31,7 +48,7 @@ func FromReader(r array.RecordReader) *frame.DataFrame {
 	if r == nil {
 		return bridge.Frame(&plan.Invalid{Err: errors.New("the Arrow reader is nil")}).(*frame.DataFrame)
 	}
-	return bridge.Frame(&plan.Read{Source: arrowdata.NewStream(r, nil)}).(*frame.DataFrame)
+	return bridge.Frame(&plan.Read{Source: arrowdata.NewStream(r, warn)}).(*frame.DataFrame)
 }
 
 // NewReader starts a query and returns a reader of its rows, in order. The query runs a
@@ -52,6 +69,8 @@ func NewReader(ctx context.Context, df *frame.DataFrame, opts ...frame.Option) (
 	r.Retain()
 	return r, nil
 }
+
+func warn(message string) { slog.Warn("weft: " + message) }
 
 type reader struct {
 	references atomic.Int64

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -21,7 +20,7 @@ import (
 
 // Format is Arrow IPC. It reads files and saved streams, and writes files.
 var Format = &format.Format{
-	Name: "arrow", Extensions: []string{".arrow", ".feather", ".ipc", ".arrows"},
+	Name: "arrow", Extensions: []string{".arrow", ".feather", ".ipc"},
 	NewSource: func(f *format.File, o *format.Options) plan.Source { return &fileSource{input: f, warn: o.Warn} },
 	NewSink:   newSink,
 }
@@ -30,8 +29,9 @@ type fileSource struct {
 	input *format.File
 	warn  func(string)
 
-	mu    sync.Mutex
-	table *table
+	mu       sync.Mutex
+	table    *table
+	isStream bool
 }
 
 func (s *fileSource) String() string { return "arrow " + s.input.Name }
@@ -53,6 +53,9 @@ func (s *fileSource) load() (*table, error) {
 	}
 	t := &table{name: s.input.Name, warn: s.warn}
 	err := t.guard(func() (err error) {
+		if err := s.verify(); err != nil {
+			return err
+		}
 		if t.arrow, _, err = s.open(); err == nil {
 			t.schema, err = fromFields(t.arrow.Fields())
 		}
@@ -76,13 +79,24 @@ func (s *fileSource) Open(_ context.Context, fields []int) (plan.Scanner, error)
 	if err != nil {
 		return nil, err
 	}
-	return t.scan(fields, func() (arrow.RecordBatch, error) {
-		record, err := next()
-		for i := 0; record != nil && err == nil && i < len(fields); i++ {
-			err = array.Validate(record.Column(fields[i]))
-		}
-		return record, err
-	}, func() {}), nil
+	return t.scan(fields, next, func() {}), nil
+}
+
+// verify finds out whether the input is a file or a stream, and checks its metadata.
+func (s *fileSource) verify() error {
+	const continuation = "\xff\xff\xff\xff"
+	data, magic := io.NewSectionReader(s.input, 0, s.input.Size), string(ipc.Magic)
+	head := make([]byte, len(magic))
+	if _, err := data.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch s.isStream = string(head) != magic; {
+	case !s.isStream:
+		return verifyFile(data, magic)
+	case string(head[:len(continuation)]) == continuation:
+		return verifyStream(data)
+	}
+	return errors.New("not an Arrow IPC file or stream")
 }
 
 // open starts to read the file. All memory is the collector's, so nothing needs closing.
@@ -92,20 +106,16 @@ func (s *fileSource) open() (*arrow.Schema, func() (arrow.RecordBatch, error), e
 		ipc.WithMetadataSizeLimit(s.input.Size), ipc.WithBodySizeLimit(s.input.Size),
 		ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator(), s.input.Size}),
 	}
-	head := make([]byte, len(ipc.Magic))
-	if _, err := data.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
-		return nil, nil, err
-	}
-	if string(head) != string(ipc.Magic) {
+	if s.isStream {
 		r, err := ipc.NewReader(bufio.NewReader(data), opts...)
 		if err != nil {
-			return nil, nil, errors.New("not an Arrow IPC file or stream")
+			return nil, nil, err
 		}
 		return r.Schema(), pull(r), nil
 	}
 	r, err := ipc.NewFileReader(data, opts...)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the Arrow file is truncated or damaged: %w", err)
+		return nil, nil, err
 	}
 	done := 0
 	return r.Schema(), func() (arrow.RecordBatch, error) {

@@ -16,7 +16,7 @@ import (
 )
 
 // NewStream returns the table of a reader's records, which can be read once. It holds a
-// reference to the reader until then. Warn may be nil.
+// reference to the reader until then.
 func NewStream(r array.RecordReader, warn func(string)) plan.Source {
 	r.Retain()
 	t := &table{name: "an Arrow reader", arrow: r.Schema(), warn: warn}

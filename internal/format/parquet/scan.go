@@ -36,11 +36,20 @@ func (s *scanner) Next(context.Context) (plan.Partition, error) {
 			return nil, nil
 		}
 		g := &groupScan{scanner: s, rowGroup: &s.file.RowGroups[index], index: index}
-		g.parts, g.split = g.wantedParts(), sync.OnceValues(g.newSplit)
+		g.parts, g.split = s.wantedParts(g.Rows), sync.OnceValues(g.newSplit)
 		s.group, s.nextPart = g, 0
 	}
 	s.nextPart++
 	return &partition{s.group, s.nextPart - 1}, nil
+}
+
+// Remaining implements [plan.Counted].
+func (s *scanner) Remaining() int {
+	n := s.group.parts - s.nextPart
+	for i := s.group.index + 1; i < len(s.file.RowGroups); i++ {
+		n += s.wantedParts(s.file.RowGroups[i].Rows)
+	}
+	return n
 }
 
 func (s *scanner) Close() error { return nil }

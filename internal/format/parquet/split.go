@@ -11,16 +11,16 @@ import (
 
 // wantedParts divides a row group that is huge, or much of its file, so that it
 // doesn't leave workers idle.
-func (g *groupScan) wantedParts() int {
+func (s *scanner) wantedParts(rows int64) int {
 	const fewestRows, mostRows, partsOfFile, mostParts = 1 << 16, 1 << 20, 8, 1 << 16
-	if g.Rows == 0 {
+	if rows == 0 {
 		return 0
 	}
 	// Where the rows of an array start is only known by decoding all that comes before.
-	if slices.ContainsFunc(g.leaves, func(l *leaf) bool { return l.slot.rep > 0 }) {
+	if slices.ContainsFunc(s.leaves, func(l *leaf) bool { return l.slot.rep > 0 }) {
 		return 1
 	}
-	return int(min(max(g.Rows/min(max(g.file.Rows/partsOfFile, fewestRows), mostRows), 1), mostParts))
+	return int(min(max(rows/min(max(s.file.Rows/partsOfFile, fewestRows), mostRows), 1), mostParts))
 }
 
 // A split lets the partitions of a row group start in the middle of it.

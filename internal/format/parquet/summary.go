@@ -1,15 +1,12 @@
 package parquet
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
-	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -24,51 +21,13 @@ type summary struct {
 
 // add takes flat values, at least one and none of them NULL.
 func (s *summary) add(v *vec.Vector) {
-	var low, high *vec.Vector
-	switch v.Layout() {
-	case vec.Bool:
-		low, high = extremes[uint8](v)
-	case vec.Int32:
-		low, high = extremes[int32](v)
-	case vec.Int64:
-		low, high = extremes[int64](v)
-	case vec.Float32:
-		low, high = extremes[float32](v)
-	case vec.Float64:
-		low, high = extremes[float64](v)
-	case vec.String:
-		low, high = extremes[string](v)
-	default:
-		values := vec.Values[decimal.Int128](v)
-		low, high = vec.Scalar(v.Type, slices.MinFunc(values, decimal.Int128.Cmp)), vec.Scalar(v.Type, slices.MaxFunc(values, decimal.Int128.Cmp))
+	low, high := vec.Extremes(v)
+	if s.min == nil || vec.Compare(v, low, s.min, 0) < 0 {
+		s.min = vec.Take(nil, v, []int32{int32(low)})
 	}
-	if s.min == nil || vec.Compare(low, 0, s.min, 0) < 0 {
-		s.min = low
+	if s.max == nil || vec.Compare(v, high, s.max, 0) > 0 {
+		s.max = vec.Take(nil, v, []int32{int32(high)})
 	}
-	if s.max == nil || vec.Compare(high, 0, s.max, 0) > 0 {
-		s.max = high
-	}
-}
-
-// extremes returns the least and the greatest value, or NaN twice if there is one.
-func extremes[T interface {
-	vec.Value
-	cmp.Ordered
-}](v *vec.Vector) (low, high *vec.Vector) {
-	values := vec.Values[T](v)
-	least, most := values[0], values[0]
-	for _, value := range values {
-		switch {
-		case value <= most && value >= least:
-		case value < least:
-			least = value
-		case value > most:
-			most = value
-		default:
-			return vec.Scalar(v.Type, value), vec.Scalar(v.Type, value)
-		}
-	}
-	return vec.Scalar(v.Type, least), vec.Scalar(v.Type, most)
 }
 
 func (s *summary) isFloat() bool {

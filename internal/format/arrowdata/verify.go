@@ -1,0 +1,171 @@
+package arrowdata
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+
+	flatbuffers "github.com/google/flatbuffers/go"
+)
+
+// The library allocates for the lengths in a file's metadata without checking them, and
+// running out of memory can't be recovered from. So the metadata is walked first. An
+// offset out of range panics here as it would there, under the same guard.
+
+var errMetadata = errors.New("the Arrow file is truncated or damaged")
+
+// The slots of the tables in Arrow's File.fbs, Message.fbs and Schema.fbs.
+const (
+	footerSchema, footerDictionaries, footerRecords, footerPairs = 1, 2, 3, 4
+	messageKind, messageHeader, messageBody, messagePairs        = 1, 2, 3, 4
+	schemaFields, schemaPairs                                    = 1, 2
+	fieldKind, fieldType, fieldChildren, fieldPairs              = 2, 3, 5, 6
+	recordBuffers, recordVariadics, dictionaryRecord, unionCodes = 2, 4, 1, 1
+)
+
+// A flatTable is a table of metadata. The zero flatTable has no slots.
+type flatTable struct{ flatbuffers.Table }
+
+func flatRoot(data []byte) flatTable { return flatTable{flatbuffers.Table{Bytes: data}}.follow(0) }
+
+func (t flatTable) follow(at flatbuffers.UOffsetT) flatTable {
+	return flatTable{flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(at)}}
+}
+
+func vtableOffset(slot int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*slot) }
+
+func (t flatTable) offset(slot int) flatbuffers.UOffsetT {
+	if t.Bytes == nil {
+		return 0
+	}
+	return flatbuffers.UOffsetT(t.Offset(vtableOffset(slot)))
+}
+
+func (t flatTable) table(slot int) flatTable {
+	if at := t.offset(slot); at != 0 {
+		return t.follow(t.Pos + at)
+	}
+	return flatTable{}
+}
+
+// A verifier has a budget of elements, which real metadata of its size can't exceed.
+type verifier struct {
+	file   *io.SectionReader
+	budget int
+	err    error
+}
+
+// each visits the elements, of so many bytes each, of the vector in a slot.
+func (v *verifier) each(t flatTable, slot, size int, visit func(at flatbuffers.UOffsetT)) (n int) {
+	at := t.offset(slot)
+	if at == 0 {
+		return 0
+	}
+	n = t.VectorLen(at)
+	if v.budget -= n; n < 0 || v.budget < 0 {
+		v.err = errMetadata
+	}
+	for i := 0; visit != nil && v.err == nil && i < n; i++ {
+		visit(t.Vector(at) + flatbuffers.UOffsetT(i*size))
+	}
+	return n
+}
+
+func (v *verifier) fields(parent flatTable, fields, pairs, depth int) {
+	const union, deepest = 14, 256
+	if v.each(parent, pairs, 4, nil); depth > deepest {
+		v.err = errMetadata
+	}
+	v.each(parent, fields, 4, func(at flatbuffers.UOffsetT) {
+		field := parent.follow(at)
+		if field.GetByteSlot(vtableOffset(fieldKind), 0) == union {
+			v.each(field.table(fieldType), unionCodes, 4, nil)
+		}
+		v.fields(field, fieldChildren, fieldPairs, depth+1)
+	})
+}
+
+func (v *verifier) read(offset, size int64) []byte {
+	if v.err == nil && (offset < 0 || size < 0 || size > v.file.Size()-offset) {
+		v.err = errMetadata
+	}
+	if v.err != nil {
+		return make([]byte, 4)
+	}
+	data := make([]byte, size)
+	if n, err := v.file.ReadAt(data, offset); n < len(data) {
+		v.err = err
+	}
+	v.budget += len(data) / 4
+	return data
+}
+
+func (v *verifier) int32At(offset int64) int64 {
+	return int64(int32(binary.LittleEndian.Uint32(v.read(offset, 4))))
+}
+
+// message checks the message at an offset. It returns where the next starts, or 0 at the end.
+func (v *verifier) message(offset int64) int64 {
+	const continuation, schema, dictionary = -1, 1, 2
+	size := v.int32At(offset)
+	if offset += 4; size == continuation {
+		size, offset = v.int32At(offset), offset+4
+	}
+	data := v.read(offset, size)
+	if size == 0 || v.err != nil {
+		return 0
+	}
+	m := flatRoot(data)
+	v.each(m, messagePairs, 4, nil)
+	switch header := m.table(messageHeader); m.GetByteSlot(vtableOffset(messageKind), 0) {
+	case schema:
+		v.fields(header, schemaFields, schemaPairs, 0)
+	case dictionary:
+		v.record(header.table(dictionaryRecord))
+	default:
+		v.record(header)
+	}
+	body := m.GetInt64Slot(vtableOffset(messageBody), 0)
+	if body < 0 || body > v.file.Size()-offset-size {
+		v.err = errMetadata
+	}
+	return offset + size + body
+}
+
+func (v *verifier) record(t flatTable) {
+	buffers := v.each(t, recordBuffers, 16, nil)
+	v.each(t, recordVariadics, 8, func(at flatbuffers.UOffsetT) {
+		if t.GetUint64(at) > uint64(buffers) {
+			v.err = errMetadata
+		}
+	})
+}
+
+func verifyStream(file *io.SectionReader) error {
+	v := verifier{file: file}
+	for at := v.message(0); v.err == nil && at > 0 && at < file.Size(); {
+		at = v.message(at)
+	}
+	return v.err
+}
+
+func verifyFile(file *io.SectionReader, magic string) error {
+	const blockBytes = 24
+	v := verifier{file: file}
+	end := file.Size() - int64(len(magic)) - 4
+	if tail := v.read(end+4, int64(len(magic))); v.err == nil && string(tail) != magic {
+		return errMetadata
+	}
+	size := v.int32At(end)
+	data := v.read(end-size, size)
+	if v.err != nil {
+		return v.err
+	}
+	footer := flatRoot(data)
+	v.fields(footer.table(footerSchema), schemaFields, schemaPairs, 0)
+	v.each(footer, footerPairs, 4, nil)
+	for _, slot := range []int{footerDictionaries, footerRecords} {
+		v.each(footer, slot, blockBytes, func(at flatbuffers.UOffsetT) { v.message(footer.GetInt64(at)) })
+	}
+	return v.err
+}

@@ -1,0 +1,97 @@
+package arrow_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/internal/vec/vectest"
+	"github.com/weft/weft/interop/arrow"
+	"github.com/weft/weft/types"
+)
+
+const rewriteAsStreams = `
+import pathlib, sys, pyarrow as pa
+for path in list(pathlib.Path(sys.argv[1]).iterdir()):
+    table = pa.ipc.open_file(path).read_all()
+    table.validate(full=True)
+    with pa.ipc.new_stream(f"{path}.stream", table.schema) as out:
+        out.write_table(table, max_chunksize=77)
+`
+
+func TestPyarrowReadsAndRewritesOurFiles(t *testing.T) {
+	python, folder, tables := testenv.Python(t, "pyarrow"), t.TempDir(), map[string]vec.Chunk{}
+	for seed := range uint64(30) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		schema, path := vectest.Schema(r, 2), filepath.Join(folder, fmt.Sprint(seed))
+		tables[path] = vectest.Rows(r, schema, r.IntN(300))
+		check(t, arrow.WriteIPC(t.Context(), frameOf(schema, tables[path]), path))
+	}
+	if out, err := exec.CommandContext(t.Context(), python, "-c", rewriteAsStreams, folder).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for path, want := range tables {
+		vectest.Equal(t, collect(t, arrow.ReadIPC(path+".stream")), want)
+	}
+}
+
+// The sums are those that pyarrow gives.
+func TestFlights(t *testing.T) {
+	flights := frame.Read(testenv.Shared(t, "data", "real", "flights", "flights-200k.arrow"))
+	got, err := frame.ToStructs[[]any](t.Context(), frame.SQL("SELECT count(*), sum(delay), sum(distance) FROM t", frame.View("t", flights)))
+	if check(t, err); fmt.Sprint(got) != "[[200000 1500159 145847125]]" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func encode(t *testing.T, columnTypes ...types.Type) []byte {
+	var schema types.Schema
+	for i, columnType := range columnTypes {
+		schema = append(schema, types.Field{Name: fmt.Sprint("c", i), Type: columnType, Nullable: true})
+	}
+	var out bytes.Buffer
+	check(t, arrow.WriteIPC(t.Context(), frameOf(schema, vectest.Rows(rand.New(rand.NewPCG(1, 0)), schema, 20)), "", frame.ToWriter(&out)))
+	return out.Bytes()
+}
+
+func decode(data []byte) *frame.DataFrame {
+	return arrow.ReadIPC("t.arrow", frame.FromReaderAt(bytes.NewReader(data), int64(len(data))))
+}
+
+func TestUserTypesThatNoLongerFit(t *testing.T) {
+	data := encode(t, vectest.Route)
+	for _, c := range []struct{ old, edited, want string }{
+		{`"route"`, `"other"`, "c0 struct<Stops:array<point>,Host:address>"},
+		{`"route"`, `"point"`, "c0 struct<Stops:array<point>,Host:address>"},
+		{`"version":1`, `"version":2`, "format version 2, and this weft reads up to 1"},
+	} {
+		schema, err := decode(bytes.ReplaceAll(data, []byte(c.old), []byte(c.edited))).Schema()
+		if got := fmt.Sprint(schema, err); !strings.Contains(got, c.want) {
+			t.Errorf("with %s: got %s, want %s", c.edited, got, c.want)
+		}
+	}
+}
+
+func TestDamagedFiles(t *testing.T) {
+	data := encode(t, vectest.Route, types.BooleanType, types.MapType(types.IntType, types.DecimalType(9, 2)))
+	for _, size := range []int{0, 5, 100, len(data) - 1} {
+		if _, err := decode(data[:size]).Collect(t.Context()); err == nil || !strings.HasPrefix(err.Error(), "weft: t.arrow: ") {
+			t.Errorf("cut at %d: got %v", size, err)
+		}
+	}
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 1500 {
+		damaged := bytes.Clone(data)
+		damaged[r.IntN(len(data))] = byte(r.Uint32())
+		if _, err := decode(damaged).Collect(t.Context()); err != nil && !strings.HasPrefix(err.Error(), "weft: t.arrow: ") {
+			t.Fatal(err)
+		}
+	}
+}
