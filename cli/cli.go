@@ -56,7 +56,7 @@ func run(opts []frame.Option) int {
 func newRoot(opts []frame.Option) *cobra.Command {
 	root := &cobra.Command{
 		Use:           filepath.Base(os.Args[0]),
-		Short:         "Query CSV, JSON Lines and Parquet files with SQL",
+		Short:         "Query CSV, JSON Lines, Parquet and Arrow files with SQL",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

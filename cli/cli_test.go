@@ -97,6 +97,8 @@ func TestResults(t *testing.T) {
 		{"-f script.sql --format csv", "", "s\n\"a;b\"\nn\n2\n", ""},
 		{"--file-resource greeting=greeting.txt --table-resource friends=people.csv --format csv", "SELECT greet('cy') AS g", "g\n\"hello ada, bo, cy\"\n", ""},
 		{"-t p=people.csv -o out.parquet", "TABLE p", "", ""},
+		{"-t p=out.parquet -o out.arrow", "TABLE p", "", ""},
+		{"-t p=out.arrow --format csv", "TABLE p", files["people.csv"], ""},
 		{"-t p=out.parquet -o parts --partition-by name", "TABLE p", "", ""},
 		{"-t p=out.parquet -o parts --partition-by name --mode append", "SELECT * FROM p WHERE age > 0", "", ""},
 		{"-t p=parts --format csv", "SELECT name, count(*) AS n FROM p GROUP BY 1 ORDER BY 1", "name,n\nada,2\nbo,1\n", ""},

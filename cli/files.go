@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/frame"
+	_ "github.com/weft/weft/interop/arrow" // adds .arrow files
 )
 
 const stdinPath = "-"

@@ -52,7 +52,7 @@ A path's extension picks its format, and a path may be a folder or a glob. The f
 	flags.StringArrayVarP(&f.tables, "table", "t", nil, "read `NAME=PATH` as a table; the path - is CSV on standard input")
 	flags.StringVarP(&f.script, "file", "f", "", "read the SQL from a `FILE`, or from standard input if that is -")
 	flags.StringVar(&f.format, "format", "table", "print results in a `FORMAT`: table, csv or jsonl")
-	flags.StringVarP(&f.output, "output", "o", "", "write the last query's result to a `PATH` ending in .parquet, .csv or .jsonl")
+	flags.StringVarP(&f.output, "output", "o", "", "write the last query's result to a `PATH` ending in .parquet, .arrow, .csv or .jsonl")
 	flags.IntVar(&f.workers, "workers", 0, "use `N` cores (default all)")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "hold at most `SIZE` in memory, such as 256MiB")
 	flags.StringArrayVar(&f.fileResources, "file-resource", nil, "offer `NAME=PATH` to functions as a file")

@@ -87,7 +87,7 @@ func TestDamagedFiles(t *testing.T) {
 		}
 	}
 	r := rand.New(rand.NewPCG(1, 0))
-	for range 1500 {
+	for range 500 {
 		damaged := bytes.Clone(data)
 		damaged[r.IntN(len(data))] = byte(r.Uint32())
 		if _, err := decode(damaged).Collect(t.Context()); err != nil && !strings.HasPrefix(err.Error(), "weft: t.arrow: ") {

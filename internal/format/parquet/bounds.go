@@ -75,7 +75,7 @@ func (f *file) distinct(n *node) int64 {
 	span := f.span(n)
 	first := &f.RowGroups[0]
 	count := first.Chunks[n.leaves[0].index].Meta.Statistics.Distinct
-	if count <= 0 {
+	if count <= 0 && n.leaves[0].width == 0 { // it costs a read, and bounds say nothing of strings
 		count = f.dictionarySize(n.leaves[0], first)
 	}
 	switch {

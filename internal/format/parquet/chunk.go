@@ -133,7 +133,7 @@ func (r *chunkReader) decode(a *vec.Arena, d decoder, n int) (*vec.Vector, error
 	}
 	v, err := r.convert(a, r.typ, &p)
 	if p.rounded {
-		r.file.rounded(r.path)
+		r.file.rounded()
 	}
 	return v, err
 }

@@ -72,7 +72,7 @@ func (g *groupScan) openReaders() (readers []*chunkReader, err error) {
 	for _, l := range g.leaves {
 		r, err := g.file.newChunkReader(l, &g.Chunks[l.index])
 		if err != nil {
-			return readers, g.fail(l.path, err)
+			return readers, g.fail(l.path(), err)
 		}
 		readers = append(readers, r)
 	}
@@ -126,7 +126,7 @@ func (p *partition) readBatch(a *vec.Arena, readers []*chunkReader, rows int, em
 		readers = readers[len(own):]
 		for _, r := range own {
 			if err := r.read(a, rows); err != nil {
-				return p.fail(r.path, err)
+				return p.fail(r.path(), err)
 			}
 		}
 		if columns[i], err = assemble(a, n, own); err != nil {

@@ -34,11 +34,12 @@ type leaf struct {
 	*node
 	index    int      // among a row group's chunks
 	names    []string // from the column down
-	path     string   // the names, joined
 	physical spec.Type
 	width    int // of a value; 0 for a byte array
 	reading
 }
+
+func (l *leaf) path() string { return strings.Join(l.names, ".") }
 
 // A schemaParser turns a file's flattened schema into nodes.
 type schemaParser struct {
@@ -158,17 +159,16 @@ func (p *schemaParser) collection(n *node, e *spec.SchemaElement, path []string)
 var physicalWidths = [...]int{spec.Boolean: 1, spec.Int32: 4, spec.Int64: 8, spec.Int96: 12, spec.Float: 4, spec.Double: 8, spec.ByteArray: 0}
 
 func (p *schemaParser) leaf(n *node, e *spec.SchemaElement, names []string) error {
-	path := strings.Join(names, ".")
-	l := &leaf{node: n, index: len(p.leaves), names: slices.Clone(names), path: path, physical: e.Type.V}
+	l := &leaf{node: n, index: len(p.leaves), names: slices.Clone(names), physical: e.Type.V}
 	switch {
 	case !e.Type.Valid:
-		return fmt.Errorf("column %q is a group with no fields", path)
+		return fmt.Errorf("column %q is a group with no fields", l.path())
 	case l.physical == spec.FixedLenByteArray && e.TypeLength.V > 0:
 		l.width = int(e.TypeLength.V)
 	case l.physical >= 0 && int(l.physical) < len(physicalWidths):
 		l.width = physicalWidths[l.physical]
 	default:
-		return fmt.Errorf("column %q has an unknown physical type", path)
+		return fmt.Errorf("column %q has an unknown physical type", l.path())
 	}
 	n.typ, l.reading = readingOf(e)
 	p.leaves = append(p.leaves, l)

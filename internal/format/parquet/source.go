@@ -92,7 +92,7 @@ func (f *file) load() error {
 		}
 		for c, l := range root.leaves {
 			if m := &g.Chunks[c].Meta; m.Type != l.physical || m.Values < g.Rows {
-				return fmt.Errorf("column %q doesn't match row group %d", l.path, i+1)
+				return fmt.Errorf("column %q doesn't match row group %d", l.path(), i+1)
 			}
 		}
 		f.Rows += g.Rows
@@ -143,11 +143,9 @@ func (f *file) readFooter() error {
 	return nil
 }
 
-// rounded warns, once, that a column was finer than our times are.
-func (f *file) rounded(column string) {
+// rounded warns, once, that times were finer than ours.
+func (f *file) rounded() {
 	if f.warn != nil {
-		f.warned.Do(func() {
-			f.warn(fmt.Sprintf("Parquet column %q has nanoseconds: times are rounded down to microseconds", column))
-		})
+		f.warned.Do(func() { f.warn("Parquet data has nanoseconds: times are rounded down to microseconds") })
 	}
 }

@@ -51,7 +51,7 @@ func (g *groupScan) newSplit() (*split, error) {
 	for _, r := range readers {
 		index, size, err := r.scanHeaders()
 		if err != nil {
-			return nil, g.fail(r.path, err)
+			return nil, g.fail(r.path(), err)
 		}
 		s.chunks = append(s.chunks, index)
 		bytes, borderBytes = bytes+size, borderBytes+size/int64(len(index.pages))
@@ -109,7 +109,7 @@ func (p *partition) seek(a *vec.Arena, readers []*chunkReader) (rows int64, err 
 			err := r.read(a, int(min(skip, vec.BatchRows)))
 			a.Release(scope)
 			if err != nil {
-				return 0, p.fail(r.path, err)
+				return 0, p.fail(r.path(), err)
 			}
 		}
 	}
