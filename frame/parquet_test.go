@@ -24,10 +24,10 @@ func TestParquetStatisticsSkipRowGroups(t *testing.T) {
 		rows    int
 		skipped string
 	}{
-		{"id = 12", 1, "SKIP2"},
-		{"x > 2", 1, "SKIP2"},
-		{"x IS NULL", 10, "SKIP2"},
-		{"x IS NOT NULL", 20, "SKIP1"},
+		{"id = 12", 1, "skipped=2"},
+		{"x > 2", 1, "skipped=2"},
+		{"x IS NULL", 10, "skipped=2"},
+		{"x IS NOT NULL", 20, "skipped=1"},
 	} {
 		df := frame.SQL("SELECT id FROM t WHERE "+c.filter, frame.View("t", frame.ReadParquet(folder)))
 		if table, err := df.Collect(t.Context()); err != nil || table.NumRows() != c.rows {
