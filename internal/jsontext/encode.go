@@ -19,6 +19,8 @@ import (
 // type is written as it is stored, and binary in Base64.
 type Encoder struct {
 	OmitNulls bool // leave out the fields that are NULL
+	// Exponents writes a decimal below 0.000001, or a zero of that scale, as Java does: 1.5E-7.
+	Exponents bool
 	// Dates, timestamps and local timestamps are in ISO 8601, unless given a pattern.
 	Date, Timestamp, Local *pattern.Pattern
 }
@@ -41,10 +43,7 @@ func (e *Encoder) AppendValue(dst []byte, v *vec.Vector, row int) []byte {
 		f := vec.At[float64](v, row)
 		return quoteUnlessFinite(numtext.AppendDouble(quoteUnlessFinite(dst, f), f), f)
 	case types.KindDecimal:
-		if v.Layout() == vec.Int128 {
-			return decimal.Append(dst, vec.At[decimal.Int128](v, row), v.Type.Scale())
-		}
-		return decimal.Append(dst, decimal.FromInt64(v.IntAt(row)), v.Type.Scale())
+		return e.appendDecimal(dst, v.DecimalAt(row), v.Type.Scale())
 	case types.KindString:
 		return AppendString(dst, vec.At[string](v, row))
 	case types.KindVariant:
@@ -59,9 +58,18 @@ func (e *Encoder) AppendValue(dst []byte, v *vec.Vector, row int) []byte {
 				dst = append(e.AppendValue(dst, field, row), ',')
 			}
 		}
-		return closeWith(dst, '}')
+		return CloseWith(dst, '}')
 	}
 	return append(e.appendContent(append(dst, '"'), v, row), '"')
+}
+
+func (e *Encoder) appendDecimal(dst []byte, v decimal.Int128, scale int) []byte {
+	if e.Exponents {
+		if decimals := decimal.Digits(v) - 1; decimals-scale < -6 {
+			return strconv.AppendInt(append(decimal.Append(dst, v, decimals), 'E'), int64(decimals-scale), 10)
+		}
+	}
+	return decimal.Append(dst, v, scale)
 }
 
 func (e *Encoder) appendList(dst []byte, v *vec.Vector, row int) []byte {
@@ -71,7 +79,7 @@ func (e *Encoder) appendList(dst []byte, v *vec.Vector, row int) []byte {
 		for i := from; i < to; i++ {
 			dst = append(e.AppendValue(dst, v.Child(0), i), ',')
 		}
-		return closeWith(dst, ']')
+		return CloseWith(dst, ']')
 	}
 	dst = append(dst, '{')
 	for i := from; i < to; i++ {
@@ -81,11 +89,11 @@ func (e *Encoder) appendList(dst []byte, v *vec.Vector, row int) []byte {
 		}
 		dst = append(e.AppendValue(append(dst, ':'), v.Child(1), i), ',')
 	}
-	return closeWith(dst, '}')
+	return CloseWith(dst, '}')
 }
 
-// closeWith puts the closing bracket in place of the comma after the last item.
-func closeWith(dst []byte, closer byte) []byte {
+// CloseWith puts the closing bracket in place of the comma after the last item.
+func CloseWith(dst []byte, closer byte) []byte {
 	if dst[len(dst)-1] == ',' {
 		dst = dst[:len(dst)-1]
 	}

@@ -54,7 +54,11 @@ func Between(from, to types.Type) (scalar.Op, bool) {
 		return scalar.Retype(from, to), true
 	case from == types.VoidType:
 		return scalar.Null(to, from), true
-	case to == types.StringType && f != types.KindVariant:
+	case from == types.VariantType && to.Name() == "":
+		return fromVariant(to)
+	case to == types.VariantType && from.Name() == "":
+		return toVariant(from)
+	case to == types.StringType:
 		return toString(from), true
 	case from.Name() != "" || to.Name() != "":
 		op, ok := Between(from.Stored(), to.Stored())

@@ -27,6 +27,8 @@ func Functions() []*function.Function {
 			"stack(2, 1, 'a', 2, 'b')", "1, a; 2, b").Raw(
 			bindStack),
 
+		scalar.Describe("json_tuple(json, key...)", "Gives one row, with the text of each key's value in a JSON object.",
+			`json_tuple('{"a": 1, "b": "x"}', 'b', 'a')`, "x, 1").Raw(bindJSONTuple),
 		scalar.Describe("range([start], end, [step], [partitions])", "Gives the integers from start, or 0, up to but not including end.",
 			"id FROM range(1, 7, 3)", "1; 4").Raw(
 			bindRange),

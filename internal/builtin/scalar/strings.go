@@ -82,3 +82,12 @@ func (c *Call) FailBatch(err error) {
 		c.err, c.errRow = err, -1
 	}
 }
+
+// Try is [Call.Apply], but gives NULL wherever op fails.
+func (c *Call) Try(op Op, v *vec.Vector) *vec.Vector {
+	lenient := Call{Query: c.Query, Arena: c.Arena, lenient: true}
+	return vec.Flatten(c.Arena, lenient.Apply(op, v))
+}
+
+// IsLenient reports whether the call is of a try_ form.
+func (c *Call) IsLenient() bool { return c.lenient }

@@ -1,0 +1,66 @@
+package jsontext
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+)
+
+// A Step of a path leads to a member of an object, or to elements of an array.
+type Step struct {
+	Key   string
+	Index int // from 0, or ByKey or Every
+}
+
+// The values of [Step.Index] that are not positions.
+const (
+	ByKey = -1
+	Every = -2
+)
+
+// ParsePath appends the steps of a path such as $.a['b c'][0][*], and reports whether it is one.
+func ParsePath(steps []Step, path string) (_ []Step, ok bool) {
+	for path, ok = strings.CutPrefix(path, "$"); ok && path != ""; {
+		step := Step{Index: ByKey}
+		switch {
+		case path[0] == '.':
+			end := 1 + strings.IndexAny(path[1:], ".[")
+			if end == 0 {
+				end = len(path)
+			}
+			step.Key, path = strings.TrimLeft(path[1:end], " "), path[end:]
+			ok = step.Key != "" && step.Key != "*"
+		case strings.HasPrefix(path, "['"):
+			step.Key, path, ok = strings.Cut(path[2:], "']")
+		case strings.HasPrefix(path, `["`):
+			step.Key, path, ok = strings.Cut(path[2:], `"]`)
+		case strings.HasPrefix(path, "[*]"):
+			step.Index, path = Every, path[3:]
+		default:
+			digits, rest, closed := strings.Cut(path[1:], "]")
+			index, err := strconv.ParseUint(strings.TrimLeft(digits, " "), 10, 31)
+			step.Index, path, ok = int(index), rest, path[0] == '[' && closed && err == nil
+		}
+		steps = append(steps, step)
+	}
+	return steps, ok
+}
+
+// Follow moves to the value that a step other than [Every] leads to, and reports whether there is one.
+func (s *Scanner) Follow(step Step) bool {
+	if s.Peek() != lo.Ternary(step.Index == ByKey, Object, Array) {
+		return false
+	}
+	for i, more := 0, s.Enter(); more; i++ {
+		if i == step.Index || step.Index == ByKey && s.Key() == step.Key {
+			return true
+		}
+		if s.Skip(); step.Index == ByKey {
+			more = s.NextMember()
+		} else {
+			more = s.NextElement()
+		}
+	}
+	return false
+}
