@@ -77,9 +77,9 @@ func (e *CallError) Unwrap() error { return e.Err }
 // failedAt blames a row of the input, or all of it if row is negative.
 func (b *binding) failedAt(in *function.Input, row int, err error) error {
 	if row < 0 || b.spec.Whole && in.Len > 1 {
-		return b.failedIn(fmt.Sprintf("%d rows from %s", in.Len, argsText(in.Args, 0)), err)
+		return b.failedIn(fmt.Sprintf("%d rows from %s", in.Len, ArgsText(in.Args, 0)), err)
 	}
-	return b.failed(argsText(in.Args, row), err)
+	return b.failed(ArgsText(in.Args, row), err)
 }
 
 func (b *binding) failedIn(step string, err error) error { return b.failed("<"+step+">", err) }
@@ -91,7 +91,8 @@ func (b *binding) failed(args string, err error) error {
 	return &CallError{Func: b.spec.Name, Args: args, Err: err}
 }
 
-func argsText(args []*vec.Vector, row int) string {
+// ArgsText spells one row of arguments as SQL.
+func ArgsText(args []*vec.Vector, row int) string {
 	texts := make([]string, len(args))
 	for i, v := range args {
 		texts[i] = codec.Excerpt(v, row)
