@@ -131,6 +131,10 @@ func (a *analyzer) apply(call *plan.Invoke, c callee, s scope) plan.Application 
 		a.addArguments(args, call.Args, s)
 	}
 	for _, key := range a.sortKeys(call.OrderBy, s) {
+		var same plan.Identities
+		if call.Distinct && !slices.ContainsFunc(args.exprs, func(e plan.Expr) bool { return e != nil && same.Of(e) == same.Of(key.Expr) }) {
+			bind.Fail(call.Pos, "INVALID_WITHIN_GROUP_EXPRESSION", "%s(DISTINCT ...) can be ordered only by its arguments", c.name)
+		}
 		a.addArgument(args, key.Expr, "")
 		args.request.OrderBy = append(args.request.OrderBy, key.Direction)
 	}
