@@ -62,7 +62,7 @@ func (b *block) isLate(e plan.Expr) bool {
 }
 
 // ownerOf returns the query that an aggregate of the given arguments belongs to: the
-// innermost one whose columns they read.
+// innermost one whose columns they read, if it takes aggregates there.
 func (s *scope) ownerOf(exprs []plan.Expr) *scope {
 	for level := s; s.outer != nil && level != nil; level = level.outer {
 		if level.table == nil {
@@ -70,7 +70,7 @@ func (s *scope) ownerOf(exprs []plan.Expr) *scope {
 		}
 		local := among(level.table.op.Columns())
 		if slices.ContainsFunc(exprs, func(e plan.Expr) bool { return readsAny(e, local) }) {
-			return level
+			return lo.Ternary(level.aggregates, level, s)
 		}
 	}
 	return s

@@ -85,20 +85,18 @@ func (d *domain) push(n plan.Operator) (plan.Operator, []plan.Column) {
 	input, cols := d.push(plan.Inputs(n)[0])
 	switch n := d.over(n, input, cols).(type) { // a copy, as its input is new
 	case *plan.Project:
-		n.Items = append(n.Items, plan.Keep(cols)...)
+		n.Items = slices.Concat(n.Items, plan.Keep(cols))
 		return n, cols
 	case *plan.Window:
 		n.PartitionBy = append(plan.Refs(cols[:d.keys]), n.PartitionBy...)
 		return n, cols
 	case *plan.GenerateByKey:
-		n.Keys = append(n.Keys, plan.Keep(cols)...)
+		n.Keys = slices.Concat(n.Keys, plan.Keep(cols))
 		return n, cols
 	case *plan.Expand:
 		copies := d.freshColumns(cols)
 		n.Cols = slices.Concat(n.Cols, copies)
-		for i := range n.Rows {
-			n.Rows[i] = append(n.Rows[i], plan.Refs(cols)...)
-		}
+		n.Rows = lo.Map(n.Rows, func(row []plan.Expr, _ int) []plan.Expr { return slices.Concat(row, plan.Refs(cols)) })
 		return n, copies
 	case *plan.Filter:
 		if join, ok := input.(*plan.Join); ok && join.Kind == plan.Inner && join.On == nil && !join.Lateral {
@@ -115,7 +113,7 @@ func (d *domain) push(n plan.Operator) (plan.Operator, []plan.Column) {
 func (d *domain) pushGrouped(n *plan.Aggregate) (*plan.Aggregate, []plan.Column) {
 	input, cols := d.push(n.Input)
 	grouped := d.over(n, input, cols).(*plan.Aggregate)
-	grouped.Keys = append(grouped.Keys, plan.Keep(cols)...)
+	grouped.Keys = slices.Concat(grouped.Keys, plan.Keep(cols))
 	return grouped, cols
 }
 
@@ -130,7 +128,7 @@ func (d *domain) pushUngrouped(n *plan.Aggregate) (plan.Operator, []plan.Column)
 	matched := d.IDs.Item("matched", plan.Lit(types.BooleanType, true))
 	padded := &plan.Join{Kind: plan.Left, Left: values, Right: bind.Extend(input, matched), On: d.equal(cols, keys)}
 	grouped := d.over(n, padded, cols).(*plan.Aggregate)
-	grouped.Keys = plan.Keep(cols)
+	grouped.Keys, grouped.Measures = plan.Keep(cols), slices.Clone(grouped.Measures)
 	for i, m := range grouped.Measures {
 		if grouped.Measures[i].Filter = plan.Ref(nullable(matched.Column)); m.Filter != nil {
 			grouped.Measures[i].Filter = d.Guarded(grouped.Measures[i].Filter, m.Filter)

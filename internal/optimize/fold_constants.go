@@ -31,9 +31,7 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 		case plan.Or:
 			return o.foldConnective(call, true)
 		}
-		// A collection may be huge, and a user's type is printed by user code.
-		known := func(arg plan.Expr) bool { return isTrivial(arg) && plan.TypeOf(arg).Name() == "" }
-		if !call.Type().Kind().IsNested() && lo.EveryBy(call.Args, known) {
+		if !call.Type().Kind().IsNested() && lo.EveryBy(call.Args, isTrivial) { // a collection may be huge
 			if value := o.Fold(call); value != nil {
 				return &plan.Literal{Value: value}
 			}

@@ -1,10 +1,19 @@
 package plan
 
-import "iter"
+import (
+	"iter"
+	"slices"
+
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
 
 // Substitute returns e with the given columns replaced, in its subqueries' plans too.
 func Substitute(e Expr, with map[ColumnID]Expr) Expr {
-	if len(with) == 0 {
+	if ref, ok := e.(*ColumnRef); ok || len(with) == 0 {
+		if ok && with[ref.Column.ID] != nil {
+			return with[ref.Column.ID]
+		}
 		return e
 	}
 	return Rewrite(e, func(part Expr) Expr {
@@ -118,7 +127,14 @@ func IsConstant(e Expr) bool {
 	for range References(e) {
 		return false
 	}
-	return !HasSubquery(e) && !IsVolatile(e) && !HasUserCode(e)
+	return !HasSubquery(e) && !HasCall(e, func(c *Call) bool {
+		return c.Bound.Func.Volatile || !c.Bound.Func.Builtin || slices.ContainsFunc(c.Bound.Params, HasUserType)
+	})
+}
+
+// HasUserType reports whether a user-defined type is part of t. Built-ins run user code to print one.
+func HasUserType(t types.Type) bool {
+	return t.Name() != "" || slices.ContainsFunc(vec.ChildTypes(t), HasUserType)
 }
 
 // Refs returns a reference to each column.

@@ -47,12 +47,7 @@ type Binder struct {
 	IDs   *plan.IDs
 	Query *function.Query
 
-	casts map[conversion]*function.Bound
-}
-
-type conversion struct {
-	from, to types.Type
-	nullable bool
+	casts map[conversion]*caster
 }
 
 // Arg describes an expression to the function that it is passed to.
@@ -86,40 +81,6 @@ func (b *Binder) Fold(e plan.Expr) *vec.Vector {
 		return nil // the failure belongs to the first row that reaches e
 	}
 	return value
-}
-
-// Cast returns e as type t.
-func (b *Binder) Cast(e plan.Expr, t types.Type, pos fault.Pos) plan.Expr {
-	key := conversion{plan.TypeOf(e), t, plan.IsNullable(e)}
-	if key.from == t {
-		return e
-	}
-	if lambda, ok := e.(*plan.Lambda); ok {
-		return &plan.Lambda{Params: lambda.Params, Body: b.Cast(lambda.Body, t, pos)}
-	}
-	_, isLiteral := e.(*plan.Literal)
-	target := plan.Null(t)
-	if isLiteral && key.from == types.VoidType {
-		return target
-	}
-	bound := b.casts[key]
-	if bound == nil {
-		var err error
-		bound, err = builtin.Registry().Resolve(&function.Request{Name: plan.Cast,
-			Args: []function.Arg{{Type: key.from, Nullable: key.nullable}, b.Arg(target)}})
-		Check(pos, err)
-		if b.casts == nil {
-			b.casts = map[conversion]*function.Bound{}
-		}
-		b.casts[key] = bound
-	}
-	call := plan.NewCall(bound, []plan.Expr{b.Cast(e, bound.Params[0], pos), target}, pos)
-	if isLiteral {
-		if value := b.Fold(call); value != nil {
-			return &plan.Literal{Value: value}
-		}
-	}
-	return call
 }
 
 // Fit casts arguments to the parameters of the function that was chosen for them.
