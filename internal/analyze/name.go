@@ -8,8 +8,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/analyze/bind"
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -98,14 +98,21 @@ func (a *analyzer) spell(syntax plan.Expr) string {
 		}
 		return lo.Ternary(e.Kind == plan.ScalarSubquery, "scalarsubquery()", "exists()")
 	case *plan.Invoke:
-		return a.spellCall(e) + a.spellClauses(e)
+		const longest = 1024 // so that a deep expression takes time in proportion
+		return fault.Shorten(a.spellCall(e)+a.spellClauses(e), longest)
 	}
 	return ""
 }
 
 // text returns a constant as CAST(e AS STRING) does.
 func (a *analyzer) text(e plan.Expr) (string, bool) {
-	return function.ConstOf[string](a.Arg(e), types.StringType)
+	value := a.Fold(e)
+	if value == nil || value.IsNull(0) {
+		return "", false
+	}
+	text, err := codec.AppendText(nil, value, 0)
+	bind.Check(fault.Pos{}, err)
+	return string(text), true
 }
 
 func (a *analyzer) spellLiteral(e *plan.Literal) string {

@@ -37,7 +37,7 @@ func (a *analyzer) setOp(n *plan.SetOp, in setting) *table {
 	var result *table
 	if n.Kind != plan.SetUnion {
 		result = a.matchRows(n, left, right)
-	} else if result = tableOf(&plan.Union{Inputs: append(branches(left), branches(right)...), Cols: cols}); !n.All {
+	} else if result = tableOf(&plan.Union{Inputs: append(branches(left, n.Left, n.All), branches(right, n.Right, n.All)...), Cols: cols}); !n.All {
 		result.op = a.distinct(result.op, n.Pos)
 	}
 	for i, f := range sides[0].visible() {
@@ -52,16 +52,22 @@ func sameShape(x, y types.Type) bool {
 		slices.EqualFunc(vec.ChildTypes(x), vec.ChildTypes(y), sameShape)
 }
 
-// branches flattens a projection that only passes on a union, so that a long chain is one operator.
-func branches(p *plan.Project) []plan.Operator {
-	union, ok := p.Input.(*plan.Union)
-	if ok && slices.EqualFunc(p.Items, union.Cols, func(item plan.Item, c plan.Column) bool {
+// branches takes over the inputs of a union that was written as a side of another and
+// needs no casts, so that a long chain is one operator, with duplicates removed once.
+func branches(side *plan.Project, syntax plan.Node, all bool) []plan.Operator {
+	input := side.Input
+	if distinct, ok := input.(*plan.Aggregate); ok && !all {
+		input = distinct.Input
+	}
+	_, written := syntax.(*plan.SetOp)
+	union, ok := input.(*plan.Union)
+	if written && ok && slices.EqualFunc(side.Items, union.Cols, func(item plan.Item, c plan.Column) bool {
 		ref, ok := item.Expr.(*plan.ColumnRef)
 		return ok && ref.Column.ID == c.ID
 	}) {
-		return slices.Clip(union.Inputs)
+		return union.Inputs
 	}
-	return []plan.Operator{p}
+	return []plan.Operator{side}
 }
 
 // matchColumns returns the names of a set operation's columns, and what each side has for them.

@@ -8,6 +8,11 @@ import (
 
 // pushIntoJoin applies conditions to a join's result.
 func (o *optimizer) pushIntoJoin(j plan.Join, conds []plan.Expr) plan.Operator {
+	if j.Kind == plan.Mark {
+		if semi := o.markToSemi(j, conds); semi != nil {
+			return o.push(semi, conds)
+		}
+	}
 	left, right := setOf(j.Left.Columns()), setOf(j.Right.Columns())
 	j.Kind = strengthen(j.Kind, conds, left, right)
 	on := o.conjuncts(j.On)
