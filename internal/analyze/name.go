@@ -110,9 +110,10 @@ func (a *analyzer) text(e plan.Expr) (string, bool) {
 	if value == nil || value.IsNull(0) {
 		return "", false
 	}
-	text, err := codec.AppendText(nil, value, 0)
-	bind.Check(fault.Pos{}, err)
-	return string(text), true
+	if plan.HasUserType(value.Type) {
+		return value.Type.String(), true // printing it would run user code
+	}
+	return string(codec.AppendText(nil, value, 0)), true
 }
 
 func (a *analyzer) spellLiteral(e *plan.Literal) string {

@@ -92,6 +92,10 @@ func TestIdenticalCallsRunOnce(t *testing.T) {
 		"SELECT f(x) FROM t WHERE f(x) IN (SELECT y FROM u)",
 		"SELECT f(x), (SELECT sum(y) FROM u WHERE y < x) FROM t WHERE f(x) > 1",
 		"SELECT f(x) FROM (SELECT x FROM t WHERE x < 3 UNION ALL SELECT x FROM t WHERE x >= 3) WHERE f(x) > 0",
+		"SELECT f(x), (SELECT sum(y) FROM u WHERE y < f(x)) FROM t",
+		"SELECT x FROM t WHERE f(x) > 0 AND EXISTS (SELECT 1 FROM u WHERE y = f(x))",
+		"SELECT x FROM t WHERE f(x) < (SELECT max(y) FROM u WHERE y > f(x))",
+		", w AS (SELECT x FROM t WHERE f(x) > 1) SELECT f(a.x), f(b.x) FROM w a JOIN w b USING (x)",
 		"SELECT f(x) FROM t WHERE f(x) BETWEEN 1 AND 3",
 		", w AS (SELECT f(x) AS z FROM t) SELECT * FROM w a JOIN w b USING (z)",
 	} {

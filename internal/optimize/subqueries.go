@@ -30,6 +30,9 @@ func (o *optimizer) liftSubqueries(n plan.Operator) plan.Operator {
 		return o.liftFromJoin(*n)
 	}
 	l := &lifter{optimizer: o, input: plan.Inputs(n)[0]}
+	if _, ok := n.(*plan.Project); ok {
+		l.certain = plan.Exprs(n)
+	}
 	n = plan.MapExprs(o.guardMeasures(n), func(e plan.Expr) plan.Expr { return l.lift(e, nil) })
 	return withInput(n, l.input)
 }
@@ -67,6 +70,7 @@ func (o *optimizer) liftFromFilter(input plan.Operator, conds []plan.Expr) plan.
 	early, late := lo.FilterReject(conds, func(e plan.Expr, i int) bool { return i < first || !plan.HasSubquery(e) && plan.IsHarmless(e) })
 	l := &lifter{optimizer: o, input: o.Filter(input, early...)}
 	for _, cond := range late {
+		l.certain = []plan.Expr{cond}
 		not, negated := plan.AsBuiltin(cond, plan.Not)
 		subquery, ok := cond.(*plan.Subquery)
 		if negated {
@@ -124,7 +128,8 @@ func (o *optimizer) liftFromJoin(j plan.Join) plan.Operator {
 // A lifter adds the values of subqueries to an input.
 type lifter struct {
 	*optimizer
-	input plan.Operator
+	input   plan.Operator
+	certain []plan.Expr // what is computed for every row of the input
 }
 
 // lift returns e without subqueries. Guard is the column that says which rows reach e, or nil for all.
@@ -173,8 +178,10 @@ func (l *lifter) join(subquery *plan.Subquery, guard plan.Expr) *plan.Join {
 			join.On = l.And(join.On, test)
 		}
 	}
-	join.Left, join.Right = l.input, l.liftSubqueries(join.Right)
-	l.input = join
+	if join.Right = l.liftSubqueries(join.Right); l.options.Enabled && l.options.Reuse {
+		join.Right = l.shareWithSubquery(join.Right)
+	}
+	join.Left, l.input = l.input, join
 	return join
 }
 
