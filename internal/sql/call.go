@@ -1,11 +1,13 @@
 package sql
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
 )
 
 // invoke reads a call's brackets and all that may follow them.
@@ -69,7 +71,7 @@ func (p *parser) arguments(c *plan.Invoke) {
 		if after := p.ahead(1).key; after != ")" && after != "," {
 			c.Distinct = !p.accept("ALL") && p.accept("DISTINCT")
 		}
-		c.Args = list(p, p.argument)
+		p.plainArguments(c, signatures[name])
 		p.nullTreatment(c)
 		if unitFunction, ok := unitFunctions[name]; ok && len(c.Args) == 3 {
 			p.lowerUnit(c, unitFunction)
@@ -77,10 +79,57 @@ func (p *parser) arguments(c *plan.Invoke) {
 	}
 }
 
+// A parameter is one that a call may name, with its value if the call leaves it out.
+type parameter struct {
+	name     string
+	fallback plan.Expr
+}
+
+// signatures lists the functions whose arguments may be given as name => value.
+var signatures = map[string][]parameter{
+	"mask": {
+		{"str", nil}, {"upperChar", stringLiteral("X")}, {"lowerChar", stringLiteral("x")},
+		{"digitChar", stringLiteral("n")}, {"otherChar", plan.Null(types.StringType)},
+	},
+	"explode": {{name: "collection"}}, "explode_outer": {{name: "collection"}},
+	"posexplode": {{name: "collection"}}, "posexplode_outer": {{name: "collection"}},
+	"inline": {{name: "input"}}, "inline_outer": {{name: "input"}},
+}
+
+func (p *parser) plainArguments(c *plan.Invoke, signature []parameter) {
+	for p.ahead(1).key != "=>" {
+		if c.Args = append(c.Args, p.argument()); !p.accept(",") {
+			return
+		}
+	}
+	if signature == nil {
+		p.fail(p.pos(), "NAMED_PARAMETERS_NOT_SUPPORTED", "the arguments of %s go by position, not by name", quote(c.Name))
+	}
+	c.Args = append(c.Args, make([]plan.Expr, max(len(signature)-len(c.Args), 0))...)
+	for more := true; more; more = p.accept(",") {
+		if p.ahead(1).key != "=>" {
+			p.fail(p.pos(), "UNEXPECTED_POSITIONAL_ARGUMENT", "an argument without a name can't follow a named one")
+		}
+		pos, name := p.pos(), p.name("a parameter's name")
+		i := slices.IndexFunc(signature, func(param parameter) bool { return strings.EqualFold(param.name, name) })
+		if i < 0 {
+			p.fail(pos, "UNRECOGNIZED_PARAMETER_NAME", "%s has no parameter named %s", c.Name, quote(name))
+		}
+		if c.Args[i] != nil {
+			p.fail(pos, "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "%s is given twice", name)
+		}
+		p.next()
+		c.Args[i] = p.expr()
+	}
+	for i, param := range signature {
+		if c.Args[i] = cmp.Or(c.Args[i], param.fallback); c.Args[i] == nil {
+			p.fail(c.Pos, "REQUIRED_PARAMETER_NOT_FOUND", "%s needs its argument %s", c.Name, param.name)
+		}
+	}
+}
+
 func (p *parser) argument() plan.Expr {
-	switch after := p.ahead(1); {
-	case after.key == "=>":
-		p.fail(p.pos(), "NAMED_PARAMETERS_NOT_SUPPORTED", "arguments go by position, not by name")
+	switch {
 	case p.is("TABLE") && p.isQuery(p.at):
 		return p.tableArgument()
 	case p.is("SELECT") && p.isQuery(p.at):
@@ -170,72 +219,4 @@ func keyList[T any](p *parser, item func() T) []T {
 // isBracketedList tells (a, b) among keys from the start of an expression such as (a + b) * 2.
 func (p *parser) isBracketedList() bool {
 	return p.is("(") && keyListEnders[p.afterBrackets(p.at).key] && !p.isSubquery()
-}
-
-func (p *parser) sortKey() plan.SortKey {
-	return plan.SortKey{Expr: p.notOrdinal(p.expr()), Direction: p.direction()}
-}
-
-func (p *parser) direction() function.Direction {
-	d := plan.Ascending
-	if !p.accept("ASC") && p.accept("DESC") {
-		d = function.Direction{Descending: true}
-	}
-	if p.accept("NULLS") {
-		if d.NullsFirst = p.accept("FIRST"); !d.NullsFirst {
-			p.expect("LAST")
-		}
-	}
-	return d
-}
-
-// window reads a window's name or its definition.
-func (p *parser) window() *plan.WindowSpec {
-	if !p.accept("(") {
-		return &plan.WindowSpec{Base: p.name("a window")}
-	}
-	spec := &plan.WindowSpec{}
-	if p.peek().isName() && p.ahead(1).key == ")" {
-		spec.Base = p.name("a window")
-	}
-	if p.accept("PARTITION", "BY") || p.accept("DISTRIBUTE", "BY") || p.accept("CLUSTER", "BY") {
-		spec.PartitionBy = list(p, p.expr)
-	}
-	if p.accept("ORDER", "BY") || p.accept("SORT", "BY") {
-		spec.OrderBy = list(p, p.sortKey)
-	}
-	if p.is("ROWS") || p.is("RANGE") {
-		spec.Frame = p.frame()
-	}
-	p.expect(")")
-	return spec
-}
-
-func (p *parser) frame() *plan.Frame {
-	frame := &plan.Frame{Range: p.next().key == "RANGE", End: plan.Bound{Kind: plan.CurrentRow}}
-	between := p.accept("BETWEEN")
-	if frame.Start = p.frameBound(); between {
-		p.expect("AND")
-		frame.End = p.frameBound()
-	}
-	return frame
-}
-
-func (p *parser) frameBound() plan.Bound {
-	switch {
-	case p.accept("UNBOUNDED", "PRECEDING"):
-		return plan.Bound{Kind: plan.UnboundedPreceding}
-	case p.accept("UNBOUNDED", "FOLLOWING"):
-		return plan.Bound{Kind: plan.UnboundedFollowing}
-	case p.accept("CURRENT", "ROW"):
-		return plan.Bound{Kind: plan.CurrentRow}
-	}
-	offset := p.value()
-	if p.accept("PRECEDING") {
-		return plan.Bound{Kind: plan.Preceding, Offset: offset}
-	}
-	if !p.accept("FOLLOWING") {
-		p.unexpected("PRECEDING or FOLLOWING")
-	}
-	return plan.Bound{Kind: plan.Following, Offset: offset}
 }
