@@ -49,6 +49,9 @@ func Lambda(body Expr, params ...string) Expr {
 	return wrap(&plan.Arrow{Params: slices.Clone(params), Body: body.syntax()})
 }
 
+// String spells e for people to read. It is not always SQL.
+func (e Expr) String() string { return plan.FormatExpr(e.syntax()) }
+
 // As names the value, or each of a table function's columns.
 func (e Expr) As(names ...string) Expr {
 	if len(names) == 0 {

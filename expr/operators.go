@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/weft/weft/internal/plan"
@@ -43,8 +44,16 @@ func (e Expr) Ge(other any) Expr { return e.operator(plan.Ge, other) }
 // Between is e BETWEEN low AND high, both included.
 func (e Expr) Between(low, high any) Expr { return e.Ge(low).And(e.Le(high)) }
 
-// In is e IN (values). With no values it is false.
+// In is e IN (values). A lone slice, other than of bytes, is spread. With no values it is false.
 func (e Expr) In(values ...any) Expr {
+	if len(values) == 1 {
+		if list := reflect.ValueOf(values[0]); list.Kind() == reflect.Slice && list.Type().Elem().Kind() != reflect.Uint8 {
+			values = make([]any, list.Len())
+			for i := range values {
+				values[i] = list.Index(i).Interface()
+			}
+		}
+	}
 	if len(values) == 0 {
 		return Lit(false)
 	}

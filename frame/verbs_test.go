@@ -50,7 +50,7 @@ func verbsAndTheirSQL(s *frame.Session) map[string]*frame.DataFrame {
 			k.Gt(1).And(v.Ne("a")).And(id.Le(7)).Or(k.IsNotNull().Not())),
 		"SELECT -k - 1L AS a, k * 2L / 4L AS b, k % 2L AS c, k <=> NULL AS d, k BETWEEN 2 AND 3 AS e, k IN (1, 5) AS f, false AS g FROM lhs": lhs.Select(
 			k.Neg().Sub(1).As("a"), k.Mul(2).Div(4).As("b"), k.Mod(2).As("c"), k.EqNullSafe(nil).As("d"),
-			k.Between(2, 3).As("e"), k.In(1, 5).As("f"), k.In().As("g")),
+			k.Between(2, 3).As("e"), k.In(1, 5).And(k.In([]int{5, 1})).As("f"), k.In().As("g")),
 		"SELECT v LIKE '_' AS a, v ILIKE 'A' AS b, v RLIKE '[bc]' AS c, v IS NULL AS d, v = 'v' AS e FROM lhs": lhs.Select(
 			v.Like("_").As("a"), v.ILike("A").As("b"), v.RLike("[bc]").As("c"), v.IsNull().As("d"), v.Eq("v").As("e")),
 		"SELECT CASE WHEN k < 2 THEN 'low' WHEN k >= 5 THEN 'high' ELSE v END AS c FROM lhs": lhs.Select(
@@ -59,6 +59,9 @@ func verbsAndTheirSQL(s *frame.Session) map[string]*frame.DataFrame {
 		"SELECT st.a AS a, m['a'] AS b, transform(ai, x -> x + n) AS c FROM colls": colls.Select(
 			expr.Col("st").Field("a").As("a"), expr.Col("m").Index("a").As("b"),
 			expr.Call("transform", "ai", expr.Lambda(expr.Col("x").Add(expr.Col("n")), "x")).As("c")),
+		"SELECT date_add(hired, 1), round(salary, 1), substr(name, 2), lag(age, 2) OVER (ORDER BY id) AS l FROM emp": emp.Select(
+			expr.Call("date_add", "hired", 1), expr.Call("round", "salary", 1), expr.Call("substr", "name", 2),
+			expr.Call("lag", "age", 2).Over(expr.OrderBy("id")).As("l")),
 		"SELECT id FROM emp WHERE hired < DATE '2019-01-01'": emp.Filter(
 			expr.Col("hired").Lt(time.Date(2019, 1, 1, 0, 0, 0, 0, time.UTC))).Select("id"),
 
@@ -138,7 +141,7 @@ func TestVerbsKeepTheirErrorsForLater(t *testing.T) {
 	df, a := frame.SQL("SELECT 1 AS a, 'x' AS name"), expr.Col("a")
 	var missing *frame.DataFrame
 	for want, bad := range map[string]*frame.DataFrame{
-		"did you mean `name`":          df.Rename("nmae", "x").Limit(1),
+		"did you mean `name`":          df.Rename("namee", "x").Limit(1),
 		"no column named `b`":          df.Drop("b"),
 		`no column named "c"`:          df.DropNulls("c"),
 		"only a column can be dropped": df.Drop(a.Add(1)),
@@ -194,6 +197,20 @@ func TestLongChains(t *testing.T) {
 	} {
 		if got, err := sqltest.Collect(t.Context(), df); err != nil || got.String() != "1001" {
 			t.Errorf("%s gives %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestSampleIgnoresWorkers(t *testing.T) {
+	var first sqltest.Result
+	for _, workers := range []int{1, 3} {
+		sample := frame.SQL("FROM range(1000000)").Sample(0.25, 7).Agg(agg.Count("*").Between(245_000, 255_000), agg.Sum("id"))
+		got, err := sqltest.Collect(t.Context(), sample, frame.Workers(workers))
+		if first.Rows == nil {
+			first = got
+		}
+		if err != nil || !strings.HasPrefix(got.String(), "true") || got.String() != first.String() {
+			t.Errorf("%d workers give %v, %v; one gives %v", workers, got, err, first)
 		}
 	}
 }
