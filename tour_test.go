@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,6 +15,9 @@ import (
 
 // TestTour builds the tour as a user would: in a module of its own, without cgo.
 func TestTour(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the library again")
+	}
 	read := func(path string) string {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -31,7 +36,10 @@ func TestTour(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	cmd := exec.CommandContext(t.Context(), "go", "run", "-trimpath", ".")
+	// Built as this test was, the dependencies come from the build cache.
+	info, _ := debug.ReadBuildInfo()
+	trimmed := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-trimpath", Value: "true"})
+	cmd := exec.CommandContext(t.Context(), "go", "run", "-trimpath="+strconv.FormatBool(trimmed), ".")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 	got, err := cmd.CombinedOutput()
 	if want := read(testenv.Shared(t, "api", "tour.out")); err != nil || string(got) != want {

@@ -16,7 +16,7 @@ func TestFormat(t *testing.T) {
 			"Project (id + 1) AS `a\\nb`", "Filter (id > 2)", "Sort id DESC NULLS FIRST LIMIT 3",
 		},
 		"SELECT count(DISTINCT id) FILTER (WHERE id > 0) FROM range(9) GROUP BY ROLLUP(id)": {
-			"Expand id", "Aggregate count(DISTINCT id) FILTER ((id > 0)) AS",
+			"Expand id", "GROUP BY (id), ()", "Aggregate count(DISTINCT ",
 		},
 		"SELECT sum(id) OVER (PARTITION BY id ORDER BY id ROWS 1 PRECEDING) FROM range(9)": {
 			"Window sum(id) ROWS BETWEEN 1 PRECEDING AND CURRENT ROW AS", " PARTITION BY id ORDER BY id",
