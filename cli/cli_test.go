@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -173,12 +174,15 @@ func TestFunctions(t *testing.T) {
 	}
 }
 
-// startEndless runs a script whose last query never ends, and returns once it has printed a line.
-func startEndless(t *testing.T, flags, script string) (cmd *exec.Cmd, stdout io.Closer, stderr *bytes.Buffer) {
+const endless = "SELECT id FROM t, range(1000000000000000) WHERE id % 1000 = 0"
+
+// start runs a script, and returns once it has printed a line.
+func start(t *testing.T, stdin io.Reader, flags, script string) (cmd *exec.Cmd, stdout io.Closer, stderr *bytes.Buffer) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has neither SIGPIPE nor a way to send Ctrl-C")
 	}
-	cmd, stderr = command(t, folder(t), sqlArgs(flags, script+"SELECT id FROM t, range(1000000000000000) WHERE id % 1000 = 0")...)
+	cmd, stderr = command(t, folder(t), sqlArgs(flags, script)...)
+	cmd.Stdin = cmp.Or(stdin, cmd.Stdin)
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -203,7 +207,7 @@ func checkEnd(t *testing.T, cmd *exec.Cmd, stderr *bytes.Buffer, status int, mes
 }
 
 func TestClosedPipeEndsQuietly(t *testing.T) {
-	cmd, stdout, stderr := startEndless(t, "-t t=- --format csv", "")
+	cmd, stdout, stderr := start(t, nil, "-t t=- --format csv", endless)
 	if err := stdout.Close(); err != nil {
 		t.Fatal(err)
 	}
@@ -211,12 +215,37 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 }
 
 func TestInterruptLeavesEarlierOutput(t *testing.T) {
-	cmd, _, stderr := startEndless(t, "-t t=- -o people.csv", "TABLE t; ")
+	cmd, _, stderr := start(t, nil, "-t t=- -o people.csv", "TABLE t; "+endless)
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
 	checkEnd(t, cmd, stderr, 130, "weft: interrupted\n")
 	if text, err := os.ReadFile(filepath.Join(cmd.Dir, "people.csv")); err != nil || string(text) != files["people.csv"] {
 		t.Errorf("the earlier output is now %.40q, %v", text, err)
+	}
+}
+
+func TestInterruptWhileWaitingForInput(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	defer w.Close()
+	cmd, _, stderr := start(t, r, "-t t=-", "SELECT 1; TABLE t")
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	checkEnd(t, cmd, stderr, 130, "weft: interrupted\n")
+}
+
+func TestGen(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "weft_gen.go"), []byte("package mine\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd, stderr := command(t, dir, "gen")
+	if err := cmd.Run(); err == nil || !strings.Contains(stderr.String(), "was not written by weft gen") {
+		t.Errorf("got %v: %s", err, stderr)
 	}
 }

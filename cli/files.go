@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -148,10 +148,10 @@ func (given fileFlags) options(table string, tables map[string]bool) (opts []fra
 	return opts, nil
 }
 
-func read(path string, opts []frame.Option) *frame.DataFrame {
+func read(ctx context.Context, path string, opts []frame.Option) *frame.DataFrame {
 	opts = append(opts, frame.OnWarning(func(message string) { report("warning: " + message) }))
 	if path == stdinPath {
-		return frame.ReadCSV("standard input", append(opts, frame.FromReader(os.Stdin))...)
+		return frame.ReadCSV("standard input", append(opts, frame.FromReader(stdin(ctx)))...)
 	}
 	return frame.Read(path, opts...)
 }

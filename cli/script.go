@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -53,7 +54,7 @@ func parseScript(script string) ([]statement, error) {
 }
 
 // readScript returns the SQL in the arguments or else in a file.
-func readScript(args []string, path string) (string, error) {
+func readScript(ctx context.Context, args []string, path string) (string, error) {
 	switch {
 	case len(args) > 1:
 		return "", fmt.Errorf("expected one query, but found %d arguments; put quotes around it, and = before the value of a flag that needs none", len(args))
@@ -62,15 +63,18 @@ func readScript(args []string, path string) (string, error) {
 	case len(args) == 1:
 		return args[0], nil
 	}
-	file := os.Stdin
-	if path != stdinPath {
-		var err error
-		if file, err = os.Open(path); err != nil {
+	var source io.Reader
+	if path == stdinPath {
+		source = stdin(ctx)
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
 			return "", err
 		}
 		defer file.Close()
+		source = file
 	}
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)))
+	text, err := io.ReadAll(transform.NewReader(source, unicode.BOMOverride(encoding.UTF8Validator)))
 	if err != nil {
 		return "", fmt.Errorf("reading %s: %w", path, err)
 	}

@@ -40,7 +40,7 @@ A path's extension picks its format, and a path may be a folder or a glob. The f
 			if err != nil {
 				return err
 			}
-			script, err := readScript(args, f.script)
+			script, err := readScript(cmd.Context(), args, f.script)
 			if err != nil {
 				return err
 			}
@@ -82,7 +82,7 @@ func (f *sqlFlags) sessionOptions(cmd *cobra.Command) (opts []frame.Option, err 
 		if err != nil {
 			return nil, err
 		}
-		opts = append(opts, in.table(in.name, read(in.path, reading)))
+		opts = append(opts, in.table(in.name, read(cmd.Context(), in.path, reading)))
 	}
 	return opts, err
 }

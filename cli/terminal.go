@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -15,6 +16,17 @@ import (
 
 // errOutputClosed says that whatever reads the results has had enough, which is no failure.
 var errOutputClosed = errors.New("standard output is closed")
+
+// stdin returns standard input as a reader that stops waiting when ctx ends.
+func stdin(ctx context.Context) io.Reader {
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, os.Stdin)
+		w.CloseWithError(err)
+	}()
+	return r
+}
 
 // harmless escapes all that could steer a terminal, but for line breaks and tabs.
 func harmless(text string) string {
