@@ -16,7 +16,7 @@ import (
 // Functions returns the family.
 func Functions() []*function.Function {
 	return slices.Concat(counts(), sums(), extremes(), logic(), picks(), moments(), regressions(),
-		collections(), percentiles(), []*function.Function{approxCountDistinct()})
+		collections(), percentiles(), groupings(), []*function.Function{approxCountDistinct()})
 }
 
 type binder = func(*function.Request) (*function.Bound, error)
