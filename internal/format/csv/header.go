@@ -36,7 +36,7 @@ func (s *sample) startsTable(top, row int) bool {
 		below += min(r.filled, 1)
 	}
 	if width < 2 || header.filled < width-1 || header.filled < 2 || header.flawed || below == 0 || 2*s.alike(row) <= below ||
-		slices.ContainsFunc(header.cells, s.isValue) {
+		slices.ContainsFunc(header.cells, s.isValue) || header.spaced && strings.HasPrefix(header.cells[0], "# ") {
 		return false
 	}
 	overValues := false

@@ -66,7 +66,6 @@ const (
 	sawClock
 	sawAssent // true or yes: NO alone is more likely a country
 	sawCode   // digits with a leading zero or plus
-	sawGroups // what looks like a number with separators or signs of another kind
 )
 
 // A Column is the evidence about one column's values. The zero Column has seen none.
@@ -142,13 +141,16 @@ func (c *Column) observeStray(text string) {
 		c.stray = strings.Clone(fault.Shorten(text, 40))
 	}
 	c.strays++
-	switch digits := strings.TrimPrefix(text, "-"); {
-	case text == "" || strings.Trim(digits, "0123456789") == "" || text[0] == '+':
-		c.marks |= sawCode
-	case strings.Trim(text, "0123456789.,'()-−%$€£ \u00a0\u202f") == "" && strings.ContainsAny(text, "0123456789") &&
-		strings.Count(text, "-") < 2 && len(text) < 20:
-		c.marks |= sawGroups
-	}
+	c.mark(sawCode, strings.Trim(strings.TrimPrefix(text, "-"), digitChars) == "" || text[0] == '+')
+}
+
+const digitChars = "0123456789"
+
+// looksNumeric reports whether text is digits dressed as people write amounts.
+func looksNumeric(text string) bool {
+	bare := strings.Trim(text, "()-−%$€£ ")
+	return strings.Trim(bare, digitChars+".,' \u00a0\u202f") == "" && strings.ContainsAny(bare, digitChars) &&
+		(strings.Count(bare, ".") < 2 || isGrouped(bare, '.') && len(bare) < len("192.168.100.200"))
 }
 
 func (c *Column) mark(m marks, seen bool) {
@@ -194,7 +196,7 @@ func asText(doubt string, args ...any) Verdict {
 func (c *Column) Verdict(besideCommas bool) Verdict {
 	left := ^c.ruledOut
 	switch {
-	case c.strays > 0 && !c.saw(sawCode) && (c.saw(sawGroups) || !c.IsText() && c.values >= c.strays):
+	case c.strays > 0 && !c.saw(sawCode) && (looksNumeric(c.stray) || !c.IsText() && c.values >= c.strays):
 		return asText("%q is not a plain number, date or boolean; if it stands for NULL, list it in the NULL words option", c.stray)
 	case c.values == 0 || c.strays > 0:
 		return asText("")
