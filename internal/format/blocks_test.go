@@ -109,6 +109,9 @@ func TestBlocksMayEndAnywhere(t *testing.T) {
 	for i := range 150 {
 		body := randomText(r, 1+i*i/4, "x", "12", ",", ",", "\n", "\r\n", `"`, `""`, " ", `"a,`+"\n"+`b"`)
 		checkBlocks(t, csv.Format, "a,b\n"+body+"x\"\n")
+		// Padding that is rare leaves most batches on the path that doesn't look for it.
+		padded := "a,b\n" + strings.Repeat("x,12\n", i) + randomText(r, 1, " x,12\n", "x ,12\n", "x, 12\n", "x,12 \n", "x,12 ")
+		check(t, query("SELECT DISTINCT * FROM t", frame.ReadCSV("t", frame.FromReader(strings.NewReader(padded)))), "a string, b bigint | x, 12")
 	}
 	var records []map[string]any
 	for i := range 300 {

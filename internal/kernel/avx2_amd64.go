@@ -45,3 +45,12 @@ func subInt64(out *int64, x *int64, y *int64, xStep int, yStep int, blocks int) 
 
 //go:noescape
 func selectRows(rows *int32, mask *bool, flip uint32, positions *[256][8]uint8, blocks int) int
+
+//go:noescape
+func matchBytes(out *uint64, text *byte, values *byte, blocks int)
+
+//go:noescape
+func bitPositions(out *int32, words *uint64, base int32, count int) int
+
+//go:noescape
+func shortNumbers(mantissas *int64, scales *int8, text *byte, spans *int32, shuffles *uint8, lastStart int, count int) int

@@ -1014,3 +1014,217 @@ block:
 	MOVQ      DI, ret+40(FP)
 	VZEROUPPER
 	RET
+
+// func matchBytes(out *uint64, text *byte, values *byte, blocks int)
+// Requires: AVX, AVX2
+TEXT ·matchBytes(SB), NOSPLIT, $0-32
+	MOVQ         out+0(FP), AX
+	MOVQ         text+8(FP), CX
+	MOVQ         values+16(FP), DX
+	MOVQ         blocks+24(FP), BX
+	VPBROADCASTB (DX), Y0
+	VPBROADCASTB 1(DX), Y1
+	VPBROADCASTB 2(DX), Y2
+
+block:
+	VMOVDQU   (CX), Y3
+	VPMINUB   Y2, Y3, Y4
+	VPCMPEQB  Y0, Y3, Y5
+	VPMOVMSKB Y5, DX
+	MOVL      DX, (AX)
+	VPCMPEQB  Y1, Y3, Y5
+	VPMOVMSKB Y5, DX
+	MOVL      DX, 8(AX)
+	VPCMPEQB  Y2, Y3, Y5
+	VPMOVMSKB Y5, DX
+	MOVL      DX, 16(AX)
+	VPCMPEQB  Y4, Y3, Y3
+	VPMOVMSKB Y3, DX
+	MOVL      DX, 24(AX)
+	VMOVDQU   32(CX), Y3
+	VPMINUB   Y2, Y3, Y4
+	VPCMPEQB  Y0, Y3, Y5
+	VPMOVMSKB Y5, DX
+	MOVL      DX, 4(AX)
+	VPCMPEQB  Y1, Y3, Y5
+	VPMOVMSKB Y5, DX
+	MOVL      DX, 12(AX)
+	VPCMPEQB  Y2, Y3, Y5
+	VPMOVMSKB Y5, DX
+	MOVL      DX, 20(AX)
+	VPCMPEQB  Y4, Y3, Y3
+	VPMOVMSKB Y3, DX
+	MOVL      DX, 28(AX)
+	ADDQ      $0x40, CX
+	ADDQ      $0x20, AX
+	DECQ      BX
+	JNZ       block
+	VZEROUPPER
+	RET
+
+// func bitPositions(out *int32, words *uint64, base int32, count int) int
+// Requires: BMI, POPCNT
+TEXT ·bitPositions(SB), NOSPLIT, $0-40
+	MOVQ out+0(FP), AX
+	MOVQ words+8(FP), CX
+	MOVQ count+24(FP), DX
+	MOVL base+16(FP), BX
+	XORQ SI, SI
+
+word:
+	MOVQ    (CX), R8
+	LEAQ    (AX)(SI*4), DI
+	POPCNTQ R8, R9
+	ADDQ    R9, SI
+
+run:
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, (DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 4(DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 8(DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 12(DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 16(DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 20(DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 24(DI)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDL   BX, R9
+	MOVL   R9, 28(DI)
+	ADDQ   $0x20, DI
+	TESTQ  R8, R8
+	JNZ    run
+	ADDL   $0x40, BX
+	ADDQ   $0x08, CX
+	DECQ   DX
+	JNZ    word
+	MOVQ   SI, ret+32(FP)
+	RET
+
+// func shortNumbers(mantissas *int64, scales *int8, text *byte, spans *int32, shuffles *uint8, lastStart int, count int) int
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·shortNumbers(SB), NOSPLIT, $0-64
+	MOVL         $0x30303030, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x76767676, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x010a010a, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x00010064, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00012710, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         mantissas+0(FP), AX
+	MOVQ         scales+8(FP), CX
+	MOVQ         text+16(FP), DX
+	MOVQ         spans+24(FP), BX
+	MOVQ         shuffles+32(FP), SI
+	MOVQ         count+48(FP), DI
+	XORQ         R14, R14
+
+span:
+	MOVL  (BX), R8
+	MOVL  4(BX), R9
+	MOVQ  lastStart+40(FP), R13
+	CMPQ  R8, R13
+	JA    other
+	SUBQ  R8, R9
+	ADDQ  DX, R8
+	XORL  R10, R10
+	CMPB  (R8), $0x2d
+	SETEQ R10
+	ADDQ  R10, R8
+	SUBQ  R10, R9
+	CMPQ  R9, $0x0f
+	JA    other
+
+	// Mark the bytes that aren't digits, and the end.
+	VPXOR     (R8), X0, X5
+	VPADDUSB  X1, X5, X6
+	VPMOVMSKB X6, R11
+	BTSL      R9, R11
+	TZCNTL    R11, R12
+	JEQ       other
+
+	// A zero can't be followed by a digit.
+	MOVBLZX (R8), R13
+	XORL    $0x30, R13
+	BTL     $0x01, R11
+	ADCL    $0x00, R13
+	JEQ     other
+	XORL    R13, R13
+	CMPQ    R12, R9
+	JEQ     convert
+
+	// The one byte that isn't a digit must be a point, and not the last.
+	CMPB   (R8)(R12*1), $0x2e
+	JNE    other
+	BLSRL  R11, R11
+	TZCNTL R11, R13
+	CMPQ   R13, R9
+	JNE    other
+	SUBQ   R12, R13
+	DECQ   R13
+	JEQ    other
+
+convert:
+	MOVB       R13, (CX)
+	SHLQ       $0x04, R9
+	ADDQ       R12, R9
+	SHLQ       $0x04, R9
+	VPSHUFB    (SI)(R9*1), X5, X5
+	VPMADDUBSW X2, X5, X5
+	VPMADDWD   X3, X5, X5
+	VPACKUSDW  X5, X5, X5
+	VPMADDWD   X4, X5, X5
+	VMOVQ      X5, R13
+	MOVL       R13, R8
+	SHRQ       $0x20, R13
+	IMUL3Q     $0x05f5e100, R8, R8
+	ADDQ       R13, R8
+	CMPQ       R8, R10
+	JLT        other
+	NEGQ       R10
+	XORQ       R10, R8
+	SUBQ       R10, R8
+	MOVQ       R8, (AX)
+	CMPQ       R12, R14
+	CMOVQGT    R12, R14
+
+next:
+	ADDQ $0x08, BX
+	ADDQ $0x08, AX
+	INCQ CX
+	DECQ DI
+	JNZ  span
+	MOVQ R14, ret+56(FP)
+	VZEROUPPER
+	RET
+
+other:
+	MOVB $0xff, (CX)
+	JMP  next

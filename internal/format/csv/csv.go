@@ -6,12 +6,14 @@
 package csv
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -121,7 +123,7 @@ func (r *reader) selectRows() error {
 		}
 		if last-first != width && reason == "" {
 			filled := last
-			for filled > first && x.cell(filled-1).isNull() {
+			for filled > first && isNull(x.cell(filled-1)) {
 				filled--
 			}
 			if filled == first {
@@ -148,19 +150,41 @@ func plural(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// column returns the cells of one column, and whether any may have been in quotes.
-func (r *reader) column(column int) (cells []cell, unusual bool) {
+// column returns the cells of one column.
+func (r *reader) column(column int) []cell {
 	cells, ends, text := r.cells[:len(r.rows)], r.index.ends[column:], r.index.padded
+	if !r.index.dressed && (!r.index.dressedLast || column < len(r.names)-1) {
+		for i, first := range r.rows {
+			bounds := ends[first : first+2]
+			c := cell{From: bounds[0] + 1, To: bounds[1]}
+			if c.From == c.To {
+				c = cell{}
+			}
+			cells[i] = c
+		}
+		return cells
+	}
 	for i, first := range r.rows {
 		from, to := ends[first]+1, ends[first+1]
+		if to-from > 1 && text[to-1] == '\r' {
+			to--
+		}
 		// Quotes and padding all come before # in ASCII.
-		if from < to && text[from] > '"' && text[to-1] > '"' {
-			cells[i] = cell{from, to}
-		} else {
-			cells[i], unusual = r.index.cell(first+int32(column)), true
+		switch {
+		case from < to && text[from] > '"' && text[to-1] > '"':
+			cells[i] = cell{From: from, To: to}
+		case to-from > 1 && text[from] == '"' && text[to-1] == '"':
+			cells[i] = cell{From: from + 1, To: to - 1}
+		default:
+			cells[i] = r.index.cell(first + int32(column))
 		}
 	}
-	return cells, unusual
+	return cells
+}
+
+// allZero reports whether all the cells were short integers.
+func allZero(scales []int8) bool {
+	return bytes.Count(vec.Reinterpret[byte](scales), []byte{0}) == len(scales)
 }
 
 func (s *syntax) Observe(b *format.Block, table *infer.Shape) (rows int64, err error) {
@@ -185,19 +209,23 @@ func (s *syntax) Observe(b *format.Block, table *infer.Shape) (rows int64, err e
 }
 
 func (r *reader) observe(column int, c *infer.Column) {
-	cells, _ := r.column(column)
+	cells := r.column(column)
 	rules := &r.options.Rules
 	// Short numbers are taken in bulk, unless they might be something else.
 	bulk := r.readings&infer.Point != 0 && c.Allows(infer.Point) && !r.hasNumericNull() && (rules.Pattern == nil || !c.Allows(infer.Patterned))
 	mayGroup := r.readings&infer.Comma != 0 && c.Allows(infer.Comma)
 	scales, count, whole, most := r.scales[:len(cells)], 0, 0, int8(0)
 	if bulk {
-		whole = r.readShortNumbers(cells)
+		if whole = kernel.ShortNumbers(r.mantissas, scales, r.index.padded, cells); allZero(scales) {
+			count, scales = len(scales), nil
+		}
+	} else {
+		vec.Fill(scales, -1)
 	}
-	for i, cell := range cells {
-		if bulk && scales[i] >= 0 && (!mayGroup || scales[i] != 3) {
-			count, most = count+1, max(most, scales[i])
-		} else if text := r.index.content(cell); !cell.isNull() && (rules.NullWords == nil || !rules.IsMissing(text)) {
+	for i, scale := range scales {
+		if scale >= 0 && (!mayGroup || scale != 3) {
+			count, most = count+1, max(most, scale)
+		} else if text := r.index.content(cells[i]); !isNull(cells[i]) && (rules.NullWords == nil || !rules.IsMissing(text)) {
 			if c.Observe(text, r.readings, rules); c.IsText() {
 				break
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -72,10 +73,10 @@ func (d *decoder) decode(t *target) *vec.Vector {
 	if t.column < 0 {
 		return vec.AllNull(d.arena, t.Type, len(d.rows))
 	}
-	cells, unusual := d.column(t.column)
+	cells := d.column(t.column)
 	switch vec.LayoutOf(t.Type) {
 	case vec.String:
-		return d.decodeStrings(t, cells, unusual)
+		return d.decodeStrings(t, cells)
 	case vec.Bool, vec.Int8:
 		return decodeIntegers[int8](d, t, cells)
 	case vec.Int16:
@@ -95,10 +96,10 @@ func (d *decoder) decode(t *target) *vec.Vector {
 }
 
 // shortNumbers returns the scales of the cells, all negative if t has no use for them.
-func (d *decoder) shortNumbers(t *target, cells []cell) []int8 {
+func (d *decoder) shortNumbers(t *target, cells []cell, mantissas []int64) []int8 {
 	scales, kind := d.scales[:len(cells)], t.Type.Kind()
 	if kind.IsNumber() && kind != types.KindFloat && t.Readings&infer.Point != 0 && !d.hasNumericNull() {
-		d.readShortNumbers(cells)
+		kernel.ShortNumbers(mantissas, scales, d.index.padded, cells)
 	} else {
 		vec.Fill(scales, -1)
 	}
@@ -108,7 +109,14 @@ func (d *decoder) shortNumbers(t *target, cells []cell) []int8 {
 // decodeIntegers decodes any type whose values have the width of T.
 func decodeIntegers[T int8 | int16 | int32 | int64](d *decoder, t *target, cells []cell) *vec.Vector {
 	v, values := vec.NewUnset[T](d.arena, t.Type, len(cells))
-	scales, mantissas := d.shortNumbers(t, cells), d.mantissas[:len(cells)]
+	mantissas, inPlace := any(values).([]int64)
+	if !inPlace {
+		mantissas = d.mantissas[:len(cells)]
+	}
+	scales := d.shortNumbers(t, cells, mantissas)
+	if t.Type == types.BigIntType && allZero(scales) {
+		return v
+	}
 	want, limit := t.Type.Scale(), int64(math.MaxInt64)
 	if t.Type.Kind() == types.KindDecimal {
 		limit = int64(decimal.Pow10(t.Type.Precision()).Lo)
@@ -123,12 +131,14 @@ func decodeIntegers[T int8 | int16 | int32 | int64](d *decoder, t *target, cells
 	return v
 }
 
+var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
 func (d *decoder) decodeDoubles(t *target, cells []cell) *vec.Vector {
 	v, values := vec.NewUnset[float64](d.arena, t.Type, len(cells))
-	scales, mantissas := d.shortNumbers(t, cells), d.mantissas[:len(cells)]
+	scales, mantissas := d.shortNumbers(t, cells, d.mantissas), d.mantissas[:len(cells)]
 	for i, scale := range scales {
 		if scale >= 0 { // both sides are exact, so the division rounds correctly
-			values[i] = float64(mantissas[i]) / float64(powersOfTen[scale&15])
+			values[i] = float64(mantissas[i]) / powersOfTen[scale&15]
 		} else {
 			values[i] = math.Float64frombits(d.parse(t, v, i).Lo)
 		}
@@ -139,7 +149,7 @@ func (d *decoder) decodeDoubles(t *target, cells []cell) *vec.Vector {
 // parse returns the bits of one value of v, or makes it NULL.
 func (d *decoder) parse(t *target, v *vec.Vector, row int) decimal.Int128 {
 	c := d.cells[row]
-	if text := d.index.text[c.from:c.to]; text != "" && (t.Rules.NullWords == nil || !t.Rules.IsMissing(text)) {
+	if text := d.index.text[c.From:c.To]; text != "" && (t.Rules.NullWords == nil || !t.Rules.IsMissing(text)) {
 		if bits, ok := t.Parse(text); ok {
 			return bits
 		}
@@ -161,37 +171,46 @@ func (d *decoder) noteMisfit(t *target, row int, text string) {
 }
 
 // decodeStrings copies the cells, since the block's memory is reused.
-func (d *decoder) decodeStrings(t *target, cells []cell, unusual bool) *vec.Vector {
-	const short = 16 // bytes, which move as one
-	v, values := vec.NewUnset[string](d.arena, t.Type, len(cells))
-	size := 0
-	for _, c := range cells {
-		size += int(c.to - c.from)
-	}
-	text, copied := d.index.padded, d.arena.Text(size + short)[:size+short]
-	all, at := vec.StringOf(copied), 0
+func (d *decoder) decodeStrings(t *target, cells []cell) *vec.Vector {
+	offsets, size, hasNulls := vec.Scratch[int](d.arena, len(cells)+1), 0, false
 	for i, c := range cells {
-		n := int(c.to - c.from)
-		if n <= short {
-			*(*[short]byte)(copied[at:]) = [short]byte(text[c.from:])
-		} else {
-			copy(copied[at:], text[c.from:c.to])
+		offsets[i], size, hasNulls = size, size+int(c.To-c.From), hasNulls || isNull(c)
+	}
+	offsets[len(cells)] = size
+	text := copyCells(d.arena.Text(size+shortCell), d.index.padded, cells)
+	if strings.Contains(vec.StringOf(text), `"`) { // which may be doubled
+		text = text[:0]
+		for i, c := range cells {
+			text = append(text, d.index.content(c)...)
+			offsets[i+1] = len(text)
 		}
-		values[i] = all[at : at+n]
+	}
+	all := d.arena.Seal(text)
+	var nulls []bool
+	if words := t.Rules.NullWords != nil; hasNulls || words {
+		nulls = vec.Scratch[bool](d.arena, len(cells))
+		for i, c := range cells {
+			nulls[i] = isNull(c) || words && t.Rules.IsMissing(all[offsets[i]:offsets[i+1]])
+		}
+	}
+	return vec.NewPacked(d.arena, t.Type, all, offsets, nulls)
+}
+
+// shortCell is how many bytes move as one. Both sides of a copy have that many to spare.
+const shortCell = 16
+
+func copyCells(dst, text []byte, cells []cell) []byte {
+	dst = dst[:cap(dst)]
+	at := 0
+	for _, c := range cells {
+		from, n := int(c.From), int(c.To-c.From)
+		if n <= shortCell {
+			moved := [shortCell]byte(text[from : from+shortCell])
+			*(*[shortCell]byte)(dst[at : at+shortCell]) = moved
+		} else {
+			copy(dst[at:], text[from:from+n])
+		}
 		at += n
 	}
-	d.arena.Seal(copied[:size])
-	if !unusual && t.Rules.NullWords == nil {
-		return v
-	}
-	hasDoubled := strings.Contains(all[:size], `""`)
-	for i, c := range cells {
-		if hasDoubled && strings.Contains(values[i], `""`) {
-			values[i] = d.arena.String(vec.BytesOf(d.index.content(c)))
-		}
-		if c.isNull() || t.Rules.NullWords != nil && t.Rules.IsMissing(values[i]) {
-			v.SetNull(d.arena, i)
-		}
-	}
-	return v
+	return dst[:at]
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/kernel"
 )
 
 // A dialect is the bytes that end a field and a line.
@@ -44,9 +45,11 @@ type index struct {
 	ends  []int32 // the offset before the first line, then that of each delimiter
 	lines []int32 // 0, then for each line the place in ends of its last delimiter
 	flaws []int32 // the offsets of text that follows a closing quote
+	// Unless these are set, no field has padding or quotes; or none but the last of a line.
+	dressed, dressedLast bool
 
 	// These carry over from one word of the masks to the next.
-	inside, afterBreak, afterClose uint64
+	inside, afterBreak, afterClose, afterLow uint64
 }
 
 // A stop is why an index could go no further than its lines.
@@ -64,21 +67,16 @@ func (x *index) count() int { return len(x.lines) - 1 }
 // start returns the offset of a line, which may be the one after the last.
 func (x *index) start(line int) int { return min(int(x.ends[x.lines[line]])+1, len(x.text)) }
 
+// step is how many bytes are indexed at a time.
+const step = 1024
+
 // scan indexes up to so many lines from an offset: at least one, unless it stops.
 func (x *index) scan(from, lines int) stop {
-	const step, enoughFields = 1024, 1 << 19
+	const enoughFields = 1 << 19
 	x.ends, x.lines, x.flaws = append(x.ends[:0], int32(from-1)), append(x.lines[:0], 0), x.flaws[:0]
-	x.inside, x.afterBreak, x.afterClose = 0, 1, 0
-	var buffer [step / 64]masks
+	x.inside, x.afterBreak, x.afterClose, x.afterLow, x.dressed, x.dressedLast = 0, 1, 0, 0, false, false
 	for ; from < len(x.text); from += step {
-		size := min(step, len(x.text)-from)
-		words := buffer[:(size+63)/64]
-		classify(words, x.padded[from:from+64*len(words)], x.separator, x.lineEnd)
-		if tail := size % 64; tail != 0 {
-			last, keep := &words[len(words)-1], uint64(1)<<tail-1
-			*last = masks{last.separators & keep, last.lineEnds & keep, last.quotes & keep}
-		}
-		x.record(words, from)
+		x.record(from, min(step, len(x.text)-from))
 		if x.count() >= lines || x.count() > 0 && len(x.ends) > enoughFields {
 			x.lines = x.lines[:min(len(x.lines), lines+1)]
 			return noStop
@@ -91,36 +89,44 @@ func (x *index) scan(from, lines int) stop {
 		return unclosedQuote
 	}
 	if x.start(x.count()) < len(x.text) {
+		x.dressedLast = true
 		x.ends, x.lines = append(x.ends, int32(len(x.text))), append(x.lines, int32(len(x.ends)))
 	}
 	return noStop
 }
 
-func (x *index) record(words []masks, offset int) {
-	n := len(x.ends)
-	ends := slices.Grow(x.ends, 64*len(words)+8)
-	ends = ends[:cap(ends)]
-	for i, m := range words {
-		base, delimiters := int32(offset+64*i), m.separators|m.lineEnds
-		if m.quotes|x.inside|x.afterClose != 0 {
-			delimiters &^= x.quoted(m.quotes, delimiters, int(base))
+func (x *index) record(from, size int) {
+	const separators, lineEnds, quotes, lows = 0, 1, 2, 3 // quotes and padding are all low in ASCII
+	var room [step / 64]kernel.Matches
+	var words [step / 64]uint64
+	matches := room[:(size+63)/64]
+	kernel.MatchBytes(matches, x.padded[from:], [3]byte{x.separator, x.lineEnd, '"'})
+	if tail, last := size%64, &matches[len(matches)-1]; tail != 0 {
+		for i := range last {
+			last[i] &= 1<<tail - 1
+		}
+	}
+	before := len(x.ends) - 1
+	for i := range matches {
+		m := &matches[i]
+		delimiters := m[separators] | m[lineEnds]
+		if low := m[lows] &^ delimiters; low|x.afterLow != 0 {
+			afterLow := low<<1 | x.afterLow
+			x.dressed = x.dressed || m[quotes]|afterLow&m[separators]|low&(delimiters<<1|x.afterBreak) != 0
+			x.dressedLast, x.afterLow = x.dressedLast || afterLow&m[lineEnds] != 0, low>>63
+		}
+		if m[quotes]|x.inside|x.afterClose != 0 {
+			delimiters &^= x.quoted(m[quotes], delimiters, from+64*i)
 		} else {
 			x.afterBreak = delimiters >> 63
 		}
-		for e := m.lineEnds & delimiters; e != 0; e &= e - 1 {
-			x.lines = append(x.lines, int32(n-1+bits.OnesCount64(delimiters&(e^(e-1)))))
+		for e := m[lineEnds] & delimiters; e != 0; e &= e - 1 {
+			x.lines = append(x.lines, int32(before+bits.OnesCount64(delimiters&(e^(e-1)))))
 		}
-		// Writing in fours, past the count, spares a branch that is hard to predict.
-		at := n
-		for n += bits.OnesCount64(delimiters); at < n; at += 4 {
-			four := (*[4]int32)(ends[at:])
-			four[0], delimiters = base+int32(bits.TrailingZeros64(delimiters)), delimiters&(delimiters-1)
-			four[1], delimiters = base+int32(bits.TrailingZeros64(delimiters)), delimiters&(delimiters-1)
-			four[2], delimiters = base+int32(bits.TrailingZeros64(delimiters)), delimiters&(delimiters-1)
-			four[3], delimiters = base+int32(bits.TrailingZeros64(delimiters)), delimiters&(delimiters-1)
-		}
+		words[i], before = delimiters, before+bits.OnesCount64(delimiters)
 	}
-	x.ends = ends[:n]
+	n, ends := len(x.ends), slices.Grow(x.ends, step)
+	x.ends = ends[:n+kernel.BitPositions(ends[n:cap(ends)], words[:len(matches)], int32(from))]
 }
 
 // quoted marks the bytes of a word that are within quotes. Each quote flips the state,
@@ -159,9 +165,9 @@ func prefixXor(w uint64) uint64 {
 }
 
 // A cell is a field's content, without padding or quotes. The zero cell is NULL.
-type cell struct{ from, to int32 }
+type cell = kernel.Span
 
-func (c cell) isNull() bool { return c.to == 0 }
+func isNull(c cell) bool { return c.To == 0 }
 
 // cell returns the field that follows ends[i].
 func (x *index) cell(i int32) cell {
@@ -176,17 +182,17 @@ func (x *index) cell(i int32) cell {
 	case from == to:
 		return cell{}
 	case x.text[from] == '"' && to-from > 1:
-		return cell{from + 1, to - 1}
+		return cell{From: from + 1, To: to - 1}
 	}
-	return cell{from, to}
+	return cell{From: from, To: to}
 }
 
 // content returns a cell's text, which is a view unless it has doubled quotes.
 func (x *index) content(c cell) string {
-	if c.from > 0 && x.text[c.from-1] == '"' {
-		return strings.ReplaceAll(x.text[c.from:c.to], `""`, `"`)
+	if c.From > 0 && x.text[c.From-1] == '"' {
+		return strings.ReplaceAll(x.text[c.From:c.To], `""`, `"`)
 	}
-	return x.text[c.from:c.to]
+	return x.text[c.From:c.To]
 }
 
 // lastLineEnd returns the offset after the last line end that is outside quotes, or 0.

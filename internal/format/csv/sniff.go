@@ -130,7 +130,7 @@ func newSample(x index, from int, whole bool, o *format.Options) *sample {
 		}
 		for i := x.lines[line]; i < x.lines[line+1]; i++ {
 			c := x.cell(i)
-			if row.cells = append(row.cells, x.content(c)); !c.isNull() {
+			if row.cells = append(row.cells, x.content(c)); !isNull(c) {
 				row.filled++
 			}
 		}

@@ -36,6 +36,7 @@ func main() {
 	sum("subInt32", "int32", 4, threeOperands(VPSUBD), true)
 	sum("subInt64", "int64", 8, threeOperands(VPSUBQ), true)
 	selectRows()
+	textLoops()
 	Generate()
 }
 

@@ -1,0 +1,166 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // likewise
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func textLoops() {
+	matchBytes()
+	bitPositions()
+	shortNumbers()
+}
+
+func argument(name string) reg.Register { return Load(Param(name), GP64()) }
+
+func matchBytes() {
+	TEXT("matchBytes", NOSPLIT, "func(out *uint64, text, values *byte, blocks int)")
+	Pragma("noescape")
+	out, text, values, blocks := argument("out"), argument("text"), argument("values"), argument("blocks")
+	wanted := []reg.VecVirtual{YMM(), YMM(), YMM()}
+	for i, w := range wanted {
+		VPBROADCASTB(Mem{Base: values, Disp: i}, w)
+	}
+	Label("block")
+	for half := range 2 {
+		bytes := YMM()
+		VMOVDQU(Mem{Base: text, Disp: half * vectorBytes}, bytes)
+		least := YMM()
+		VPMINUB(wanted[2], bytes, least)
+		for i, w := range append(wanted, least) {
+			equal, mask := YMM(), GP32()
+			VPCMPEQB(w, bytes, equal)
+			VPMOVMSKB(equal, mask)
+			MOVL(mask, Mem{Base: out, Disp: 8*i + 4*half})
+		}
+	}
+	ADDQ(U8(2*vectorBytes), text)
+	ADDQ(U8(8*(len(wanted)+1)), out)
+	DECQ(blocks)
+	JNZ(LabelRef("block"))
+	finish()
+}
+
+// bitPositions writes in runs that go past the count, which spares a branch that is hard to predict.
+func bitPositions() {
+	const run = 8
+	TEXT("bitPositions", NOSPLIT, "func(out *int32, words *uint64, base int32, count int) int")
+	Pragma("noescape")
+	out, words, count := argument("out"), argument("words"), argument("count")
+	base, n, at, word, set := Load(Param("base"), GP32()), GP64(), GP64(), GP64(), GP64()
+	XORQ(n, n)
+	Label("word")
+	MOVQ(Mem{Base: words}, word)
+	LEAQ(Mem{Base: out, Index: n, Scale: 4}, at)
+	POPCNTQ(word, set)
+	ADDQ(set, n)
+	Label("run")
+	for i := range run {
+		position := GP64()
+		TZCNTQ(word, position)
+		BLSRQ(word, word)
+		ADDL(base, position.As32())
+		MOVL(position.As32(), Mem{Base: at, Disp: 4 * i})
+	}
+	ADDQ(U8(4*run), at)
+	TESTQ(word, word)
+	JNZ(LabelRef("run"))
+	ADDL(U8(64), base)
+	ADDQ(U8(8), words)
+	DECQ(count)
+	JNZ(LabelRef("word"))
+	Store(n, ReturnIndex(0))
+	RET()
+}
+
+func shortNumbers() {
+	TEXT("shortNumbers", NOSPLIT, "func(mantissas *int64, scales *int8, text *byte, spans *int32, shuffles *uint8, lastStart, count int) int")
+	Pragma("noescape")
+	zeros, pastNine := broadcast(0x30303030).AsX(), broadcast(0x76767676).AsX()
+	tens, hundreds, myriads := broadcast(0x010a010a).AsX(), broadcast(100|1<<16).AsX(), broadcast(10000|1<<16).AsX()
+	mantissas, scales, text, spans := argument("mantissas"), argument("scales"), argument("text"), argument("spans")
+	shuffles, count := argument("shuffles"), argument("count")
+	at, size, negative, others, whole, scratch, most, digits := GP64(), GP64(), GP64(), GP64(), GP64(), GP64(), GP64(), XMM()
+	XORQ(most, most)
+
+	Label("span")
+	MOVL(Mem{Base: spans}, at.As32())
+	MOVL(Mem{Base: spans, Disp: 4}, size.As32())
+	CMPQ(at, Load(Param("lastStart"), scratch))
+	JA(LabelRef("other"))
+	SUBQ(at, size)
+	ADDQ(text, at)
+	XORL(negative.As32(), negative.As32())
+	CMPB(Mem{Base: at}, U8('-'))
+	SETEQ(negative.As8())
+	ADDQ(negative, at)
+	SUBQ(negative, size)
+	CMPQ(size, U8(15))
+	JA(LabelRef("other"))
+
+	Comment("Mark the bytes that aren't digits, and the end.")
+	marks := XMM()
+	VPXOR(Mem{Base: at}, zeros, digits)
+	VPADDUSB(pastNine, digits, marks)
+	VPMOVMSKB(marks, others.As32())
+	BTSL(size.As32(), others.As32())
+	TZCNTL(others.As32(), whole.As32())
+	JEQ(LabelRef("other"))
+	Comment("A zero can't be followed by a digit.")
+	MOVBLZX(Mem{Base: at}, scratch.As32())
+	XORL(U8('0'), scratch.As32())
+	BTL(U8(1), others.As32())
+	ADCL(U8(0), scratch.As32())
+	JEQ(LabelRef("other"))
+	XORL(scratch.As32(), scratch.As32())
+	CMPQ(whole, size)
+	JEQ(LabelRef("convert"))
+	Comment("The one byte that isn't a digit must be a point, and not the last.")
+	CMPB(Mem{Base: at, Index: whole, Scale: 1}, U8('.'))
+	JNE(LabelRef("other"))
+	BLSRL(others.As32(), others.As32())
+	TZCNTL(others.As32(), scratch.As32())
+	CMPQ(scratch, size)
+	JNE(LabelRef("other"))
+	SUBQ(whole, scratch)
+	DECQ(scratch)
+	JEQ(LabelRef("other"))
+
+	Label("convert")
+	MOVB(scratch.As8(), Mem{Base: scales})
+	SHLQ(U8(4), size)
+	ADDQ(whole, size)
+	SHLQ(U8(4), size)
+	VPSHUFB(Mem{Base: shuffles, Index: size, Scale: 1}, digits, digits)
+	VPMADDUBSW(tens, digits, digits)
+	VPMADDWD(hundreds, digits, digits)
+	VPACKUSDW(digits, digits, digits)
+	VPMADDWD(myriads, digits, digits)
+	VMOVQ(digits, scratch)
+	MOVL(scratch.As32(), at.As32())
+	SHRQ(U8(32), scratch)
+	IMUL3Q(U32(1e8), at, at)
+	ADDQ(scratch, at)
+	CMPQ(at, negative)
+	JLT(LabelRef("other"))
+	NEGQ(negative)
+	XORQ(negative, at)
+	SUBQ(negative, at)
+	MOVQ(at, Mem{Base: mantissas})
+	CMPQ(whole, most)
+	CMOVQGT(whole, most)
+
+	Label("next")
+	ADDQ(U8(8), spans)
+	ADDQ(U8(8), mantissas)
+	INCQ(scales)
+	DECQ(count)
+	JNZ(LabelRef("span"))
+	Store(most, ReturnIndex(0))
+	finish()
+
+	Label("other")
+	MOVB(U8(0xff), Mem{Base: scales})
+	JMP(LabelRef("next"))
+}

@@ -1,0 +1,50 @@
+//go:build !purego
+
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+var hasTextLoops = hasAVX2 && cpu.X86.HasBMI1
+
+func simdMatchBytes(out []Matches, text []byte, values [3]byte) bool {
+	if hasTextLoops {
+		matchBytes(&out[0][0], &text[0], &values[0], len(out))
+	}
+	return hasTextLoops
+}
+
+func simdBitPositions(out []int32, words []uint64, base int32) (int, bool) {
+	if !hasTextLoops {
+		return 0, false
+	}
+	return bitPositions(&out[0], &words[0], base, len(words)), true
+}
+
+// digitShuffles move a number's digits to the end of 16 bytes, leaving out the point. There
+// is one for each size, and each count of digits before the point.
+var digitShuffles = func() (table [16][16][16]uint8) {
+	const zero = 0x80
+	for size := range table {
+		for whole := range table[size] {
+			from := size - 1
+			for to := 15; to >= 0; to, from = to-1, from-1 {
+				if from == whole {
+					from--
+				}
+				if table[size][whole][to] = zero; from >= 0 {
+					table[size][whole][to] = uint8(from)
+				}
+			}
+		}
+	}
+	return table
+}()
+
+// The assembly checks that each span lies within the text.
+func simdShortNumbers(mantissas []int64, scales []int8, text []byte, spans []Span) (int, bool) {
+	const reach = 17
+	if !hasTextLoops || len(text) < reach {
+		return 0, false
+	}
+	return shortNumbers(&mantissas[0], &scales[0], &text[0], &spans[0].From, &digitShuffles[0][0][0], len(text)-reach, len(spans)), true
+}

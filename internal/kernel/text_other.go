@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package kernel
+
+func simdMatchBytes([]Matches, []byte, [3]byte) bool               { return false }
+func simdBitPositions([]int32, []uint64, int32) (int, bool)        { return 0, false }
+func simdShortNumbers([]int64, []int8, []byte, []Span) (int, bool) { return 0, false }
