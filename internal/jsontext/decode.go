@@ -17,10 +17,12 @@ type Leaf func(b *vec.Builder, kind Kind, text string) bool
 // A Decoder turns JSON values into values of one type. One goroutine may use it.
 type Decoder struct {
 	typ      types.Type
+	kind     types.Kind
 	leaf     Leaf
 	children []*Decoder
 	names    []string       // of a struct's fields
-	byName   map[string]int // the same, and their lower case if keys match in any case
+	keys     []string       // those as compact JSON has them, up to the colon
+	byName   map[string]int // the names, and their lower case if keys match in any case
 	anyCase  bool
 }
 
@@ -29,7 +31,7 @@ type Decoder struct {
 func NewDecoder(t types.Type, anyCase bool, newLeaf func(t types.Type, path []int) Leaf) *Decoder {
 	var build func(t types.Type, path []int) *Decoder
 	build = func(t types.Type, path []int) *Decoder {
-		d := &Decoder{typ: t, anyCase: anyCase}
+		d := &Decoder{typ: t, kind: t.Kind(), anyCase: anyCase}
 		if !t.Kind().IsNested() {
 			d.leaf = newLeaf(t, path)
 			return d
@@ -40,6 +42,7 @@ func NewDecoder(t types.Type, anyCase bool, newLeaf func(t types.Type, path []in
 		d.byName = map[string]int{}
 		for i, f := range t.Fields() {
 			d.names, d.byName[f.Name] = append(d.names, f.Name), i
+			d.keys = append(d.keys, string(AppendString(nil, f.Name))+":")
 		}
 		for i, name := range d.names {
 			if _, taken := d.byName[strings.ToLower(name)]; anyCase && !taken {
@@ -69,7 +72,7 @@ func (m *Mismatch) Error() string {
 // first such value is returned.
 func (d *Decoder) Decode(s *Scanner, b *vec.Builder) (first *Mismatch) {
 	kind := s.Peek()
-	switch target := d.typ.Kind(); {
+	switch target := d.kind; {
 	case kind == Null:
 		s.Skip()
 		b.AppendNull()
@@ -110,9 +113,12 @@ func (d *Decoder) Decode(s *Scanner, b *vec.Builder) (first *Mismatch) {
 func (d *Decoder) decodeFields(s *Scanner, b *vec.Builder) (first *Mismatch) {
 	row, likely := b.Len(), 0 // keys mostly come in the order of the fields
 	for more := s.Enter(); more; more = s.NextMember() {
-		key := s.Key()
-		i, known := likely, likely < len(d.names) && d.names[likely] == key
-		if !known {
+		var key string
+		i, known := likely, likely < len(d.keys) && s.word(d.keys[likely])
+		if known {
+			key = d.names[i]
+		} else {
+			key = s.Key()
 			if i, known = d.byName[key]; !known && d.anyCase {
 				i, known = d.byName[strings.ToLower(key)]
 			}

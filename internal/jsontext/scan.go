@@ -91,6 +91,9 @@ func (s *Scanner) expected(what string) {
 
 // next skips white space and returns the byte after it, or 0 at the end.
 func (s *Scanner) next() byte {
+	if s.at < len(s.text) && s.text[s.at] > ' ' {
+		return s.text[s.at]
+	}
 	for ; s.at < len(s.text); s.at++ {
 		if c := s.text[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
 			return c
@@ -199,6 +202,14 @@ func (s *Scanner) Skip() string {
 	return s.text[from:s.at]
 }
 
+func (s *Scanner) skip(c byte) bool {
+	found := s.at < len(s.text) && s.text[s.at] == c
+	if found {
+		s.at++
+	}
+	return found
+}
+
 func (s *Scanner) word(w string) bool {
 	found := strings.HasPrefix(s.text[s.at:], w)
 	if found {
@@ -208,18 +219,18 @@ func (s *Scanner) word(w string) bool {
 }
 
 func (s *Scanner) number() {
-	s.word("-")
-	if !s.word("0") && !s.digits() {
+	s.skip('-')
+	if !s.skip('0') && !s.digits() {
 		if !s.word("NaN") && !s.word("Infinity") {
 			s.expected("a value")
 		}
 		return
 	}
-	if s.word(".") && !s.digits() {
+	if s.skip('.') && !s.digits() {
 		s.expected("a digit")
 	}
-	if s.word("e") || s.word("E") {
-		if _ = s.word("+") || s.word("-"); !s.digits() {
+	if s.skip('e') || s.skip('E') {
+		if _ = s.skip('+') || s.skip('-'); !s.digits() {
 			s.expected("a digit")
 		}
 	}

@@ -3,10 +3,12 @@ package json
 import (
 	"cmp"
 	"encoding/base64"
+	"math"
 
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
 	"github.com/weft/weft/internal/jsontext"
+	"github.com/weft/weft/internal/numtext"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -94,5 +96,27 @@ func newLeaf(p *infer.Parser) jsontext.Leaf {
 			return kind == jsontext.String && err == nil && p.Append(b, vec.StringOf(data))
 		}
 	}
+	switch hasNullWords := len(p.Rules.NullWords) > 0; {
+	case p.Type == types.StringType && !hasNullWords:
+		return func(b *vec.Builder, _ jsontext.Kind, text string) bool { b.AppendString(text); return true }
+	case p.Type == types.BigIntType && !hasNullWords:
+		return numberLeaf(p, numtext.ParseInt)
+	case p.Type == types.DoubleType && !hasNullWords:
+		return numberLeaf(p, func(text string) (float64, bool) {
+			f, ok := numtext.ParseDouble(text)
+			return f, ok && !math.IsInf(f, 0)
+		})
+	}
 	return func(b *vec.Builder, _ jsontext.Kind, text string) bool { return p.Append(b, text) }
+}
+
+// numberLeaf tries a quick parser first, since the scanner has checked a number's syntax.
+func numberLeaf[T int64 | float64](p *infer.Parser, quick func(string) (T, bool)) jsontext.Leaf {
+	return func(b *vec.Builder, kind jsontext.Kind, text string) bool {
+		if value, ok := quick(text); ok && kind == jsontext.Number {
+			vec.AppendValue(b, value)
+			return true
+		}
+		return p.Append(b, text)
+	}
 }
