@@ -41,7 +41,7 @@ func TestColumnNames(t *testing.T) {
 func TestErrorsPointAndSuggest(t *testing.T) {
 	s := frame.NewSession(sqltest.Tables(t)...)
 	for query, want := range map[string]string{
-		"SELECT salery FROM emp":                           "did you mean `salary`? (line 1, column 8)",
+		"SELECT salaru FROM emp":                           "did you mean `salary`? (line 1, column 8)",
 		"SELECT e.nmae FROM emp e":                         "did you mean `e.name`",
 		"SELECT 1\nFROM empp":                              "did you mean `emp`? (line 2, column 6)",
 		"SELECT * FROM explod(array(1))":                   "did you mean `explode`",

@@ -47,7 +47,7 @@ func (a *analyzer) selectList(s scope) {
 	b, items := s.block, s.block.syntax.Items
 	if g := b.syntax.GroupBy; g != nil && g.Verb {
 		for _, key := range g.Keys {
-			a.selectItem(key, s.setting.over(s.table, "GROUP BY"), b)
+			a.selectItem(key, s.over(s.table, "GROUP BY"), b)
 		}
 		b.keys = lo.Map(b.outputs, func(out *output, _ int) plan.Expr { return out.expr })
 	} else if items == nil {
