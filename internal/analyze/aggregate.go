@@ -10,7 +10,6 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
-	"github.com/weft/weft/types"
 )
 
 // misplacedAggregate has the conditions for an aggregate in a clause that takes none.
@@ -85,113 +84,6 @@ func (a *analyzer) measure(call *plan.Invoke, c callee, s scope) plan.Measure {
 	return m
 }
 
-// groupBy finds a block's keys and grouping sets.
-func (a *analyzer) groupBy(s scope) {
-	b, g := s.block, s.block.syntax.GroupBy
-	if g == nil {
-		return
-	}
-	s.clause, s.aliases, s.aggregates, s.windows = "GROUP BY", inlined, false, false
-	analysedKeys := map[plan.Expr]plan.Expr{} // the sets repeat the syntax of the keys
-	key := func(syntax plan.Expr, _ int) plan.Expr {
-		if analysedKeys[syntax] == nil {
-			analysedKeys[syntax] = a.groupKey(syntax, s)
-		}
-		return analysedKeys[syntax]
-	}
-	switch {
-	case g.All:
-		for _, out := range b.outputs {
-			if !b.isLate(out.expr) {
-				b.keys = append(b.keys, out.expr)
-			}
-		}
-	case !g.Verb:
-		b.keys = lo.Map(g.Keys, key)
-	case len(b.keys) == len(g.Keys):
-		for i, syntax := range g.Keys {
-			analysedKeys[syntax] = b.keys[i]
-		}
-	}
-	b.keys = lo.UniqBy(b.keys, b.same.Of)
-	if b.hasSets() {
-		numbers := b.numbers(b.keys...)
-		for _, set := range g.Sets {
-			b.sets = append(b.sets, lo.Map(b.numbers(lo.Map(set, key)...), func(n, _ int) int { return slices.Index(numbers, n) }))
-		}
-	}
-}
-
-func (a *analyzer) groupKey(syntax plan.Expr, s scope) plan.Expr {
-	b, pos := s.block, cmp.Or(posOf(syntax), s.block.syntax.Pos)
-	var key plan.Expr
-	place, isOrdinal := ordinal(syntax)
-	switch {
-	case !isOrdinal || b.syntax.GroupBy.Verb:
-		key = a.expr(syntax, s)
-	case place < 1 || place > len(b.outputs):
-		bind.Fail(pos, "GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY %d is not among the %d selected columns", place, len(b.outputs))
-	default:
-		key = b.outputs[place-1].expr
-	}
-	switch {
-	case readsAny(key, b.isMeasured):
-		bind.Fail(pos, lo.Ternary(isOrdinal, "GROUP_BY_POS_AGGREGATE", "GROUP_BY_AGGREGATE"), "GROUP BY %s refers to an aggregate", a.quote(syntax))
-	case b.isLate(key):
-		bind.Fail(pos, "UNSUPPORTED_FEATURE", "GROUP BY %s refers to a column that is computed after grouping; use a subquery", a.quote(syntax))
-	}
-	return key
-}
-
-func (b *block) groupsBy(c plan.Column) bool {
-	return slices.ContainsFunc(b.keys, func(key plan.Expr) bool {
-		ref, ok := key.(*plan.ColumnRef)
-		return ok && ref.Column.ID == c.ID
-	})
-}
-
-// keyItem returns a grouping key. One that is a column of the input keeps its id.
-func (a *analyzer) keyItem(e plan.Expr, local func(plan.Column) bool) plan.Item {
-	if plan.TypeOf(e).Kind() == types.KindVariant {
-		bind.Fail(fault.Pos{}, "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "rows can't be grouped by a variant")
-	}
-	if t := plan.TypeOf(e); t.Kind() == types.KindMap && t.Name() == "" && function.Orderable(t.Elem()) {
-		// Maps of the same entries are one key, whatever their order.
-		e = a.Call("map_from_entries", a.Call("sort_array", a.Call("map_entries", e)))
-	}
-	if ref, ok := e.(*plan.ColumnRef); ok && local(ref.Column) {
-		return plan.Item{Column: ref.Column, Expr: e}
-	}
-	return a.IDs.Item("key", e)
-}
-
-// keyColumns returns the column for each way to write a key.
-func (b *block) keyColumns(keys []plan.Item) map[int]plan.Expr {
-	columns := map[int]plan.Expr{}
-	for i, key := range b.keys {
-		column := plan.Ref(keys[i].Column)
-		if plan.IsConstant(key) {
-			// It is not replaced inside a call, which may have read it as it was bound.
-			for _, out := range b.outputs {
-				if out.expr == key {
-					out.expr = column
-				}
-			}
-			continue
-		}
-		columns[b.same.Of(key)] = column
-		if call, ok := key.(*plan.Call); ok && commutes(call) {
-			columns[b.same.Of(plan.NewCall(call.Bound, []plan.Expr{call.Args[1], call.Args[0]}, call.Pos))] = column
-		}
-	}
-	return columns
-}
-
-func commutes(call *plan.Call) bool {
-	f := call.Bound.Func
-	return f.Builtin && len(call.Args) == 2 && slices.Contains([]string{plan.Plus, plan.Multiply, plan.Eq, plan.Ne, plan.EqNull}, f.Name)
-}
-
 // group builds the aggregation and HAVING, and rewrites all that follows them, the
 // sort keys too, to read the groups.
 func (a *analyzer) group(b *block, input plan.Operator, having plan.Expr, order []plan.SortKey) plan.Operator {
@@ -201,7 +93,7 @@ func (a *analyzer) group(b *block, input plan.Operator, having plan.Expr, order 
 	if b.hasSets() {
 		aggregate = a.expandSets(b, aggregate)
 	}
-	columns := b.keyColumns(aggregate.Keys)
+	columns := a.keyColumns(b, aggregate.Keys)
 	grouped := among(aggregate.Columns())
 	regroup := func(e plan.Expr, pos fault.Pos, condition string) plan.Expr {
 		e = b.replace(e, columns)

@@ -60,6 +60,7 @@ func TestErrorsPointAndSuggest(t *testing.T) {
 func TestBeyondSpark(t *testing.T) {
 	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
 		for query, want := range map[string]string{
+			"SELECT (SELECT count(*) FROM range(9) WHERE id < a.id) AS n, sum(n), max(n) FROM range(2, 3) a GROUP BY n":    "2, 2, 2",
 			"SELECT 1 IN (SELECT explode(array(2, NULL)))":                                                                 "NULL",
 			"SELECT id FROM range(3) ORDER BY row_number() OVER (ORDER BY id DESC)":                                        "2; 1; 0",
 			"SELECT count(*) FROM range(5) GROUP BY id % 2 HAVING id % 2 >= 0 ORDER BY id % 2":                             "3; 2",

@@ -39,7 +39,7 @@ type block struct {
 type output struct {
 	name, qualifier string
 	aliased         bool
-	expr            plan.Expr
+	syntax, expr    plan.Expr
 	pos             fault.Pos
 	named           plan.Expr // a step's column, once a name has referred to it
 }

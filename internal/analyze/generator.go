@@ -110,9 +110,11 @@ func (a *analyzer) rangeTable(call *plan.Invoke, in setting) *table {
 	}
 	values := []int64{0, 0, 1, 0}
 	for i, syntax := range call.Args {
-		value, ok := function.ConstOf[int64](a.Arg(a.expr(syntax, in.over(nil, "range"))), types.BigIntType)
+		e := a.expr(syntax, in.over(nil, "range"))
+		value, ok := function.ConstOf[int64](a.Arg(e), types.BigIntType)
 		if !ok {
-			bind.Fail(call.Pos, "UNEXPECTED_INPUT_TYPE", "range needs constant integers, not %s", a.quote(syntax))
+			condition := lo.Ternary(plan.IsConstant(e), "UNEXPECTED_INPUT_TYPE", "NON_FOLDABLE_ARGUMENT")
+			bind.Fail(call.Pos, condition, "range needs constant integers, not %s", a.quote(syntax))
 		}
 		values[lo.Ternary(len(call.Args) == 1, 1, i)] = value
 	}
