@@ -65,12 +65,15 @@ var joinConditions = []joinCondition{
 func (t trial) joinTables() (left, right []record, s *frame.Session) {
 	sizes, distinct := []int{pick(t.Rand, 0, 1, 9, 70, 70), pick(t.Rand, 20, 90, 200)}, pick(t.Rand, 3, 30, 300)
 	first := t.IntN(2)
+	if t.IntN(3) == 0 { // the left side is built only if the right is this large
+		sizes, first = []int{pick(t.Rand, 0, 7, 12, 12), 1100}, 0
+	}
 	left, right = randomRecords(t.Rand, sizes[first], distinct), randomRecords(t.Rand, sizes[1-first], distinct)
 	return left, right, t.session(t.view("l", left), t.view("r", right))
 }
 
 func TestJoinsAgreeWithModel(t *testing.T) {
-	eachTrial(t, 48, func(t trial) {
+	eachTrial(t, 32, func(t trial) {
 		left, right, s := t.joinTables()
 		for _, c := range joinConditions {
 			var pairs, matched, lonelyLeft, lonelyRight []string
@@ -160,4 +163,27 @@ func TestJoinKeysRespectGuards(t *testing.T) {
 			}
 		}
 	}, frame.Functions(tenOver))
+}
+
+func TestJoinTellsApartKeysWithOneHash(t *testing.T) {
+	// A NULL struct hashes as a struct of one NULL does.
+	const query = `WITH t(id, k) AS (VALUES (1, named_struct('x', int(NULL))), (2, NULL), (3, NULL))
+		SELECT l.id, r.id FROM t l JOIN t r ON l.k <=> r.k`
+	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
+		trial{T: t}.expect(s, query, []string{"1, 1", "2, 2", "2, 3", "3, 2", "3, 3"}, false)
+	})
+}
+
+// A nested loop would try ten billion pairs in each of these.
+func TestJoinsAvoidNestedLoops(t *testing.T) {
+	const tables = "WITH l AS (SELECT id FROM range(100000)), r AS (SELECT id FROM range(100000)) SELECT count(*) FROM l "
+	for query, want := range map[string]string{
+		"JOIN r ON l.id BETWEEN r.id - 1 AND r.id + 1":                  "299998",
+		"JOIN r ON r.id BETWEEN l.id - 1 AND l.id + 1":                  "299998",
+		"SEMI JOIN r ON l.id % 2 = r.id % 2 AND l.id <> r.id":           "100000",
+		"ANTI JOIN r ON l.id < r.id":                                    "1",
+		"WHERE nullif(id, 3) NOT IN (SELECT nullif(id, -1) * 2 FROM r)": "49999",
+	} {
+		trial{T: t}.expect(frame.NewSession(), tables+query, []string{want}, true)
+	}
 }

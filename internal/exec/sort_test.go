@@ -1,10 +1,15 @@
 package exec_test
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/samber/lo"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/memory"
 )
 
 func TestSortAgreesWithModel(t *testing.T) {
@@ -22,4 +27,18 @@ func TestSortAgreesWithModel(t *testing.T) {
 			t.expect(s, query, want, true)
 		}
 	})
+}
+
+func TestHeldRowsCountAgainstTheBudget(t *testing.T) {
+	s := frame.NewSession(frame.MemoryLimit(1 << 20))
+	for owner, query := range map[string]string{
+		"sort":   "SELECT id FROM range(1000000) ORDER BY -id",
+		"join":   "SELECT count(*) FROM range(1000000) JOIN range(1000000) USING (id)",
+		"window": "SELECT rank() OVER (ORDER BY -id) FROM range(1000000)",
+	} {
+		if _, err := s.SQL(query).Collect(t.Context()); !errors.Is(err, memory.ErrExhausted) || !strings.Contains(err.Error(), owner) {
+			t.Errorf("%s: got %v, want a refusal that names the %s", query, err, owner)
+		}
+	}
+	trial{T: t}.expect(s, "SELECT id FROM range(1000000) ORDER BY -id LIMIT 2", []string{"999999", "999998"}, true)
 }

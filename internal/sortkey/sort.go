@@ -46,8 +46,11 @@ type sorting struct {
 
 // A place is how far a group's keys are known to be equal.
 type place struct {
-	term  int
-	bytes int // of a string
+	term int
+	// Of a string: the length of the common prefix, whether the term's words have the
+	// bytes after it, and whether they have all of them.
+	bytes              int
+	abbreviated, whole bool
 }
 
 func (s *sorting) refine(lo, hi int, at place) {
@@ -102,9 +105,9 @@ func (s *sorting) pack(entries []uint64, rows []int32, at place) (width int, nex
 				packNulls(entries, nulls, t.NullsFirst, 64-width)
 			}
 		}
-		whole := true
-		if t.strings != nil {
-			at.bytes, whole = t.abbreviate(words, rows, nulls, at.bytes)
+		fresh := t.strings != nil && !at.abbreviated
+		if fresh {
+			at.bytes, at.whole = t.abbreviate(words, rows, nulls, at.bytes)
 		} else {
 			vec.Gather(words, t.words, rows)
 		}
@@ -115,7 +118,12 @@ func (s *sorting) pack(entries []uint64, rows []int32, at place) (width int, nex
 			width += taken
 			packWords(entries, words, nulls, least, needed-taken, 64-width)
 		}
-		if taken < needed || !whole {
+		if at.abbreviated = taken < needed; at.abbreviated && fresh {
+			for i, row := range rows {
+				t.words[row] = words[i]
+			}
+		}
+		if taken < needed || t.strings != nil && !at.whole {
 			break
 		}
 	}

@@ -12,9 +12,8 @@ import (
 // A term is a key column, or half of a long decimal, in the form that it is sorted in.
 type term struct {
 	Direction
-	nulls []bool
-	// One of these is set.
-	words   []uint64 // ascending, whatever the direction
+	nulls   []bool
+	words   []uint64 // ascending, whatever the direction; for strings, their latest abbreviations
 	strings []string
 	nested  *vec.Vector
 }
@@ -39,6 +38,7 @@ func (s *Sorter) terms(a *vec.Arena, order Order, cols []*vec.Vector) []term {
 			t.words = vec.Pick(a, s.ranks[k].ranks, v.Codes())
 		case v.Layout() == vec.String:
 			t.strings = vec.Values[string](vec.Flatten(a, v))
+			t.words = vec.Scratch[uint64](a, v.Len)
 		case v.Layout() == vec.Int128:
 			high := t
 			high.words, t.words = halves(a, vec.Values[decimal.Int128](vec.Flatten(a, v)))

@@ -31,15 +31,19 @@ type table interface {
 	find(a *vec.Arena, words []uint64) []int32
 }
 
+// newGroups picks the strategy from the range of the keys.
 func (j *join) newGroups(keys vec.Chunk, equalities []comparison) (*groups, error) {
 	const bytesPerRow = 8 + 3*4 // a word, and room to list the groups
 	if err := j.held.Grow(bytesPerRow * int64(keys.Len)); err != nil {
 		return nil, err
 	}
-	g := &groups{coded: pipeline.NewLocal[codeMemo](j.query, nil)}
-	parts, err := g.chooseTable(j, keys, equalities)
+	p, err := newPacking(j.query, keys, equalities)
 	if err != nil {
 		return nil, err
+	}
+	g := &groups{words: hashKeys, checked: keys.Cols, coded: pipeline.NewLocal[codeMemo](j.query, nil)}
+	if p != nil {
+		g.words, g.checked = p.words, nil
 	}
 	words := make([]uint64, keys.Len)
 	err = scan(j.query, keys, pipeline.Consumer{}, func(w *pipeline.Worker, b *vec.Batch, first int) error {
@@ -49,9 +53,29 @@ func (j *join) newGroups(keys vec.Chunk, equalities []comparison) (*groups, erro
 	if err != nil {
 		return nil, err
 	}
+	const mostParts = 8 // since each reads all the words
+	parts := 1 << (bits.Len(uint(min(j.query.Workers, mostParts, 1+keys.Len/buffer.RunRows(j.query)))) - 1)
+	if p != nil && isDense(p.greatest, keys.Len) {
+		g.table, err = newDirect(j, parts, int(p.greatest)+1)
+	} else {
+		g.table, err = newHashed(j, parts, words, g.checked)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g, g.fill(j, parts, words)
+}
+
+// isDense allows an array that is small, or not much larger than a hash table would be.
+func isDense(greatest uint64, rows int) bool {
+	const mostSlotsPerRow, small = 16, 1 << 12
+	return greatest < uint64(max(small, mostSlotsPerRow*rows))
+}
+
+func (g *groups) fill(j *join, parts int, words []uint64) error {
 	var distances []int32 // from each row back to its leader
-	allocate := sync.OnceFunc(func() { distances = make([]int32, keys.Len) })
-	err = j.query.Parallel(parts, func(w *pipeline.Worker, part int) error {
+	allocate := sync.OnceFunc(func() { distances = make([]int32, len(words)) })
+	err := j.query.Parallel(parts, func(w *pipeline.Worker, part int) error {
 		return g.table.fill(j, w, part, words, func(row, leader int32) {
 			allocate()
 			distances[row] = row - leader
@@ -60,31 +84,7 @@ func (j *join) newGroups(keys vec.Chunk, equalities []comparison) (*groups, erro
 	if err == nil && distances != nil {
 		g.list(distances)
 	}
-	return g, err
-}
-
-// chooseTable picks the strategy from the range of the keys, and returns its number of parts.
-func (g *groups) chooseTable(j *join, keys vec.Chunk, equalities []comparison) (parts int, err error) {
-	const (
-		mostParts       = 8 // since each reads all the words
-		mostSlotsPerRow = 16
-		alwaysDirect    = 1 << 12
-	)
-	parts = 1 << (bits.Len(uint(min(j.query.Workers, mostParts, 1+keys.Len/buffer.RunRows(j.query)))) - 1)
-	p, err := newPacking(j.query, keys, equalities)
-	switch {
-	case err != nil:
-	case p == nil:
-		g.words, g.checked = hashKeys, keys.Cols
-		g.table, err = newHashed(j, parts, keys.Len, keys.Cols)
-	case p.greatest < uint64(max(alwaysDirect, mostSlotsPerRow*keys.Len)):
-		g.words = p.words
-		g.table, err = newDirect(j, parts, int(p.greatest)+1)
-	default:
-		g.words = p.words
-		g.table, err = newHashed(j, parts, keys.Len, nil)
-	}
-	return parts, err
+	return err
 }
 
 func hashKeys(a *vec.Arena, keys *vec.Batch) []uint64 { return vec.Hash(a, keys.Len, keys.Cols()...) }
