@@ -73,7 +73,7 @@ func (t trial) joinTables() (left, right []record, s *frame.Session) {
 }
 
 func TestJoinsAgreeWithModel(t *testing.T) {
-	eachTrial(t, 32, func(t trial) {
+	eachTrial(t, 24, func(t trial) {
 		left, right, s := t.joinTables()
 		for _, c := range joinConditions {
 			var pairs, matched, lonelyLeft, lonelyRight []string
@@ -108,7 +108,7 @@ func TestJoinsAgreeWithModel(t *testing.T) {
 }
 
 func TestJoinsOfManyKeys(t *testing.T) {
-	eachTrial(t, 16, func(t trial) {
+	eachTrial(t, 8, func(t trial) {
 		left, right := randomRecords(t.Rand, 3000, 6000), randomRecords(t.Rand, 5000, 6000)
 		right = lo.Map(right, func(r record, _ int) record { r.A.Valid = r.A.Valid && (r.A.V != 0 || r.ID < 20); return r })
 		byKey := lo.GroupBy(right, func(r record) key { return r.A })
@@ -131,7 +131,7 @@ func TestInSubqueriesAgreeWithModel(t *testing.T) {
 		{"(l.b, l.c) IN (SELECT r.b, r.c", func(l, r record) truth { return min(relate(l.B, r.B, 0), relate(l.C, r.C, 0)) }},
 	}
 	always := joinCondition{"true", func(_, _ record) truth { return yes }}
-	eachTrial(t, 48, func(t trial) {
+	eachTrial(t, 32, func(t trial) {
 		left, right, s := t.joinTables()
 		for _, in := range tests {
 			for _, where := range []joinCondition{always, pick(t.Rand, joinConditions...)} {

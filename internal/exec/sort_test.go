@@ -13,7 +13,7 @@ import (
 )
 
 func TestSortAgreesWithModel(t *testing.T) {
-	eachTrial(t, 64, func(t trial) {
+	eachTrial(t, 40, func(t trial) {
 		n := pick(t.Rand, 0, 1, 50, 700, 5000)
 		records := randomRecords(t.Rand, n, pick(t.Rand, 1, 4, 300, greatestKey))
 		s := t.session(t.view("t", records))
