@@ -93,14 +93,14 @@ func monthsBetween(end, start int64) float64 {
 }
 
 func wholeMonths(start, end int64) int64 {
-	if end < start {
-		return -wholeMonths(end, start)
-	}
+	// A last day that is not complete doesn't count.
 	from, to := placeOf(start), placeOf(end)
-	if to.day < from.day || to.day == from.day && to.clock < from.clock {
-		to.months--
+	if end > start && to.clock < from.clock {
+		to = placeOf(end - calendar.MicrosPerDay)
+	} else if end < start && to.clock > from.clock {
+		to = placeOf(end + calendar.MicrosPerDay)
 	}
-	return to.months - from.months
+	return ((to.months-from.months)*32 + to.day - from.day) / 32
 }
 
 // A unit is a number of months or of microseconds.

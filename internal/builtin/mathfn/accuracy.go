@@ -3,6 +3,7 @@ package mathfn
 import "math"
 
 // This file covers the arguments for which package math strays visibly from Java.
+// The two may still differ in the last bit.
 
 // ln scales a subnormal up first, which math.Log doesn't on every processor.
 func ln(x float64) float64 {
@@ -21,16 +22,72 @@ func log10(x float64) float64 {
 	return y
 }
 
+// nearOverflow is where package math starts to overflow before the result does.
+const nearOverflow = 709
+
+// scaledExp returns factor*e^x in two steps.
+func scaledExp(x, factor float64) float64 {
+	root := math.Exp(x / 2)
+	return root * factor * root
+}
+
+func exp(x float64) float64 {
+	if x > nearOverflow {
+		return scaledExp(x, 1)
+	}
+	return math.Exp(x)
+}
+
+func sinh(x float64) float64 {
+	if math.Abs(x) > nearOverflow {
+		return scaledExp(math.Abs(x), math.Copysign(0.5, x))
+	}
+	return math.Sinh(x)
+}
+
+func cosh(x float64) float64 {
+	if math.Abs(x) > nearOverflow {
+		return scaledExp(math.Abs(x), 0.5)
+	}
+	return math.Cosh(x)
+}
+
 func pow(x, y float64) float64 {
-	switch {
+	switch size := math.Abs(x); {
 	case y == 2:
 		return x * x
-	case math.IsNaN(y), math.Abs(x) == 1 && math.IsInf(y, 0):
+	case math.IsNaN(y), size == 1 && math.IsInf(y, 0):
 		return math.NaN()
-	case x == 10 && y == math.Trunc(y) && math.Abs(y) < 300:
-		return math.Pow10(int(y))
+	case y == math.Trunc(y) && math.Abs(y) <= 1024:
+		if power := wholePower(x, int64(y)); 0x1p-900 < math.Abs(power) && math.Abs(power) < 0x1p900 {
+			return power
+		}
 	}
 	return math.Pow(x, y)
+}
+
+// A pair is a number with twice a double's digits: the sum of two.
+type pair struct{ hi, lo float64 }
+
+func (a pair) mul(b pair) pair {
+	hi := float64(a.hi * b.hi)
+	return pair{hi, math.FMA(a.hi, b.hi, -hi) + a.hi*b.lo + a.lo*b.hi}
+}
+
+// wholePower rounds once, where math.Pow rounds at every squaring.
+func wholePower(x float64, n int64) float64 {
+	power, square := pair{hi: 1}, pair{hi: x}
+	for rest := max(n, -n); rest > 0; rest >>= 1 {
+		if rest&1 == 1 {
+			power = power.mul(square)
+		}
+		square = square.mul(square)
+	}
+	if n >= 0 {
+		return power.hi + power.lo
+	}
+	inverse := 1 / power.hi
+	return inverse + inverse*(math.FMA(-inverse, power.hi, 1)-inverse*power.lo)
 }
 
 // tan keeps its digits next to a pole.
@@ -40,3 +97,7 @@ func tan(x float64) float64 {
 	}
 	return math.Sin(x) / math.Cos(x)
 }
+
+// asin and acos keep their digits next to ±1.
+func asin(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
+func acos(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
