@@ -1,5 +1,10 @@
 package decimal
 
+import (
+	"cmp"
+	"math/bits"
+)
+
 // A Rounding says what becomes of digits that are dropped.
 type Rounding uint8
 
@@ -12,25 +17,36 @@ const (
 	Ceiling                  // towards positive infinity
 )
 
+// away reports whether an inexact quotient, cut towards zero, moves one away from it.
+// Half is the sign of the dropped part less one half.
+func (mode Rounding) away(half int, odd, negative bool) bool {
+	switch mode {
+	case HalfUp:
+		return half >= 0
+	case HalfEven:
+		return half > 0 || half == 0 && odd
+	case Floor:
+		return negative
+	case Ceiling:
+		return !negative
+	}
+	return false
+}
+
+// roundedQuotient divides by a positive d of at most 18 digits.
+func roundedQuotient(n, d int64, mode Rounding) int64 {
+	quo, rem := n/d, n%d
+	if rem != 0 && mode.away(cmp.Compare(2*max(rem, -rem), d), quo&1 == 1, n < 0) {
+		return quo + (n>>63 | 1)
+	}
+	return quo
+}
+
 // quotient divides two magnitudes and rounds as for a result of the given sign.
 func quotient(u, d uint256, negative bool, mode Rounding) uint256 {
 	quo, rem := u.divMod(d)
-	if rem == (uint256{}) {
-		return quo
-	}
-	var away bool
-	switch mode {
-	case HalfUp, HalfEven:
-		excess, below := rem.add(rem).sub(d)
-		away = !below && (mode == HalfUp || excess != uint256{} || quo[0]&1 == 1)
-	case Floor:
-		away = negative
-	case Ceiling:
-		away = !negative
-	case Down:
-	}
-	if away {
-		quo = quo.add(uint256{1})
+	if rem != (uint256{}) && mode.away(rem.add(rem).cmp(d), quo[0]&1 == 1, negative) {
+		return quo.add(uint256{1})
 	}
 	return quo
 }
@@ -64,9 +80,8 @@ func Round(v Int128, from, to int, mode Rounding) (Int128, bool) {
 		switch shift := to - from; {
 		case 0 <= shift && shift <= wordDigits:
 			return v.Mul(pow10[shift]), true
-		case -wordDigits < shift && shift < 0 && mode == HalfUp:
-			unit := int64(pow10[-shift].Lo)
-			return FromInt64(small/unit + small%unit*2/unit), true
+		case -wordDigits < shift && shift < 0:
+			return FromInt64(roundedQuotient(small, int64(pow10[-shift].Lo), mode)), true
 		}
 	}
 	return shifted(magnitude(v), v.Hi < 0, to-from, mode)
@@ -85,13 +100,7 @@ func Compare(a Int128, aScale int, b Int128, bScale int) int {
 		return a.Cmp(b)
 	}
 	x, y := aligned(a, aScale, b, bScale)
-	if x == y {
-		return 0
-	}
-	if _, less := x.sub(y); less {
-		return -a.Sign()
-	}
-	return a.Sign()
+	return x.cmp(y) * a.Sign()
 }
 
 // Sum returns a+b at the given scale, rounding half up. It fails past [MaxPrecision] digits.
@@ -101,11 +110,10 @@ func Sum(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
 	if (a.Hi < 0) == (b.Hi < 0) {
 		return shifted(x.add(y), a.Hi < 0, shift, HalfUp)
 	}
-	if diff, less := x.sub(y); !less {
-		return shifted(diff, a.Hi < 0, shift, HalfUp)
+	if x.cmp(y) >= 0 {
+		return shifted(x.sub(y), a.Hi < 0, shift, HalfUp)
 	}
-	diff, _ := y.sub(x)
-	return shifted(diff, b.Hi < 0, shift, HalfUp)
+	return shifted(y.sub(x), b.Hi < 0, shift, HalfUp)
 }
 
 // Multiply returns a*b*10^shift, rounding half up. It fails past [MaxPrecision] digits.
@@ -120,6 +128,20 @@ func Divide(a, b Int128, shift int, mode Rounding) (Int128, bool) {
 		return Int128{}, false
 	}
 	negative := a.Hi^b.Hi < 0
+	if x, y := a.Abs(), b.Abs(); x.Hi|y.Hi == 0 && 0 <= shift && shift <= wordDigits && mode == HalfUp {
+		hi, lo := bits.Mul64(x.Lo, pow10[shift].Lo)
+		if hi < y.Lo {
+			quo, rem := bits.Div64(hi, lo, y.Lo)
+			v := Int128{Lo: quo}
+			if rem >= y.Lo-rem {
+				v = v.Add(Int128{Lo: 1})
+			}
+			if negative {
+				v = v.Neg()
+			}
+			return v, true
+		}
+	}
 	u, ok := magnitude(a).scaleUp(shift)
 	if !ok {
 		return Int128{}, false
@@ -139,7 +161,7 @@ func Divide(a, b Int128, shift int, mode Rounding) (Int128, bool) {
 // Remainder returns a%b, with the sign of a and the larger of the two scales. b is not zero.
 func Remainder(a Int128, aScale int, b Int128, bScale int) Int128 {
 	x, y := aligned(a, aScale, b, bScale)
-	if _, less := x.sub(y); !less {
+	if x.cmp(y) >= 0 {
 		_, x = x.divMod(y)
 	}
 	rem, _ := x.signed(a.Hi < 0)

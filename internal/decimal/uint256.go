@@ -1,6 +1,9 @@
 package decimal
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+)
 
 // uint256 holds the magnitude of an intermediate result, least significant word first.
 type uint256 [4]uint64
@@ -39,13 +42,20 @@ func (u uint256) add(v uint256) uint256 {
 	return u
 }
 
-// sub returns u-v, and whether u < v.
-func (u uint256) sub(v uint256) (uint256, bool) {
+func (u uint256) cmp(v uint256) int {
+	i := len(u) - 1
+	for i > 0 && u[i] == v[i] {
+		i--
+	}
+	return cmp.Compare(u[i], v[i])
+}
+
+func (u uint256) sub(v uint256) uint256 {
 	var borrow uint64
 	for i := range u {
 		u[i], borrow = bits.Sub64(u[i], v[i], borrow)
 	}
-	return u, borrow != 0
+	return u
 }
 
 func (u uint256) shiftLeft(n int) (r uint256) {
@@ -127,7 +137,7 @@ func divStep(u2, u1, u0, d1, d0 uint64) (quo, r1, r0 uint64) {
 	}
 	d := uint256{d0, d1}
 	taken, _ := d.mulWord(quo)
-	rem, _ := uint256{u0, u1, u2}.sub(taken)
+	rem := uint256{u0, u1, u2}.sub(taken)
 	for rem[3] != 0 { // the estimate is at most two too large
 		quo--
 		rem = rem.add(d)

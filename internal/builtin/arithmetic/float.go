@@ -30,18 +30,30 @@ func divideFloats(types.Type) scalar.Op {
 }
 
 func floatRemainder(t types.Type) scalar.Op {
-	return scalar.Try2(t, t, t, func(a, b float64) (float64, error) { return scalar.Checked(math.Mod(a, b), b != 0, errRemainderZero) })
+	return scalar.Try2(t, t, t, func(a, b float64) (float64, error) { return scalar.Checked(fmod(a, b), b != 0, errRemainderZero) })
 }
 
 func floatModulus(t types.Type) scalar.Op {
 	return scalar.Try2(t, t, t, func(a, b float64) (float64, error) {
-		r := math.Mod(a, b)
+		r := fmod(a, b)
 		if r < 0 {
 			if r += b; t == types.FloatType {
 				r = float64(float32(r))
 			}
-			r = math.Mod(r, b)
+			r = fmod(r, b)
 		}
 		return scalar.Checked(r, b != 0, errRemainderZero)
 	})
+}
+
+// fmod is math.Mod, without its loop over the bits when the quotient is exact as a double.
+func fmod(a, b float64) float64 {
+	size, divisor := math.Abs(a), math.Abs(b)
+	// The division may round up to the next whole number, which shows as a negative remainder.
+	if q := math.Trunc(size / divisor); q < 1<<52 {
+		if r := math.FMA(-q, divisor, size); r >= 0 {
+			return math.Copysign(r, a)
+		}
+	}
+	return math.Mod(a, b)
 }

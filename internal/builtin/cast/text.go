@@ -75,7 +75,7 @@ func fromString(to types.Type) (scalar.Op, bool) {
 
 func parser[R vec.Value](to types.Type, failure error, parse func(string) (R, bool)) scalar.Op {
 	return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
-		out := vec.Alloc[R](c.Arena, c.Len)
+		out := vec.Scratch[R](c.Arena, c.Len)
 		for i, s := range scalar.Load[string](c.Arena, args[0]) {
 			var ok bool
 			if out[i], ok = parse(s); !ok {

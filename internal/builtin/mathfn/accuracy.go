@@ -101,3 +101,11 @@ func tan(x float64) float64 {
 // asin and acos keep their digits next to ±1.
 func asin(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
 func acos(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
+
+// asinh follows Spark's formula, although that loses digits for tiny and for very negative arguments.
+func asinh(x float64) float64 {
+	if square := float64(x * x); square <= math.MaxFloat64 {
+		return math.Log(x + math.Sqrt(square+1))
+	}
+	return math.Asinh(x)
+}

@@ -78,7 +78,7 @@ func angleFunctions() []*function.Function {
 		scalar.Describe("sinh(x)", "Returns the hyperbolic sine.", "sinh(0)", "0.0").Of(monotonic(sinh)),
 		scalar.Describe("cosh(x)", "Returns the hyperbolic cosine.", "cosh(0)", "1.0").Of(unary(cosh)),
 		scalar.Describe("tanh(x)", "Returns the hyperbolic tangent.", "tanh(0)", "0.0").Of(monotonic(math.Tanh)),
-		scalar.Describe("asinh(x)", "Returns the inverse hyperbolic sine.", "asinh(0)", "0.0").Of(monotonic(math.Asinh)),
+		scalar.Describe("asinh(x)", "Returns the inverse hyperbolic sine.", "asinh(0)", "0.0").Of(monotonic(asinh)),
 		scalar.Describe("acosh(x)", "Returns the inverse hyperbolic cosine.", "acosh(1)", "0.0").Of(monotonic(math.Acosh)),
 		scalar.Describe("atanh(x)", "Returns the inverse hyperbolic tangent.", "atanh(0)", "0.0").Of(monotonic(math.Atanh)),
 	}

@@ -77,19 +77,33 @@ func NewFallible(run Loop, result types.Type, params ...types.Type) Op {
 	return Op{Params: params, Result: result, Run: run, Fallible: true}
 }
 
-// Try1 returns an Op that applies f to the rows that are not NULL.
+// Try1 is [Map1] for a function that can fail.
 func Try1[A, R vec.Value](param, result types.Type, f func(A) (R, error)) Op {
 	return NewFallible(func(c *Call, args []*vec.Vector) *vec.Vector {
 		x := Load[A](c.Arena, args[0])
-		return Each(c, result, func(i int) (R, error) { return f(x[i]) })
+		out := vec.Scratch[R](c.Arena, len(x))[:len(x)]
+		for i, a := range x {
+			var err error
+			if out[i], err = f(a); err != nil {
+				c.Fail(i, err)
+			}
+		}
+		return Store(c.Arena, result, out)
 	}, result, param)
 }
 
 // Try2 is [Try1] for two arguments.
 func Try2[A, B, R vec.Value](first, second, result types.Type, f func(A, B) (R, error)) Op {
 	return NewFallible(func(c *Call, args []*vec.Vector) *vec.Vector {
-		x, y := Load[A](c.Arena, args[0]), Load[B](c.Arena, args[1])
-		return Each(c, result, func(i int) (R, error) { return f(x[i], y[i]) })
+		x := Load[A](c.Arena, args[0])
+		y, out := Load[B](c.Arena, args[1])[:len(x)], vec.Scratch[R](c.Arena, len(x))[:len(x)]
+		for i, a := range x {
+			var err error
+			if out[i], err = f(a, y[i]); err != nil {
+				c.Fail(i, err)
+			}
+		}
+		return Store(c.Arena, result, out)
 	}, result, first, second)
 }
 
