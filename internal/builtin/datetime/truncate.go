@@ -43,12 +43,22 @@ func (u unit) firstDay(days int32) int32 {
 	return calendar.Days(year, month-(month-1)%int(u.months), 1)
 }
 
+// start wraps around, as firstDay does, if the unit starts before the earliest value.
+func (u unit) start(micros int64) int64 {
+	if !u.spansDays() {
+		return calendar.FloorDiv(micros, u.micros) * u.micros
+	}
+	days, _ := calendar.Split(micros)
+	return int64(u.firstDay(days)) * calendar.MicrosPerDay
+}
+
 func truncateDates(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	days, names := scalar.Load[int32](c.Arena, args[0]), scalar.Load[string](c.Arena, args[1])
 	memo := scalar.Memo[unit]{Make: truncationUnit}
 	return scalar.Each(c, date, func(i int) (int32, error) {
 		u, _ := memo.Get(names[i])
-		return scalar.Checked(u.firstDay(days[i]), u.spansDays(), scalar.ErrNull)
+		first := u.firstDay(days[i])
+		return scalar.Checked(first, u.spansDays() && first <= days[i], scalar.ErrNull)
 	})
 }
 
@@ -57,13 +67,10 @@ func truncateTimestamps(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	memo := scalar.Memo[unit]{Make: truncationUnit}
 	return scalar.Each(c, timestamp, func(i int) (int64, error) {
 		u, err := memo.Get(names[i])
-		switch {
-		case err != nil:
+		if err != nil {
 			return 0, err
-		case u.spansDays():
-			days, _ := calendar.Split(micros[i])
-			return int64(u.firstDay(days)) * calendar.MicrosPerDay, nil
 		}
-		return calendar.FloorDiv(micros[i], u.micros) * u.micros, nil
+		start := u.start(micros[i])
+		return scalar.Checked(start, start <= micros[i], scalar.ErrNull)
 	})
 }

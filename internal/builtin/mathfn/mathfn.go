@@ -18,7 +18,7 @@ func Functions() []*function.Function {
 }
 
 func unary(f func(float64) float64) scalar.Op     { return scalar.Map1(double, double, f) }
-func monotonic(f func(float64) float64) scalar.Op { return unary(f).Monotonic(1) }
+func monotonic(f func(float64) float64) scalar.Op { return unary(f).Monotonic(1).Inexact() }
 
 func binary(f func(a, b float64) float64) scalar.Op { return scalar.Map2(double, double, double, f) }
 
@@ -29,7 +29,7 @@ func logarithm(asymptote float64, f func(float64) float64) scalar.Op {
 			return 0, scalar.ErrNull
 		}
 		return f(x), nil
-	}).OnlyNull().Monotonic(1)
+	}).OnlyNull().Monotonic(1).Inexact()
 }
 
 func powerFunctions() []*function.Function {
@@ -78,7 +78,7 @@ func angleFunctions() []*function.Function {
 		scalar.Describe("sinh(x)", "Returns the hyperbolic sine.", "sinh(0)", "0.0").Of(monotonic(sinh)),
 		scalar.Describe("cosh(x)", "Returns the hyperbolic cosine.", "cosh(0)", "1.0").Of(unary(cosh)),
 		scalar.Describe("tanh(x)", "Returns the hyperbolic tangent.", "tanh(0)", "0.0").Of(monotonic(math.Tanh)),
-		scalar.Describe("asinh(x)", "Returns the inverse hyperbolic sine.", "asinh(0)", "0.0").Of(monotonic(asinh)),
+		scalar.Describe("asinh(x)", "Returns the inverse hyperbolic sine.", "asinh(0)", "0.0").Of(unary(asinh)),
 		scalar.Describe("acosh(x)", "Returns the inverse hyperbolic cosine.", "acosh(1)", "0.0").Of(monotonic(math.Acosh)),
 		scalar.Describe("atanh(x)", "Returns the inverse hyperbolic tangent.", "atanh(0)", "0.0").Of(monotonic(math.Atanh)),
 	}

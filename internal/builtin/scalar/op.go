@@ -35,6 +35,7 @@ type Op struct {
 
 	encoded   bool // Run gains from constants that are not flattened
 	lenient   bool
+	inexact   bool
 	leading   int  // constants before the Params
 	monotonic uint // a bit for each argument that the result is monotonic in
 }

@@ -36,10 +36,10 @@ func (p *Pattern) appendParts(dst []byte, parts []part, m *moment) []byte {
 			dst = appendPadded(dst, m.micros*1000, 9)
 			dst = dst[:len(dst)-9+part.count]
 		default:
-			if name := m.name(part); name != "" {
-				dst = append(dst, name...)
-			} else {
+			if part.most > 0 {
 				dst = appendPadded(dst, m.number(part.letter), part.count)
+			} else {
+				dst = append(dst, m.name(part)...)
 			}
 		}
 	}
@@ -100,8 +100,7 @@ func (m *moment) number(letter byte) int {
 	return m.second
 }
 
-// names returns the words for a part's values in order, or nil if it is not written in words.
-func (p *part) names() []string {
+func (p *part) words() []string {
 	var short, long []string
 	switch {
 	case p.letter == 'a':
@@ -139,9 +138,8 @@ func listNames(n int, name func(int) string) (short, long []string) {
 	return short, long
 }
 
-// name returns a part's text, or "" if it is a number.
 func (m *moment) name(p *part) string {
-	switch names := p.names(); {
+	switch names := p.names; {
 	case names == nil:
 		return utcName(p)
 	case p.letter == 'a':
@@ -155,7 +153,7 @@ func (m *moment) name(p *part) string {
 	}
 }
 
-// utcName returns how a part writes UTC, or "" if it is not a zone.
+// utcName returns how a part that is a zone writes UTC.
 func utcName(p *part) string {
 	switch p.letter {
 	case 'V', 'z':
@@ -166,8 +164,6 @@ func utcName(p *part) string {
 		return "Z"
 	case 'x':
 		return [...]string{"+00", "+0000", "+00:00", "+0000", "+00:00"}[p.count-1]
-	case 'Z':
-		return [...]string{"+0000", "+0000", "+0000", "GMT", "Z"}[p.count-1]
 	}
-	return ""
+	return [...]string{"+0000", "+0000", "+0000", "GMT", "Z"}[p.count-1]
 }

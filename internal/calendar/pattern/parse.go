@@ -48,7 +48,7 @@ type parser struct {
 	hasZone bool
 }
 
-// Parse reads all of text, ignoring case. Names of weekdays and quarters are read and dropped.
+// Parse reads all of text, ignoring case. Weekdays and quarters are read and dropped.
 func (p *Pattern) Parse(text string) (Time, bool) {
 	s := parser{text: text, values: [numFields]int{era: 1, year: 1970, month: 1, day: 1}}
 	if !s.parts(p.parts) || s.text != "" {
@@ -123,18 +123,17 @@ func (s *parser) part(p *part) bool {
 		s.hasZone = true
 		return s.readZone(p)
 	}
-	if names := p.names(); names != nil {
-		return s.name(p.letter, names)
+	if p.names != nil {
+		return s.name(p.letter, p.names)
 	}
-	least, most := p.width()
-	n, digits := s.digits(most, p.reserved)
-	return digits >= max(least, 1) && s.number(p.letter, n)
+	n, digits := s.digits(p.most, p.reserved)
+	return digits >= p.least && s.number(p.letter, n)
 }
 
 // skip consumes text if it is next, in any case.
 func (s *parser) skip(text string) bool {
 	n := len(text)
-	if len(s.text) < n || s.text[:n] != text && (!isLetter(text[0]) && n == 1 || !strings.EqualFold(s.text[:n], text)) {
+	if len(s.text) < n || (n > 1 || s.text[0] != text[0]) && !strings.EqualFold(s.text[:n], text) {
 		return false
 	}
 	s.text = s.text[n:]
@@ -163,13 +162,12 @@ func (s *parser) year(p *part) bool {
 	rest, negative := numtext.CutSign(s.text)
 	plus := !negative && len(rest) < len(s.text)
 	s.text = rest
-	least, most := p.width()
-	n, digits := s.digits(most, p.reserved)
+	n, digits := s.digits(p.most, p.reserved)
 	if negative {
-		return digits >= least && s.set(year, -n, -limit, -1)
+		return digits >= p.least && s.set(year, -n, -limit, -1)
 	}
 	// From yyyy on, a year with more digits than letters needs a plus.
-	return digits >= least && plus == (p.count >= 4 && digits > p.count) && s.set(year, n, 0, limit)
+	return digits >= p.least && plus == (p.count >= 4 && digits > p.count) && s.set(year, n, 0, limit)
 }
 
 func (s *parser) name(letter byte, names []string) bool {
@@ -208,6 +206,8 @@ func (s *parser) number(letter byte, n int) bool {
 		return s.set(hourOfHalf, n, 0, 11)
 	case 'm':
 		return s.set(minute, n, 0, 59)
+	case 's':
+		return s.set(second, n, 0, 59)
 	}
-	return s.set(second, n, 0, 59)
+	return true
 }

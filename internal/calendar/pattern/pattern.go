@@ -19,11 +19,13 @@ type Pattern struct {
 
 // A part is a run of one pattern letter, literal text or an optional section.
 type part struct {
-	letter   byte // 0 for literal text, '[' for a section
-	count    int
-	text     string
-	section  []part
-	reserved int // digits to leave for the fixed-width numbers that follow at once
+	letter      byte // 0 for literal text, '[' for a section
+	count       int
+	text        string
+	section     []part
+	names       []string // the words for its values in order, if it is written in words
+	least, most int      // digits that it parses, if it is a number
+	reserved    int      // digits to leave for the fixed-width numbers that follow at once
 }
 
 // longestRun holds the letters of the pattern language, and how often each may repeat.
@@ -133,7 +135,10 @@ func (c *compiler) run() (part, error) {
 	case count > longestRun[letter], letter == 'V' && count == 1, letter == 'O' && count != 1 && count != 4:
 		return part{}, c.refuse("%c cannot be written %d times", letter, count)
 	}
-	return part{letter: letter, count: count}, nil
+	p := part{letter: letter, count: count}
+	p.names = p.words()
+	p.least, p.most = p.width()
+	return p, nil
 }
 
 func (c *compiler) quoted() (part, error) {
@@ -160,7 +165,7 @@ func (p *part) width() (least, most int) {
 		return p.count, 10
 	case p.letter == 'D' && p.count > 1:
 		return p.count, 3
-	case p.count > 2 || strings.IndexByte("yMLDdHkhKms", p.letter) < 0:
+	case p.count > 2 || strings.IndexByte("yQqMLDdFHkhKms", p.letter) < 0:
 		return 0, 0
 	case p.count == 1:
 		return 1, 10
@@ -172,8 +177,7 @@ func (p *part) width() (least, most int) {
 func reserveDigits(parts []part) []part {
 	following := 0
 	for i := len(parts) - 1; i >= 0; i-- {
-		least, most := parts[i].width()
-		if least > 0 && least == most {
+		if least := parts[i].least; least > 0 && least == parts[i].most {
 			following += least
 		} else {
 			parts[i].reserved, following = following, 0
