@@ -105,6 +105,8 @@ func overflow(to types.Type) error {
 	return fault.New(condition, "the value does not fit %v (%s)", to, advice)
 }
 
+var errNullKey = fault.New("NULL_MAP_KEY", "a key of the map becomes NULL")
+
 func nested(from, to types.Type) (scalar.Op, bool) {
 	if from.Kind() != to.Kind() || from.NumFields() != to.NumFields() {
 		return scalar.Op{}, false
@@ -113,7 +115,7 @@ func nested(from, to types.Type) (scalar.Op, bool) {
 	fallible, targets := false, vec.ChildTypes(to)
 	for i, child := range vec.ChildTypes(from) {
 		op, ok := Between(child, targets[i])
-		if !ok || from.Kind() == types.KindMap && i == 0 && op.Nullable && child != types.VoidType {
+		if !ok {
 			return op, false
 		}
 		casts, fallible = append(casts, op), fallible || op.Fallible
@@ -125,6 +127,11 @@ func nested(from, to types.Type) (scalar.Op, bool) {
 		}
 		if v.Layout() == vec.Struct {
 			return vec.NewStruct(c.Arena, to, v.Len, v.Nulls, children...)
+		}
+		if to.Kind() == types.KindMap && children[0].HasNulls() {
+			for _, row := range vec.Pick(c.Arena, vec.Parents(c.Arena, v), vec.Where(c.Arena, children[0].Nulls, true)) {
+				c.Fail(int(row), errNullKey)
+			}
 		}
 		return vec.NewList(c.Arena, to, v.Offsets(), v.Nulls, children...)
 	}, to, from)

@@ -43,6 +43,7 @@ func TestUserDefinedTypes(t *testing.T) {
 
 func TestErrorsNameTheValue(t *testing.T) {
 	for query, want := range map[string]string{
+		"CAST(map(double('nan'), s) AS map<decimal,string>)": "NULL_MAP_KEY",
 		"CAST(s AS int)":               "in cast('x')",
 		"CAST(array(s) AS array<int>)": "at the value 'x'",
 	} {

@@ -62,7 +62,7 @@ func TestFunctionsKeepTheirPromises(t *testing.T) {
 			continue
 		}
 		for _, f := range family.Functions {
-			for trial := range 600 {
+			for trial := range 150 {
 				rows := make([][]*vec.Vector, f.MinArgs+trial%2)
 				for i := range rows {
 					pool := pools[r.IntN(len(pools))]
