@@ -111,7 +111,7 @@ func TestLiteralsKeepTheirPrecision(t *testing.T) {
 
 func TestParseAsTellsFailuresApart(t *testing.T) {
 	for text, want := range map[string]decimal.Status{
-		" 99.94 ": decimal.OK, "1e-2000000000": decimal.OK, "99.95": decimal.Overflow, "1e2000000000": decimal.TooLarge,
+		"\t99.94\n": decimal.OK, "1e-2000000000": decimal.OK, "99.95": decimal.Overflow, "1e2000000000": decimal.TooLarge,
 		strings.Repeat("9", 39): decimal.TooLarge, "": decimal.Invalid, ".": decimal.Invalid, "1e": decimal.Invalid, "NaN": decimal.Invalid,
 	} {
 		if _, got := decimal.ParseAs(text, 3, 1); got != want {

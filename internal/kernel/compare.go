@@ -43,7 +43,7 @@ func Less[T Ordered](out []bool, x, y []T) {
 	}
 }
 
-func isNaN[T Float](x T) bool { return x != x } //nolint:gocritic,staticcheck // the definition of NaN
+func isNaN[T Float](x T) bool { return x != x } //nolint:gocritic // the definition of NaN
 
 // EqualFloat is [Equal] with NaN equal to itself.
 func EqualFloat[T Float](out []bool, x, y []T) {
@@ -69,7 +69,7 @@ func LessFloat[T Float](out []bool, x, y []T) {
 	case len(x) == 1 && !isNaN(x[0]):
 		a := x[0]
 		for i, b := range y[:len(out)] {
-			out[i] = !(a >= b)
+			out[i] = bit(a >= b) == 0 // true if b is NaN
 		}
 	default:
 		xStep, yStep := stride(x), stride(y)

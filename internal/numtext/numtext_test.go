@@ -65,6 +65,6 @@ func TestGrammars(t *testing.T) {
 		"1e": "invalid", "1_000": "invalid", "0x1F": "invalid", ".": "invalid", "-nan": "invalid", "1.2.3": "invalid",
 	})
 	checkGrammar(t, numtext.ParseBool, strconv.FormatBool, map[string]string{
-		" YES ": "true", "t": "true", "0": "false", "False": "false", "on": "invalid", "falsey": "invalid", "": "invalid",
+		"\tYES\n": "true", "t": "true", "0": "false", "False": "false", "on": "invalid", "falsey": "invalid", "": "invalid",
 	})
 }

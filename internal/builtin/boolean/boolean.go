@@ -51,7 +51,7 @@ func (c connective) run(in *function.Input) (*vec.Vector, error) {
 	decided := c.decides(a, in.Args[0])
 	var nulls []bool
 	if in.Args[0].Nulls != nil {
-		nulls = append(vec.Scratch[bool](a, in.Len)[:0], in.Args[0].Nulls...)
+		nulls = scalar.Clone(a, in.Args[0].Nulls)
 	}
 	for _, next := range in.Lazy[1:] {
 		open := vec.Where(a, decided, false)
@@ -84,7 +84,7 @@ func (c connective) run(in *function.Input) (*vec.Vector, error) {
 
 // decides returns a new mask of the rows of v that have the decisive value.
 func (c connective) decides(a *vec.Arena, v *vec.Vector) []bool {
-	mask := append(vec.Scratch[bool](a, v.Len)[:0], vec.Values[bool](v)...)
+	mask := scalar.Clone(a, vec.Values[bool](v))
 	if !c.decisive {
 		scalar.Invert(mask)
 	}

@@ -35,7 +35,7 @@ func bindIn(req *function.Request) (*function.Bound, error) {
 			}
 		}
 		if open != nil {
-			open = scalar.Without(append(vec.Scratch[bool](in.Arena, in.Len)[:0], open...), found)
+			open = scalar.Without(scalar.Clone(in.Arena, open), found)
 		}
 		return vec.Of(in.Arena, types.BooleanType, found, open), nil
 	})

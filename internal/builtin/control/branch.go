@@ -28,7 +28,7 @@ func holds(a *vec.Arena, condition *vec.Vector) []bool {
 	if condition.Nulls == nil {
 		return values
 	}
-	return scalar.Without(append(vec.Scratch[bool](a, len(values))[:0], values...), condition.Nulls)
+	return scalar.Without(scalar.Clone(a, values), condition.Nulls)
 }
 
 // A split hands each row of a batch to one branch.

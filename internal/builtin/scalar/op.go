@@ -40,7 +40,7 @@ type Op struct {
 	monotonic uint // a bit for each argument that the result is monotonic in
 }
 
-// ErrNull, as a row's error, makes the row NULL.
+// ErrNull is the error that makes a row NULL.
 var ErrNull = errors.New("null")
 
 // A Fatal error ends the query even in a try_ function.
@@ -173,7 +173,8 @@ func (op Op) Through(i int, first Op) Op {
 func (op Op) through(i int, first Op, params []types.Type) Op {
 	run, width := op.Run, len(first.Params)
 	op.Run = func(c *Call, args []*vec.Vector) *vec.Vector {
-		passed := append(c.Arena.Vectors(len(args) + 1)[:0], args[:i]...)
+		passed := c.Arena.Vectors(len(args) + 1)[:i]
+		copy(passed, args)
 		passed = append(passed, first.Run(c, args[i:i+width]))
 		return run(c, append(passed, args[i+width:]...))
 	}
@@ -202,8 +203,9 @@ func (op Op) Default(value *vec.Vector) Op {
 	run := op.Run
 	op.Params = op.Params[:len(op.Params)-1]
 	op.Run = func(c *Call, args []*vec.Vector) *vec.Vector {
-		all := append(c.Arena.Vectors(len(args) + 1)[:0], args...)
-		return run(c, append(all, vec.Repeat(c.Arena, value, c.Len)))
+		all := c.Arena.Vectors(len(args) + 1)
+		all[copy(all, args)] = vec.Repeat(c.Arena, value, c.Len)
+		return run(c, all)
 	}
 	return op
 }
