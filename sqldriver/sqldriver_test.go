@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"log"
 	"reflect"
 	"strings"
 	"testing"
@@ -23,7 +22,7 @@ func Example() {
 
 	var loud string
 	if err := db.QueryRow("SELECT shout(?)", "it's text").Scan(&loud); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(loud)
 	// Output: IT'S TEXT

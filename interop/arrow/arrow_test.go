@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -31,13 +30,13 @@ func Example() {
 	ctx := context.Background()
 	records, err := arrow.NewReader(ctx, frame.SQL("SELECT id, id * id AS square FROM range(3)"))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer records.Release()
 
 	table, err := arrow.FromReader(records).Select("square").Collect(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(column.Values[int64](table.Column(0)))
 	// Output: [0 1 4] <nil>
@@ -115,7 +114,7 @@ func (v validated) RecordBatch() goarrow.RecordBatch {
 func readerOf(t *testing.T, copies int, dataType goarrow.DataType, values string) (array.RecordReader, goarrow.Array) {
 	mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
 	t.Cleanup(func() { mem.AssertSize(t, 0) })
-	whole, _, err := array.FromJSON(mem, dataType, strings.NewReader(values), array.WithUseNumber())
+	whole, _, err := array.FromJSON(mem, dataType, strings.NewReader(values))
 	check(t, err)
 	defer whole.Release()
 	arr := array.NewSlice(whole, 1, int64(whole.Len())) // so that offsets count

@@ -107,7 +107,7 @@ func (r *chunkReader) nextPage() error {
 }
 
 func (r *chunkReader) isCoded() bool {
-	return r.encoding == spec.RLEDictionary || r.encoding == spec.PlainDictionary
+	return r.encoding == spec.RLEDictionary || r.encoding == spec.PlainDictionary //nolint:staticcheck // old files have it
 }
 
 func (r *chunkReader) readDictionary(h *pageHeader, body []byte) error {
