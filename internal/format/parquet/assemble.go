@@ -46,19 +46,23 @@ func assemble(a *vec.Arena, n *node, readers []*chunkReader) (*vec.Vector, error
 // atLeast is 1 if x >= y and otherwise 0, without a branch. Both are small.
 func atLeast(x, y int32) int32 { return (x-y)>>31 + 1 }
 
-// nulls returns the mask of a node above the leaf, or nil if it can't be NULL.
+// nulls returns the mask of a node above the leaf, or nil if it has no NULLs.
 func (r *chunkReader) nulls(a *vec.Arena, n *node) []bool {
 	if len(r.defLevels) == 0 || n.def == n.slot.def {
 		return nil
 	}
-	mask, count := vec.Scratch[uint8](a, len(r.defLevels)), int32(0)
-	for i, def := range r.defLevels {
-		mask[count] = uint8(1 - atLeast(def, n.def))
-		if r.slot.rep == 0 {
-			count++
-		} else {
-			count += atLeast(def, n.slot.def) & atLeast(n.slot.rep, r.repLevels[i])
-		}
+	defs, present, slot := r.defLevels, n.def, n.slot
+	if countAtLeast(defs, present) == countAtLeast(defs, slot.def) {
+		return nil
+	}
+	reps := r.repLevels
+	if r.slot.rep == 0 {
+		reps = vec.Alloc[int32](a, len(defs))
+	}
+	mask, count := vec.Scratch[uint8](a, len(defs)), int32(0)
+	for i, rep := range reps[:len(defs)] {
+		mask[count] = uint8(1 - atLeast(defs[i], present))
+		count += atLeast(defs[i], slot.def) & atLeast(slot.rep, rep)
 	}
 	return vec.Reinterpret[bool](mask[:count])
 }
@@ -83,25 +87,40 @@ func (r *chunkReader) offsets(a *vec.Arena, n *node) ([]int32, bool) {
 // vector returns the leaf's values with the NULLs in their places.
 func (r *chunkReader) vector(a *vec.Arena) *vec.Vector {
 	values := r.join(a)
-	if len(r.defLevels) == 0 || r.def == r.slot.def || values.Len == len(r.defLevels) {
+	defs := r.defLevels
+	if r.slot.rep > 0 && countAtLeast(defs, r.slot.def) > values.Len {
+		defs = keepAtLeast(a, defs, r.slot.def) // NULL and empty lists have no place among the elements
+	} else if r.slot.rep > 0 || len(defs) <= values.Len {
 		return values
 	}
-	mask, rows := vec.Scratch[uint8](a, len(r.defLevels)), vec.Scratch[int32](a, len(r.defLevels))
-	var slots, next int32
-	for _, def := range r.defLevels {
-		isPresent := atLeast(def, r.def)
-		mask[slots], rows[slots] = uint8(1-isPresent), next&-isPresent
-		slots, next = slots+atLeast(def, r.slot.def), next+isPresent
+	if values.Len == 0 {
+		return vec.AllNull(a, r.typ, len(defs))
 	}
-	switch int32(values.Len) {
-	case slots:
-		return values
-	case 0:
-		return vec.AllNull(a, r.typ, int(slots))
-	}
-	values = vec.Take(a, values, rows[:slots])
-	values.Nulls = vec.Reinterpret[bool](mask[:slots])
+	mask, rows := vec.Scratch[uint8](a, len(defs)), vec.Scratch[int32](a, len(defs))
+	spread(mask, rows, defs, r.def)
+	values = vec.Take(a, values, rows)
+	values.Nulls = vec.Reinterpret[bool](mask)
 	return values
+}
+
+func keepAtLeast(a *vec.Arena, levels []int32, least int32) []int32 {
+	kept, n := vec.Scratch[int32](a, len(levels)), int32(0)
+	for _, level := range levels {
+		kept[n] = level
+		n += atLeast(level, least)
+	}
+	return kept[:n]
+}
+
+// spread marks the NULLs, and numbers the other rows in order. A NULL gets row 0.
+func spread(mask []uint8, rows, defs []int32, present int32) {
+	mask, rows = mask[:len(defs)], rows[:len(defs)]
+	var next int32
+	for i, def := range defs {
+		null := (def - present) >> 31
+		mask[i], rows[i] = uint8(null)&1, next&^null
+		next += 1 + null
+	}
 }
 
 // join puts together the values from each page, keeping a dictionary that all share.

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -229,15 +230,8 @@ func (r *chunkReader) readRepeated(a *vec.Arena, rows int) error {
 			}
 			r.ahead = r.window
 		}
-		n := 0
-		for ; n < len(r.ahead); n++ {
-			if r.ahead[n] == 0 {
-				if rows == 0 {
-					break
-				}
-				rows--
-			}
-		}
+		var n int
+		n, rows = findRow(r.ahead, rows)
 		if r.levels+n > maxBatchValues {
 			return fmt.Errorf("a run of arrays is longer than the limit of %d elements", maxBatchValues)
 		}
@@ -247,6 +241,24 @@ func (r *chunkReader) readRepeated(a *vec.Arena, rows int) error {
 		}
 	}
 	return nil
+}
+
+// findRow returns how many repetition levels come before the start of a row, and how
+// many rows are still to start if the levels end first.
+func findRow(reps []int32, row int) (n, left int) {
+	const block = 64
+	for ; n+block <= len(reps) && row >= block; n += block {
+		row -= block - countAtLeast(reps[n:n+block], 1)
+	}
+	for ; n < len(reps); n++ {
+		if reps[n] == 0 {
+			if row == 0 {
+				break
+			}
+			row--
+		}
+	}
+	return n, row
 }
 
 func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
@@ -272,12 +284,18 @@ func (r *chunkReader) take(a *vec.Arena, n int) error {
 	return err
 }
 
+// countAtLeast looks at two levels in a word: adding the bias sets the sign of those that count.
 func countAtLeast(levels []int32, least int32) int {
-	below := 0
-	for _, level := range levels {
-		below += int(uint32(level-least) >> 31)
+	const halves = 1<<32 + 1
+	bias, odd := (1<<31-uint64(least))*halves, len(levels)&1
+	var sums uint64
+	for words := vec.Reinterpret[byte](levels[odd:]); len(words) >= 8; words = words[8:] {
+		sums += (binary.NativeEndian.Uint64(words) + bias) >> 31 & halves
 	}
-	return len(levels) - below
+	if odd == 1 {
+		sums += uint64(atLeast(levels[0], least))
+	}
+	return int(uint32(sums)) + int(sums>>32)
 }
 
 func (r *chunkReader) values(a *vec.Arena, n int) (v *vec.Vector, err error) {
