@@ -48,13 +48,13 @@ func (l *leaf) bound(raw thrift.Null[string]) *vec.Vector {
 	}
 	p := newPhysical(nil, 1, l.width)
 	if copy(p.fixed, raw.V); isVariable {
-		p.strings[0] = raw.V
+		p.text, p.offsets[1] = raw.V, len(raw.V)
 	}
 	v, err := l.convert(nil, l.typ, &p)
 	if err != nil {
 		return nil
 	}
-	return v
+	return vec.Flatten(nil, v)
 }
 
 func isNaN(v *vec.Vector) bool {

@@ -121,8 +121,11 @@ func (r *chunkReader) readDictionary(h *pageHeader, body []byte) error {
 		return errShortPage
 	}
 	plain, err := newDecoder(r.leaf, spec.Plain, data)
-	if err == nil {
-		r.entries, err = r.decode(nil, plain, n)
+	if err != nil {
+		return err
+	}
+	if r.entries, err = r.decode(nil, plain, n); err == nil {
+		r.entries = vec.Flatten(nil, r.entries)
 	}
 	return err
 }

@@ -16,17 +16,21 @@ import (
 
 // A physical is a run of values as the file types them, none of them NULL.
 type physical struct {
-	n       int
-	width   int
-	fixed   []byte   // aligned, in the arena; one byte for each boolean
-	strings []string // of byte arrays, whose width is 0
+	n     int
+	width int
+	fixed []byte // aligned, in the arena; one byte for each boolean
+	// Byte arrays have a width of 0, and value i is text[offsets[i]:offsets[i+1]].
+	text    string
+	offsets []int
 	// rounded is set by a converter that dropped part of a microsecond.
 	rounded bool
 }
 
 func newPhysical(a *vec.Arena, n, width int) physical {
 	if width == 0 {
-		return physical{n: n, strings: vec.Scratch[string](a, n)}
+		offsets := vec.Scratch[int](a, n+1)
+		offsets[0] = 0
+		return physical{n: n, offsets: offsets}
 	}
 	words := vec.Scratch[uint64](a, (n*width+7)/8)
 	return physical{n: n, width: width, fixed: vec.Reinterpret[byte](words)[:n*width]}
@@ -35,7 +39,7 @@ func newPhysical(a *vec.Arena, n, width int) physical {
 // at returns the bytes of value i, for reading only.
 func (p *physical) at(i int) []byte {
 	if p.width == 0 {
-		return vec.BytesOf(p.strings[i])
+		return vec.BytesOf(p.text[p.offsets[i]:p.offsets[i+1]])
 	}
 	return p.fixed[i*p.width:][:p.width]
 }
@@ -91,7 +95,7 @@ func fromUint64(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 
 func toStrings(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 	if p.width == 0 {
-		return vec.Of(a, t, p.strings, nil), nil
+		return vec.NewPacked(a, t, p.text, p.offsets, nil), nil
 	}
 	v, out := vec.NewUnset[string](a, t, p.n)
 	text := string(p.fixed)

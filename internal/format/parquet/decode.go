@@ -59,29 +59,33 @@ func (d *plainFixed) decode(a *vec.Arena, n, width int) (physical, error) {
 
 type plainStrings struct{ data []byte }
 
-// decode copies all the strings at once, lengths and all, since the page's buffer is reused.
+// decode closes the strings up over their lengths, where they lie, and then copies them
+// all at once, since the page's buffer is reused.
 func (d *plainStrings) decode(a *vec.Arena, n, _ int) (physical, error) {
+	const short = 16 // bytes that move without a call
 	data := d.data
 	if n > len(data)/4 {
 		return physical{}, errShortPage
 	}
-	ends, end := vec.Scratch[int32](a, n), 0
-	for i := range ends {
-		if end+4 > len(data) {
+	p, from, to := newPhysical(a, n, 0), 0, 0
+	for i := range p.offsets[1:] {
+		if from+4 > len(data) {
 			return physical{}, errShortPage
 		}
-		end += 4 + int(binary.LittleEndian.Uint32(data[end:end+4]))
-		ends[i] = int32(end)
+		size := int(binary.LittleEndian.Uint32(data[from : from+4]))
+		if from += 4; uint(size) > uint(len(data)-from) {
+			return physical{}, errShortPage
+		}
+		if size <= short && to+short <= from && from+short <= len(data) {
+			word := [short]byte(data[from:])
+			*(*[short]byte)(data[to:]) = word
+		} else {
+			copy(data[to:], data[from:from+size])
+		}
+		from, to = from+size, to+size
+		p.offsets[i+1] = to
 	}
-	if end > len(data) {
-		return physical{}, errShortPage
-	}
-	p, text, from := newPhysical(a, n, 0), string(data[:end]), int32(0)
-	strings := p.strings[:len(ends)]
-	for i, to := range ends {
-		strings[i], from = text[from+4:to], to
-	}
-	d.data = data[end:]
+	p.text, d.data = string(data[:to]), data[from:]
 	return p, nil
 }
 

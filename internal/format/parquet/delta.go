@@ -179,9 +179,10 @@ func (d *deltaStrings) decode(a *vec.Arena, n, width int) (physical, error) {
 		from := len(text)
 		text = append(append(text, d.last[:prefixes[i]]...), d.text[:length]...)
 		if d.last, d.text = vec.StringOf(text[from:]), d.text[length:]; width == 0 {
-			p.strings[i] = d.last
+			p.offsets[i+1] = len(text)
 		}
 	}
+	p.text = vec.StringOf(text)
 	copy(p.fixed, text)
 	return p, nil
 }
