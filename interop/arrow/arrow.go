@@ -61,11 +61,7 @@ func NewReader(ctx context.Context, df *frame.DataFrame, opts ...frame.Option) (
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{cursor: cursor}
-	if r.schema, err = arrowdata.ToSchema(cursor.Schema); err != nil {
-		cursor.Close()
-		return nil, bridge.Error(err)
-	}
+	r := &reader{cursor: cursor, schema: arrowdata.ToSchema(cursor.Schema)}
 	r.Retain()
 	return r, nil
 }

@@ -42,6 +42,15 @@ func TestPyarrowReadsAndRewritesOurFiles(t *testing.T) {
 	}
 }
 
+func TestVariantsAndEmptyValuesComeBack(t *testing.T) {
+	df := frame.SQL(`SELECT parse_json('{"a": [1, null]}') AS v, array(parse_json('"x"'), NULL) AS vs, map() AS m, array() AS a, NULL AS n`)
+	for _, name := range []string{"t.parquet", "t.arrow"} {
+		path := filepath.Join(t.TempDir(), name)
+		check(t, df.Write(t.Context(), path))
+		vectest.Equal(t, collect(t, frame.Read(path)), collect(t, df))
+	}
+}
+
 // The sums are those that pyarrow gives.
 func TestFlights(t *testing.T) {
 	flights := frame.Read(testenv.Shared(t, "data", "real", "flights", "flights-200k.arrow"))

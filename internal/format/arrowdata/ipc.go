@@ -150,10 +150,7 @@ type sink struct {
 }
 
 func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ plan.Sink, err error) {
-	s := &sink{out: bufio.NewWriter(w), columns: vec.ChildTypes(types.StructType(schema...))}
-	if s.schema, err = ToSchema(schema); err != nil {
-		return nil, err
-	}
+	s := &sink{out: bufio.NewWriter(w), schema: ToSchema(schema), columns: vec.ChildTypes(types.StructType(schema...))}
 	opts := []ipc.Option{ipc.WithSchema(s.schema)}
 	switch o.Compression {
 	case "", "none", "uncompressed":

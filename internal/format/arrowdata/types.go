@@ -9,13 +9,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/samber/lo"
 
-	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/types"
 )
 
-// An extension is a type that Arrow lacks: a user-defined one, or an interval of some
-// units only. Its metadata is JSON with a version and the type's name.
+// An extension is a type that Arrow lacks: a user-defined one, a variant, or an interval
+// of some units only. Its metadata is JSON with a version and the type's name.
 type extension struct {
 	arrow.ExtensionBase
 	metadata string
@@ -60,7 +60,7 @@ var arrowLeaves = map[types.Kind]arrow.DataType{
 	types.KindTinyInt: arrow.PrimitiveTypes.Int8, types.KindSmallInt: arrow.PrimitiveTypes.Int16,
 	types.KindInt: arrow.PrimitiveTypes.Int32, types.KindBigInt: arrow.PrimitiveTypes.Int64,
 	types.KindFloat: arrow.PrimitiveTypes.Float32, types.KindDouble: arrow.PrimitiveTypes.Float64,
-	types.KindString: arrow.BinaryTypes.String, types.KindBinary: arrow.BinaryTypes.Binary,
+	types.KindString: arrow.BinaryTypes.String, types.KindVariant: arrow.BinaryTypes.String, types.KindBinary: arrow.BinaryTypes.Binary,
 	types.KindDate:              arrow.FixedWidthTypes.Date32,
 	types.KindTimestamp:         &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
 	types.KindTimestampNTZ:      &arrow.TimestampType{Unit: arrow.Microsecond},
@@ -68,60 +68,36 @@ var arrowLeaves = map[types.Kind]arrow.DataType{
 }
 
 // ToSchema returns the Arrow form of a schema.
-func ToSchema(schema types.Schema) (*arrow.Schema, error) {
-	fields, err := toFields(schema, true)
-	if err != nil {
-		return nil, err
-	}
-	return arrow.NewSchema(fields, nil), nil
+func ToSchema(schema types.Schema) *arrow.Schema { return arrow.NewSchema(toFields(schema, true), nil) }
+
+func toFields(schema types.Schema, withExtensions bool) []arrow.Field {
+	return lo.Map(schema, func(f types.Field, _ int) arrow.Field {
+		return arrow.Field{Name: f.Name, Type: toType(f.Type, withExtensions), Nullable: f.Nullable || f.Type.Kind() == types.KindVoid}
+	})
 }
 
-func toFields(schema types.Schema, withExtensions bool) ([]arrow.Field, error) {
-	fields := make([]arrow.Field, len(schema))
-	for i, f := range schema {
-		t, err := toType(f.Type, withExtensions)
-		if err != nil {
-			return nil, fmt.Errorf("%q: %w", f.Name, err)
-		}
-		fields[i] = arrow.Field{Name: f.Name, Type: t, Nullable: f.Nullable || f.Type.Kind() == types.KindVoid}
-	}
-	return fields, nil
-}
-
-func toType(t types.Type, withExtensions bool) (arrow.DataType, error) {
-	storage, err := toStorage(t, withExtensions)
+func toType(t types.Type, withExtensions bool) arrow.DataType {
+	storage := toStorage(t, withExtensions)
 	isPartial := t.Kind() == types.KindYearMonthInterval && t != yearToMonth || t.Kind() == types.KindDayTimeInterval && t != dayToSecond
-	if err != nil || !withExtensions || t.Name() == "" && !isPartial {
-		return storage, err
+	if !withExtensions || t.Name() == "" && !isPartial && t != types.VariantType {
+		return storage
 	}
-	metadata, err := json.Marshal(extensionMetadata{extensionVersion, t.String()})
-	return &extension{arrow.ExtensionBase{Storage: storage}, string(metadata)}, err
+	metadata, _ := json.Marshal(extensionMetadata{extensionVersion, t.String()}) // a number and a string can't fail
+	return &extension{arrow.ExtensionBase{Storage: storage}, string(metadata)}
 }
 
-func toStorage(t types.Type, withExtensions bool) (arrow.DataType, error) {
+func toStorage(t types.Type, withExtensions bool) arrow.DataType {
 	switch t.Kind() {
 	case types.KindDecimal:
-		return &arrow.Decimal128Type{Precision: int32(t.Precision()), Scale: int32(t.Scale())}, nil
+		return &arrow.Decimal128Type{Precision: int32(t.Precision()), Scale: int32(t.Scale())}
 	case types.KindStruct:
-		fields, err := toFields(t.Fields(), withExtensions)
-		return arrow.StructOf(fields...), err
-	case types.KindArray, types.KindMap:
-		elem, err := toType(t.Elem(), withExtensions)
-		if err != nil {
-			return nil, err
-		}
-		if t.Kind() == types.KindArray {
-			return arrow.ListOf(elem), nil
-		}
-		key, err := toType(t.Key(), withExtensions)
-		if err != nil {
-			return nil, err
-		}
-		return arrow.MapOf(key, elem), nil
-	case types.KindVariant:
-		return nil, fault.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "a variant has no Arrow form: use to_json, or cast it")
+		return arrow.StructOf(toFields(t.Fields(), withExtensions)...)
+	case types.KindArray:
+		return arrow.ListOf(toType(t.Elem(), withExtensions))
+	case types.KindMap:
+		return arrow.MapOf(toType(t.Key(), withExtensions), toType(t.Elem(), withExtensions))
 	}
-	return arrowLeaves[t.Kind()], nil
+	return arrowLeaves[t.Kind()]
 }
 
 var ourLeaves = map[arrow.Type]types.Type{
@@ -202,11 +178,8 @@ func fromExtension(e arrow.ExtensionType) (types.Type, error) {
 	if err != nil {
 		return stored, fmt.Errorf("the metadata of its %s extension is damaged", extensionName)
 	}
-	if named, err := types.Parse(metadata.Name); err == nil {
-		ours, _ := toStorage(named, false)
-		if theirs, _ := toStorage(stored, false); ours != nil && arrow.TypeEqual(ours, theirs) {
-			return named, nil
-		}
+	if named, err := types.Parse(metadata.Name); err == nil && arrow.TypeEqual(toStorage(named, false), toStorage(stored, false)) {
+		return named, nil
 	}
 	return stored, nil
 }

@@ -25,6 +25,7 @@ type object = map[string]any
 
 var sparkNames = map[types.Kind]string{
 	types.KindTinyInt: "byte", types.KindSmallInt: "short", types.KindInt: "integer", types.KindBigInt: "long",
+	types.KindVariant: "string", // ours is stored as JSON
 }
 
 // sparkType returns t in the shape of Spark's JSON.

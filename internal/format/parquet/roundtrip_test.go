@@ -126,7 +126,6 @@ func TestRefusedWrites(t *testing.T) {
 		{nil, "", "at least one column"},
 		{slices.Repeat(columns(types.IntType), 2), "", `two columns named "c0"`},
 		{columns(types.ArrayType(types.StructType())), "", "a struct with no fields"},
-		{columns(types.VariantType), "", "use to_json"},
 		{columns(types.IntType), "lzo", "use snappy, zstd"},
 	} {
 		_, err := parquet.Format.NewSink(io.Discard, c.schema, &format.Options{Compression: c.compression})

@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// The names of user-defined types are kept as JSON in the file's key-value metadata.
+// The names of user-defined types, and of variants, are kept as JSON in the file's key-value metadata.
 const (
 	userTypesKey     = "weft.types"
 	userTypesVersion = 1
@@ -57,10 +57,12 @@ func withChildren(t types.Type, children []types.Type) types.Type {
 	return types.StructType(fields...)
 }
 
-// findUserTypes lists the user-defined types within t.
+func isNamed(t types.Type) bool { return t.Name() != "" || t == types.VariantType }
+
+// findUserTypes lists the named types within t.
 func findUserTypes(t types.Type, path []string) (found []userType) {
-	if t.Name() != "" {
-		found = append(found, userType{slices.Clone(path), t.Name()})
+	if isNamed(t) {
+		found = append(found, userType{slices.Clone(path), t.String()})
 	}
 	names := childNames(t)
 	for i, child := range vec.ChildTypes(t) {
@@ -96,7 +98,7 @@ func (n *node) restoreUserTypes(names map[string]string, path string) {
 	}
 	n.followChildren()
 	if name, ok := names[path]; ok {
-		if t, err := types.Parse(name); err == nil && t.Name() != "" && isStoredAlike(t, n.typ) {
+		if t, err := types.Parse(name); err == nil && isNamed(t) && isStoredAlike(t, n.typ) {
 			n.retype(t)
 		}
 	}
@@ -122,7 +124,7 @@ func (n *node) retype(t types.Type) {
 
 func isStoredAlike(t, u types.Type) bool {
 	if !t.Kind().IsNested() {
-		return t.Stored() == u.Stored()
+		return t.Stored() == u.Stored() || t == types.VariantType && u == types.StringType
 	}
 	return t.Kind() == u.Kind() && slices.Equal(childNames(t), childNames(u)) &&
 		slices.EqualFunc(vec.ChildTypes(t), vec.ChildTypes(u), isStoredAlike)

@@ -60,8 +60,6 @@ func appendElement(elements []spec.SchemaElement, name string, t types.Type, rep
 			return nil, err
 		}
 		return appendElement(elements, "value", t.Elem(), spec.Optional)
-	case types.KindVariant:
-		return nil, fault.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "%q is a variant, which isn't written to Parquet: use to_json, or cast it", name)
 	}
 	describeLeaf(&e, t)
 	return append(elements, e), nil
@@ -88,6 +86,8 @@ func describeLeaf(e *spec.SchemaElement, t types.Type) {
 		annotate(e, &spec.IntType{BitWidth: 16, IsSigned: true}, deprecated.Int16)
 	case types.KindString:
 		annotate(e, &spec.StringType{}, deprecated.UTF8)
+	case types.KindVariant:
+		annotate(e, &spec.JsonType{}, deprecated.Json)
 	case types.KindDate:
 		annotate(e, &spec.DateType{}, deprecated.Date)
 	case types.KindTimestamp:
