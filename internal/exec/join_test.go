@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/samber/lo"
@@ -186,4 +187,20 @@ func TestJoinsAvoidNestedLoops(t *testing.T) {
 	} {
 		trial{T: t}.expect(frame.NewSession(), tables+query, []string{want}, true)
 	}
+}
+
+func TestOperandOfInRunsOnceForEachRow(t *testing.T) {
+	var calls atomic.Int64
+	half := udf.Func1("half", func(x int) *int {
+		calls.Add(1)
+		return lo.Ternary(x%2 == 0, new(x/2), nil)
+	})
+	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
+		calls.Store(0)
+		query := "SELECT half(id) IN (SELECT nullif(id, 1) FROM range(2)) FROM range(4)"
+		trial{T: t}.expect(s, query, []string{"true", "NULL", "NULL", "NULL"}, true)
+		if calls.Load() != 4 {
+			t.Errorf("%d calls for 4 rows", calls.Load())
+		}
+	}, frame.Functions(half))
 }

@@ -16,7 +16,7 @@ func Functions() []*function.Function {
 	const rows = " OVER (ORDER BY x) FROM VALUES (10), (20), (20), (30) AS t(x)"
 	define := func(signature, doc, call, result string, bind binder) *function.Function {
 		f := scalar.Describe(signature, doc, call+rows, result).Raw(bind)
-		f.Class, f.NullTreatment = function.Window, strings.HasPrefix(signature[strings.Index(signature, "("):], "(value")
+		f.Class, f.NullTreatment = function.Window, strings.Contains(signature, "(value")
 		return f
 	}
 	return []*function.Function{

@@ -68,12 +68,7 @@ func (places Args) Of(b *vec.Batch) []*vec.Vector {
 
 // Compute turns a stream of the given columns into one of l's.
 func (l *Layout) Compute(q *pipeline.Query, columns []plan.Column, input pipeline.Stream) pipeline.Stream {
-	return Compute(q, columns, l.exprs, input)
-}
-
-// Compute turns a stream of the given columns into one with a column for each expression.
-func Compute(q *pipeline.Query, columns []plan.Column, exprs []plan.Expr, input pipeline.Stream) pipeline.Stream {
-	projection := pipeline.NewProjection(q, columns, exprs...)
+	projection := pipeline.NewProjection(q, columns, l.exprs...)
 	return func(out pipeline.Consumer) error {
 		return input(out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
 			b, err := projection.Eval(w, b)

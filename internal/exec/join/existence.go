@@ -60,7 +60,7 @@ func (j *join) answer(left *vec.Batch, found, unknown []bool) *vec.Batch {
 		return left.Take(vec.Where(left.Arena(), found, j.node.Kind == plan.Semi))
 	}
 	mark := vec.Of(left.Arena(), types.BooleanType, found, unknown)
-	return left.Pick(j.leftOutputs).With(mark)
+	return left.With(mark)
 }
 
 func (m *matcher) markProbeRows(w *pipeline.Worker, b *vec.Batch, found []bool) error {

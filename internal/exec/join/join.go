@@ -21,7 +21,6 @@ type join struct {
 	node         *plan.Join
 	build, probe side
 	buildsLeft   bool
-	leftOutputs  []int // of a mark join, whose left side may have gained columns
 
 	rows vec.Chunk // of the build side
 	held *memory.Reservation

@@ -3,9 +3,6 @@ package join
 import (
 	"slices"
 
-	"github.com/samber/lo"
-
-	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
@@ -15,14 +12,11 @@ import (
 
 // questions returns the conditions that decide a left row's answer: first the one that
 // makes it true, then those that make it NULL. It runs before the sides may be swapped.
+// Several may read one operand, so the optimizer makes a column of any that is not harmless.
 func (j *join) questions() [][]plan.Expr {
 	on, test := plan.Conjuncts(j.node.On), j.node.Test
-	j.leftOutputs = lo.Range(len(j.probe.columns))
 	if test == nil {
 		return [][]plan.Expr{on}
-	}
-	if on == nil {
-		test = j.computeOperandsOnce(test)
 	}
 	tests := plan.Conjuncts(test)
 	questions := [][]plan.Expr{slices.Concat(on, tests)}
@@ -63,34 +57,6 @@ func (j *join) readsRight(e plan.Expr) bool {
 	s := splitter{build: plan.Positions(j.build.columns)}
 	right, _ := s.reads(e)
 	return right
-}
-
-// computeOperandsOnce makes a column of each left operand that is not harmless, since
-// several questions read it. Their ids are negative, and so clash with none in the plan.
-func (j *join) computeOperandsOnce(test plan.Expr) plan.Expr {
-	input := j.probe.columns
-	exprs := lo.Map(input, func(c plan.Column, _ int) plan.Expr { return plan.Ref(c) })
-	var replace func(e plan.Expr) plan.Expr
-	replace = func(e plan.Expr) plan.Expr {
-		if _, ok := plan.AsBuiltin(e, plan.And); ok {
-			return plan.MapOperands(e, replace)
-		}
-		if _, ok := plan.AsBuiltin(e, plan.Eq); !ok {
-			return e
-		}
-		return plan.MapOperands(e, func(operand plan.Expr) plan.Expr {
-			if plan.IsHarmless(operand) || j.readsRight(operand) {
-				return operand
-			}
-			c := plan.Column{ID: plan.ColumnID(-1 - len(exprs)), Type: plan.TypeOf(operand), Nullable: plan.IsNullable(operand)}
-			exprs, j.probe.columns = append(exprs, operand), append(slices.Clip(j.probe.columns), c)
-			return plan.Ref(c)
-		})
-	}
-	if test = replace(test); len(exprs) > len(input) {
-		j.probe.stream = buffer.Compute(j.query, input, exprs, j.probe.stream)
-	}
-	return test
 }
 
 var anyNullFunction = &function.Function{Name: "any_null", Builtin: true}
