@@ -53,6 +53,9 @@ func decodeSlice(g reflect.Type, t types.Type) (decodeStep, error) {
 }
 
 func allOfLength(list *vec.Vector, length int) bool {
+	if even := list.EvenLength(); even > 0 {
+		return even == length
+	}
 	var want, differ int32
 	for _, offset := range list.Offsets() {
 		differ |= offset ^ want

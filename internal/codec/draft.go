@@ -132,9 +132,24 @@ func (d *draft) addNull(a *vec.Arena) {
 // listRoom adds n rows to a list, and returns their ends to be set.
 func (d *draft) listRoom(a *vec.Arena, n int) []int32 {
 	d.len += n
-	d.offsets = extend(a, d.offsets, d.len+1-len(d.offsets))
-	d.offsets[0] = 0
+	fresh := d.offsets == nil
+	if d.offsets = extend(a, d.offsets, d.len+1-len(d.offsets)); fresh {
+		d.offsets[0] = 0
+	}
 	return d.offsets[d.len+1-n:]
+}
+
+// addEven adds n rows of one length to a list, ahead of their elements.
+func (d *draft) addEven(a *vec.Arena, n, length int) {
+	if shared := vec.EvenOffsets(n, length); shared != nil && d.len == 0 {
+		d.len, d.offsets = n, shared // full, so that more rows go to a copy
+		return
+	}
+	end, ends := int32(d.children[0].len), d.listRoom(a, n)
+	for i := range ends {
+		end += int32(length)
+		ends[i] = end
+	}
 }
 
 // endList makes one row of the elements added since the last.

@@ -203,13 +203,7 @@ func encodeArray(g reflect.Type, t types.Type) (encodeStep, error) {
 	elem, err := compileEncode(g.Elem(), t.Elem())
 	length, size := g.Len(), g.Elem().Size()
 	run := func(a *vec.Arena, d *draft, src span) error {
-		end := int32(d.children[0].len)
-		ends := d.listRoom(a, src.n)
-		for i := range ends {
-			end += int32(length)
-			ends[i] = end
-		}
-		if length == 0 {
+		if d.addEven(a, src.n, length); length == 0 {
 			return nil
 		}
 		if err := elem(a, &d.children[0], span{src.p, size, src.n * length, src.lasting}, nil); err != nil {

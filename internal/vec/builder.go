@@ -17,6 +17,8 @@ type Builder struct {
 	data     []byte  // fixed-width values, or the bytes of strings
 	ends     []int   // String: 0, then where each ends in data
 	offsets  []int32 // List
+	even     uint8   // the length of each of the first evenRows lists
+	evenRows int
 	children []*Builder
 
 	entries *Vector // the dictionary that codes refer to, if any
@@ -55,7 +57,7 @@ func (b *Builder) Reset() {
 // Recycle empties b and keeps its memory for the next rows. Nothing may read the
 // vectors that it has returned again, and user code must not have seen their strings.
 func (b *Builder) Recycle() {
-	b.len, b.nulls, b.entries = 0, nil, nil
+	b.len, b.evenRows, b.nulls, b.entries = 0, 0, nil, nil
 	b.data, b.codes = b.data[:0], b.codes[:0]
 	b.ends, b.offsets = b.ends[:min(len(b.ends), 1)], b.offsets[:min(len(b.offsets), 1)]
 	for _, child := range b.children {
@@ -150,16 +152,25 @@ func (b *Builder) appendValues(a *Arena, v *Vector) {
 	case List:
 		base := b.offsets[len(b.offsets)-1]
 		offsetOf(int(base) + v.children[0].Len)
-		b.offsets = grow(b.offsets, v.Len)
-		for _, end := range v.Offsets()[1:] {
-			b.offsets = append(b.offsets, base+end)
+		if known := len(b.offsets) - 1; known == 0 || known == b.evenRows && v.even == b.even {
+			b.even, b.evenRows = v.even, known+v.Len
 		}
+		b.offsets = appendShifted(b.offsets, v.Offsets()[1:], base)
 	default:
 		b.data = appendAll(b.data, v.Bytes())
 	}
 	for i, child := range b.children {
 		child.Append(a, v.children[i])
 	}
+}
+
+func appendShifted(offsets, more []int32, shift int32) []int32 {
+	offsets = grow(offsets, len(more))
+	added := offsets[len(offsets):][:len(more)]
+	for i, offset := range more {
+		added[i] = offset + shift
+	}
+	return offsets[:len(offsets)+len(more)]
 }
 
 func (b *Builder) appendStrings(strings []string, nulls []bool) {
@@ -261,7 +272,9 @@ func (b *Builder) Vector() *Vector {
 	case String:
 		v.encoding, v.data, v.text = packed, start(b.ends), (*byte)(v.data)
 	case List:
-		v.data = start(b.offsets)
+		if v.data = start(b.offsets); b.evenRows == b.len {
+			v.even = b.even
+		}
 	}
 	for _, child := range b.children {
 		v.children = append(v.children, child.Vector())

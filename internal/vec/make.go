@@ -34,7 +34,7 @@ func newFlat(a *Arena, t types.Type, n int, zero bool) *Vector {
 // NewList returns arrays (one child) or maps (keys and values). The offsets run
 // from 0 to the children's length, and give each NULL row no elements.
 func NewList(a *Arena, t types.Type, offsets []int32, nulls []bool, children ...*Vector) *Vector {
-	v := a.vector(Vector{Type: t, Len: len(offsets) - 1, Nulls: nulls, layout: List, data: start(offsets)})
+	v := a.vector(Vector{Type: t, Len: len(offsets) - 1, Nulls: nulls, layout: List, even: evenLengthOf(offsets), data: start(offsets)})
 	v.children = a.Vectors(len(children))
 	for i, child := range children {
 		v.children[i] = Flatten(a, child)

@@ -55,7 +55,9 @@ func unpack(a *Arena, v *Vector) *Vector {
 	if v.layout == List {
 		offsets := v.Offsets()
 		lo, hi = int(offsets[0]), int(offsets[v.Len])
-		if lo != 0 {
+		if shared := EvenOffsets(v.Len, int(v.even)); shared != nil {
+			out.data = start(shared)
+		} else if lo != 0 {
 			rebased := Scratch[int32](a, len(offsets))
 			for i, offset := range offsets {
 				rebased[i] = offset - int32(lo)
