@@ -63,10 +63,8 @@ func readVariants(c *scalar.Call, to types.Type, texts []string) *vec.Vector {
 			}
 		}
 		if op, ok := Between(source, to); ok && len(rows) > 0 {
-			values := vec.Of(c.Arena, source, contents, nil)
-			if vec.LayoutOf(source) != vec.String {
-				values = c.Try(Must(types.StringType, source), vec.Of(c.Arena, types.StringType, contents, nil))
-			}
+			read := lo.Ternary(source == types.VariantType, source, types.StringType)
+			values := c.Try(Must(read, source), vec.Of(c.Arena, read, contents, nil))
 			pieces = append(pieces, vec.Piece{Values: c.Try(op, values), Rows: rows})
 		}
 	}

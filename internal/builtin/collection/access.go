@@ -37,7 +37,7 @@ func accessors() []*function.Function {
 			"try_element_at(array(7, 8), 3) IS NULL", "true").Raw(
 			bindElementAt(indexing{fromOne: true})),
 
-		scalar.Describe("size|cardinality|array_size(collection)", "Counts the elements of an array or the entries of a map.",
+		scalar.Describe("size|cardinality|array_size(collection)", "Counts the elements of an array or, but for array_size, the entries of a map.",
 			"size(array(7, 8))", "2").Raw(
 			bindSize),
 	}
@@ -161,7 +161,7 @@ func (ix indexing) kernel(in *function.Input) (*vec.Vector, error) {
 var errIndexZero = fault.New("INVALID_INDEX_OF_ZERO", "there is no index 0: the first element is 1, and the last is -1")
 
 func bindSize(r *function.Request) (*function.Bound, error) {
-	if !factory.Is(r.Args[0], types.KindArray, types.KindMap) {
+	if !factory.Is(r.Args[0], types.KindArray, lo.Ternary(r.Name == "array_size", types.KindArray, types.KindMap)) {
 		return nil, function.ErrNoMatch
 	}
 	t := r.Args[0].Type

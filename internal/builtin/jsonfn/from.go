@@ -61,15 +61,21 @@ func (r *reader) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		}
 	}
 	out, flawed := r.read(c, r.result, texts)
-	for row := 0; r.failFast && row < c.Len; row++ {
-		if flawed[row] || out.IsNull(row) && !blank[row] {
+	for row := range flawed {
+		if flawed[row] = flawed[row] || out.IsNull(row) && !blank[row]; flawed[row] && r.failFast {
 			c.Fail(row, errMalformed)
 		}
 	}
-	if out.Layout() == vec.Struct { // a bad record is a struct of NULLs
-		return vec.NewStruct(c.Arena, r.result, c.Len, blank, out.Children()...)
+	if out.Layout() != vec.Struct {
+		return out
 	}
-	return out
+	fields := append(c.Arena.Vectors(r.result.NumFields())[:0], out.Children()...)
+	for i := range fields {
+		if f := r.result.Field(i); f.Name == "_corrupt_record" && f.Type == str {
+			fields[i] = vec.WithNulls(c.Arena, args[0], scalar.Not(c.Arena, flawed, c.Len))
+		}
+	}
+	return vec.NewStruct(c.Arena, r.result, c.Len, blank, fields...) // a bad record is a struct of NULLs
 }
 
 // read also marks the rows that have a flaw at any depth. A struct survives a field

@@ -22,8 +22,8 @@ func entryTypes(r *function.Request, t types.Type) []types.Type {
 }
 
 // overEntries binds a function that runs b on every entry of its list, and then calls finish.
-func overEntries(t, result types.Type, b body, finish func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error)) *function.Bound {
-	return factory.WithModes(factory.Bound(result, factory.Masked, func(in *function.Input) (*vec.Vector, error) {
+func overEntries(t, result types.Type, traits factory.Traits, b body, finish func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error)) *function.Bound {
+	return factory.WithModes(factory.Bound(result, factory.Masked|traits, func(in *function.Input) (*vec.Vector, error) {
 		list := in.Args[0]
 		rows, params := vec.Parents(in.Arena, list), append(in.Arena.Vectors(2)[:0], list.Children()...)
 		if len(params) < b.arity {
@@ -55,7 +55,7 @@ func bindEntries(r *function.Request, kind types.Kind) (types.Type, body, error)
 func bindTransform(r *function.Request) (*function.Bound, error) {
 	t, b, err := bindEntries(r, types.KindArray)
 	result := types.ArrayType(b.result)
-	return overEntries(t, result, b, func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error) {
+	return overEntries(t, result, factory.Infallible, b, func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error) {
 		return vec.NewList(a, result, list.Offsets(), nil, values), nil
 	}), err
 }
@@ -63,7 +63,7 @@ func bindTransform(r *function.Request) (*function.Bound, error) {
 func bindTransformKeys(r *function.Request) (*function.Bound, error) {
 	t, b, err := bindEntries(r, types.KindMap)
 	result := types.MapType(b.result, t.Elem())
-	return overEntries(t, result, b, func(a *vec.Arena, list, keys *vec.Vector) (*vec.Vector, error) {
+	return overEntries(t, result, 0, b, func(a *vec.Arena, list, keys *vec.Vector) (*vec.Vector, error) {
 		return lists.NewMap(a, result, list.Offsets(), nil, keys, list.Child(1))
 	}), cmp.Or(err, lists.CheckKey(r, b.result))
 }
@@ -71,7 +71,7 @@ func bindTransformKeys(r *function.Request) (*function.Bound, error) {
 func bindTransformValues(r *function.Request) (*function.Bound, error) {
 	t, b, err := bindEntries(r, types.KindMap)
 	result := types.MapType(t.Key(), b.result)
-	return overEntries(t, result, b, func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error) {
+	return overEntries(t, result, factory.Infallible, b, func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error) {
 		return vec.NewList(a, result, list.Offsets(), nil, list.Child(0), values), nil
 	}), err
 }
@@ -83,7 +83,7 @@ func bindFilter(kind types.Kind) factory.Binder {
 			return nil, function.ErrNoMatch
 		}
 		test, err := bindTest(r, entryTypes(r, t)...)
-		return overEntries(t, t, test, func(a *vec.Arena, list, passed *vec.Vector) (*vec.Vector, error) {
+		return overEntries(t, t, factory.Infallible, test, func(a *vec.Arena, list, passed *vec.Vector) (*vec.Vector, error) {
 			keep := append(vec.Scratch[bool](a, passed.Len)[:0], vec.Values[bool](passed)...)
 			return lists.Filter(a, list, scalar.Without(keep, passed.Nulls), true), nil
 		}), err

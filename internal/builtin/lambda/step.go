@@ -20,7 +20,7 @@ func bindQuantifier(deciding bool) factory.Binder {
 			return nil, function.ErrNoMatch
 		}
 		test, err := bindTest(r, t.Elem())
-		return factory.WithModes(factory.Bound(types.BooleanType, factory.Masked|factory.Nullable, func(in *function.Input) (*vec.Vector, error) {
+		return factory.WithModes(factory.Bound(types.BooleanType, factory.Masked|factory.Nullable|factory.Infallible, func(in *function.Input) (*vec.Vector, error) {
 			return quantify(in, test, deciding)
 		}, t, test.result), function.Strict, function.Lazy), err
 	}

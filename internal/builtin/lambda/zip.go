@@ -16,7 +16,7 @@ func bindZip(r *function.Request) (*function.Bound, error) {
 	}
 	b, err := bindBody(r, 2, left.Elem(), right.Elem())
 	result := types.ArrayType(b.result)
-	return factory.WithModes(factory.Bound(result, factory.Masked, func(in *function.Input) (*vec.Vector, error) {
+	return factory.WithModes(factory.Bound(result, factory.Masked|factory.Infallible, func(in *function.Input) (*vec.Vector, error) {
 		offsets, pair := lists.Align(in.Arena, in.Skip, in.Args[:2]...)
 		values, err := b.run(in, vec.Parents(in.Arena, vec.NewList(in.Arena, left, offsets, nil, pair[0])), pair...)
 		if err != nil {
@@ -35,7 +35,7 @@ func bindZipMaps(r *function.Request) (*function.Bound, error) {
 	}
 	b, err := bindBody(r, 2, key, left.Elem(), right.Elem())
 	result := types.MapType(key, b.result)
-	return factory.WithModes(factory.Bound(result, 0, func(in *function.Input) (*vec.Vector, error) {
+	return factory.WithModes(factory.Bound(result, factory.Infallible, func(in *function.Input) (*vec.Vector, error) {
 		keys, x, y := alignMaps(in.Arena, in.Args[0], in.Args[1])
 		values, err := b.run(in, vec.Parents(in.Arena, keys), keys.Child(0), x, y)
 		if err != nil {

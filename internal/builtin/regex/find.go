@@ -1,10 +1,9 @@
 package regex
 
 import (
-	"unicode/utf16"
-
 	"github.com/weft/weft/internal/builtin/lists"
 	"github.com/weft/weft/internal/builtin/scalar"
+	"github.com/weft/weft/internal/builtin/text"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
@@ -60,11 +59,7 @@ func position(b batch) *vec.Vector {
 		if !m.next() {
 			return 0, nil
 		}
-		at := 1
-		for _, r := range m.text[:m.bounds[0]] {
-			at += utf16.RuneLen(r)
-		}
-		return int32(at), nil
+		return int32(1 + text.LengthInJava(m.text[:m.bounds[0]])), nil
 	})
 }
 

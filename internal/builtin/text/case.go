@@ -2,6 +2,7 @@ package text
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/cases"
@@ -25,6 +26,9 @@ func letterCases() []*function.Function {
 // Lower puts a string in small letters.
 var Lower = recase('A', cases.Lower)
 
+// mostGrowth is how many times longer a change of case can make a string.
+const mostGrowth = 3
+
 type newCaser = func(language.Tag, ...cases.Option) cases.Caser
 
 // recase changes the case of the ASCII letters that begin at first, and leaves other text to Unicode's rules.
@@ -33,10 +37,10 @@ func recase(first byte, newCaser newCaser) scalar.Op {
 		x, general := scalar.Load[string](c.Arena, args[0]), lazyCaser(newCaser)
 		out, values := vec.NewUnset[string](c.Arena, str, c.Len)
 		for row, s := range x {
-			if dst := c.Arena.Text(len(s)); isASCII(s) {
-				values[row] = c.Arena.Seal(appendFlipped(dst, s, first))
+			if isASCII(s) {
+				values[row] = c.Arena.Seal(appendFlipped(c.Arena.Text(len(s)), s, first))
 			} else {
-				values[row] = c.Arena.Seal(general(dst, s))
+				values[row] = c.Arena.Seal(general(c.Arena.Text(mostGrowth*len(s)), s))
 			}
 		}
 		return out
@@ -50,6 +54,7 @@ func lazyCaser(newCaser newCaser) func(dst []byte, s string) []byte {
 		if caser == nil {
 			caser = newCaser(language.Und)
 		}
+		dst = slices.Grow(dst, mostGrowth*len(s))                // a caser that runs out of room forgets that a sigma is final
 		dst, _, _ = transform.Append(caser, dst, vec.BytesOf(s)) // casers pass bad bytes through
 		return dst
 	}

@@ -128,7 +128,10 @@ func (d *directive) append(dst []byte, n *numeral, v *vec.Vector, row int) ([]by
 	if d.upper {
 		dst = append(dst[:start], bytes.ToUpper(dst[start:])...)
 	}
-	return padAt(dst, lo.Ternary(d.has('-'), len(dst), start), d.width-utf8.RuneCount(dst[start:]), ' '), nil
+	if d.width < 0 {
+		return dst, nil
+	}
+	return padAt(dst, lo.Ternary(d.has('-'), len(dst), start), d.width-LengthInJava(vec.StringOf(dst[start:])), ' '), nil
 }
 
 // cut shortens the text from start on to the precision.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
@@ -131,6 +132,8 @@ func chooseMask(args []function.Arg) (scalar.Op, error) {
 		for _, r := range s {
 			cover := covers[other]
 			switch {
+			case utf16.RuneLen(r) == 2: // Spark covers each half of a surrogate pair
+				dst = append(dst, cover...)
 			case unicode.IsUpper(r):
 				cover = covers[upper]
 			case unicode.IsLower(r):

@@ -6,6 +6,7 @@ package text
 import (
 	"encoding/binary"
 	"slices"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
@@ -66,6 +67,14 @@ func (a alphabet) length(s string) int {
 		return len(s)
 	}
 	return utf8.RuneCountInString(s)
+}
+
+// LengthInJava counts UTF-16 units, which a few of Spark's functions do in place of code points.
+func LengthInJava(s string) (units int) {
+	for _, r := range s {
+		units += utf16.RuneLen(r)
+	}
+	return units
 }
 
 // offset returns the bytes that the first n letters of s take, or all if it has fewer.
