@@ -80,7 +80,7 @@ func bindFromArrays(r *function.Request) (*function.Bound, error) {
 		offsets, others := in.Args[0].Offsets(), in.Args[1].Offsets()
 		for row := range in.Len {
 			if offsets[row+1] != others[row+1] {
-				return nil, fault.New("_LEGACY_ERROR_TEMP_2128", "map_from_arrays was given %d keys and %d values",
+				return nil, fault.New("INVALID_PARAMETER_VALUE", "map_from_arrays was given %d keys and %d values",
 					offsets[row+1]-offsets[row], others[row+1]-others[row])
 			}
 		}

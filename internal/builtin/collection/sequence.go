@@ -102,7 +102,7 @@ func (p progression) advance(from, by int64) int64 {
 func (p progression) count(start, stop, step int64) (int64, error) {
 	switch {
 	case p.scale > 1 && !p.byMonths && step/p.scale == 0:
-		return 0, fault.New("_LEGACY_ERROR_TEMP_3242", "a sequence of dates needs a step of at least a day")
+		return 0, fault.New("INVALID_PARAMETER_VALUE", "a sequence of dates needs a step of at least a day")
 	case p.scale > 1 && max(start, -start, stop, -stop) > math.MaxInt64/p.scale:
 		return 0, fault.New("DATETIME_OVERFLOW", "a sequence of dates must stay within the range of timestamps")
 	case start == stop:

@@ -1,6 +1,8 @@
 package regex
 
 import (
+	"strings"
+
 	"github.com/weft/weft/internal/builtin/lists"
 	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/builtin/text"
@@ -114,6 +116,14 @@ func split(b batch) *vec.Vector {
 
 // appendParts splits the text into at most limit parts, or any number if limit is not positive.
 func (m *matcher) appendParts(dst []string, limit int) []string {
+	if m.literal {
+		rest := m.text
+		for at := strings.Index(rest, m.prefix); at >= 0 && limit != 1; at = strings.Index(rest, m.prefix) {
+			dst, rest = append(dst, rest[:at]), rest[at+len(m.prefix):]
+			limit--
+		}
+		return append(dst, rest)
+	}
 	from := 0
 	for limit != 1 && m.next() {
 		start, end := m.bounds[0], m.bounds[1]
