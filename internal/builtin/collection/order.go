@@ -43,9 +43,15 @@ func onOrderable(bind func(*function.Request, types.Type) *function.Bound) facto
 	}, bind)
 }
 
-// bindFirst finds the element that sorts first in a direction.
 func bindFirst(direction int) func(*function.Request, types.Type) *function.Bound {
-	kernel := func(in *function.Input) (*vec.Vector, error) {
+	return func(_ *function.Request, t types.Type) *function.Bound {
+		return factory.Bound(t.Elem(), safe|factory.Nullable, firstOf(direction), t)
+	}
+}
+
+// firstOf finds the element that sorts first in a direction.
+func firstOf(direction int) function.Kernel {
+	return func(in *function.Input) (*vec.Vector, error) {
 		offsets, elements := in.Args[0].Offsets(), in.Args[0].Child(0)
 		order, picked := lists.Order(elements), vec.Scratch[int32](in.Arena, in.Len)
 		for row := range picked {
@@ -58,9 +64,6 @@ func bindFirst(direction int) func(*function.Request, types.Type) *function.Boun
 			picked[row] = best
 		}
 		return vec.TakeOrNull(in.Arena, elements, picked), nil
-	}
-	return func(_ *function.Request, t types.Type) *function.Bound {
-		return factory.Bound(t.Elem(), safe|factory.Nullable, kernel, t)
 	}
 }
 

@@ -30,7 +30,8 @@ type progression struct {
 }
 
 func bindSequence(r *function.Request) (*function.Bound, error) {
-	elem, ok := function.CommonArgType(r.Args[:2]...)
+	var ok bool
+	elem, _ := function.CommonArgType(r.Args[:2]...) // void if there is none
 	p, step := progression{scale: 1, unitStep: calendar.MicrosPerDay}, r.Args[len(r.Args)-1].Type
 	switch kind := elem.Kind(); kind {
 	case types.KindDate, types.KindTimestamp, types.KindTimestampNTZ:

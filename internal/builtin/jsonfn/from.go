@@ -69,7 +69,8 @@ func (r *reader) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	if out.Layout() != vec.Struct {
 		return out
 	}
-	fields := append(c.Arena.Vectors(r.result.NumFields())[:0], out.Children()...)
+	fields := c.Arena.Vectors(r.result.NumFields())
+	copy(fields, out.Children())
 	for i := range fields {
 		if f := r.result.Field(i); f.Name == "_corrupt_record" && f.Type == str {
 			fields[i] = vec.WithNulls(c.Arena, args[0], scalar.Not(c.Arena, flawed, c.Len))

@@ -25,14 +25,14 @@ func entryTypes(r *function.Request, t types.Type) []types.Type {
 func overEntries(t, result types.Type, traits factory.Traits, b body, finish func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error)) *function.Bound {
 	return factory.WithModes(factory.Bound(result, factory.Masked|traits, func(in *function.Input) (*vec.Vector, error) {
 		list := in.Args[0]
-		rows, params := vec.Parents(in.Arena, list), append(in.Arena.Vectors(2)[:0], list.Children()...)
-		if len(params) < b.arity {
+		rows, params := vec.Parents(in.Arena, list), in.Arena.Vectors(2)
+		if copy(params, list.Children()) < b.arity {
 			column, indexes := vec.NewUnset[int32](in.Arena, types.IntType, len(rows))
 			offsets := list.Offsets()
 			for i, row := range rows {
 				indexes[i] = int32(i) - offsets[row]
 			}
-			params = append(params, column)
+			params[1] = column
 		}
 		values, err := b.run(in, rows, params...)
 		if err != nil {
@@ -84,7 +84,8 @@ func bindFilter(kind types.Kind) factory.Binder {
 		}
 		test, err := bindTest(r, entryTypes(r, t)...)
 		return overEntries(t, t, factory.Infallible, test, func(a *vec.Arena, list, passed *vec.Vector) (*vec.Vector, error) {
-			keep := append(vec.Scratch[bool](a, passed.Len)[:0], vec.Values[bool](passed)...)
+			keep := vec.Scratch[bool](a, passed.Len)
+			copy(keep, vec.Values[bool](passed))
 			return lists.Filter(a, list, scalar.Without(keep, passed.Nulls), true), nil
 		}), err
 	}

@@ -106,11 +106,12 @@ func unescape(s string) (c byte, ok bool) {
 
 func appendURLDecoded(dst []byte, s string) ([]byte, error) {
 	for i := 0; i < len(s); i++ {
-		c, ok := s[i], true
+		c := s[i]
 		switch c {
 		case '+':
 			c = ' '
 		case '%':
+			var ok bool
 			if c, ok = unescape(s[i:]); !ok {
 				return nil, errEscape
 			}

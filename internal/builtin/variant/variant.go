@@ -75,7 +75,7 @@ func chooseGet(try bool) scalar.Chooser {
 var errPath = scalar.AsFatal(fault.New("INVALID_VARIANT_GET_PATH", "a path is $ and then any of .key, ['key'] and [index]"))
 
 func follow(c *scalar.Call, args []*vec.Vector) *vec.Vector {
-	texts, paths := vec.Values[string](args[0]), vec.Values[string](args[1])
+	texts, paths := scalar.Load[string](c.Arena, args[0]), scalar.Load[string](c.Arena, args[1])
 	var steps []jsontext.Step
 	parsed := scalar.Memo[[]jsontext.Step]{Make: func(path string) (_ []jsontext.Step, _ error) {
 		var ok bool
