@@ -89,9 +89,10 @@ func SkipLines(n int) Option {
 	return fileOption("SkipLines", readCSV, unless(n >= 0, "%d is negative", n), func(o *format.Options) { o.SkipLines = &n })
 }
 
-// DecimalComma says whether numbers in CSV are written as 1.234,5 or else as 1234.5.
+// DecimalComma says whether numbers in CSV are written as 1.234,5 or else as 1,234.5. In
+// either, the marks between thousands are optional.
 func DecimalComma(on bool) Option {
-	return fileOption("DecimalComma", readCSV, nil, func(o *format.Options) { o.DecimalComma = &on })
+	return fileOption("DecimalComma", readCSV, nil, func(o *format.Options) { o.DecimalComma, o.ThousandsCommas = &on, !on })
 }
 
 // NullWords lists the values that are read as NULL, in every column. They replace the usual

@@ -25,7 +25,7 @@ func scan(q *pipeline.Query, n *plan.Scan) pipeline.Stream {
 		}()
 		pruner := newPruner(q, n)
 		if files, ok := scanner.(plan.Prunable); ok {
-			files.Prune(pruner.skips)
+			files.Prune(pruner.skipsFile)
 		}
 		if q.BatchRows < vec.BatchRows {
 			return scanTiny(q, n, scanner, pruner, out)
@@ -110,5 +110,14 @@ func (p *pruner) skips(part plan.Partition) bool {
 			return true
 		}
 	}
+	return false
+}
+
+// skipsFile counts a file as one partition if it is skipped, and otherwise leaves that to its own.
+func (p *pruner) skipsFile(file plan.Partition) bool {
+	if p.skips(file) {
+		return true
+	}
+	p.measures.Partitions.Add(-1)
 	return false
 }

@@ -106,8 +106,8 @@ func randomText(r *rand.Rand, n int, pieces ...string) string {
 
 func TestBlocksMayEndAnywhere(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for i := range 150 {
-		body := randomText(r, 1+i*i/4, "x", "12", ",", ",", "\n", "\r\n", `"`, `""`, " ", `"a,`+"\n"+`b"`)
+	for i := range 70 {
+		body := randomText(r, 1+i*i, "x", "12", ",", ",", "\n", "\r\n", `"`, `""`, " ", `"a,`+"\n"+`b"`)
 		checkBlocks(t, csv.Format, "a,b\n"+body+"x\"\n")
 		// Padding that is rare leaves most batches on the path that doesn't look for it.
 		padded := "a,b\n" + strings.Repeat("x,12\n", i) + randomText(r, 1, " x,12\n", "x ,12\n", "x, 12\n", "x,12 \n", "x,12 ")

@@ -195,7 +195,9 @@ func (s *syntax) Observe(b *format.Block, table *infer.Shape) (rows int64, err e
 				r.observe(i, &evidence[i])
 			}
 		}
-		rows += int64(len(r.rows))
+		if rows += int64(len(r.rows)); b.Last && r.index.start(r.index.count()) == len(r.index.text) {
+			r.warnOfTotals()
+		}
 		return nil
 	})
 	for len(evidence) > s.named && evidence[len(evidence)-1].IsEmpty() {
@@ -206,6 +208,15 @@ func (s *syntax) Observe(b *format.Block, table *infer.Shape) (rows int64, err e
 		field.Column = evidence[i]
 	}
 	return rows, err
+}
+
+// warnOfTotals looks at the last row. It stays, since nothing proves that it isn't data.
+func (r *reader) warnOfTotals() {
+	label := r.index.content(r.index.cell(r.rows[len(r.rows)-1]))
+	switch strings.ToLower(strings.TrimSuffix(label, ":")) {
+	case "total", "totals", "grand total":
+		r.options.Warnf("%s: its last row, %q, is read as data; filter it out if it sums up the others", r.block.File, label)
+	}
 }
 
 func (r *reader) observe(column int, c *infer.Column) {

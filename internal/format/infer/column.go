@@ -40,6 +40,8 @@ type Rules struct {
 	// value are NULL in the columns that aren't text.
 	NullWords []string
 	Pattern   *pattern.Pattern // of dates or timestamps; may be nil
+	// ThousandsCommas lets the [Point] reading have them, as in 1,234.5.
+	ThousandsCommas bool
 }
 
 var usualNulls = []string{"NA", "N/A", "#N/A", "n.a.", "null", "none", "nil", `\N`, "-"}
@@ -89,7 +91,7 @@ func (c *Column) IsText() bool { return c.strays >= enoughStrays }
 func (c *Column) Observe(text string, allowed Readings, r *Rules) {
 	var fits Readings
 	if allowed&Numbers != 0 {
-		if fits = c.observeNumber(text, allowed); fits == 0 && isNonFinite(text) {
+		if fits = c.observeNumber(r.ungroup(text), allowed); fits == 0 && isNonFinite(text) {
 			c.ObserveNonFinite()
 			return
 		}
@@ -196,6 +198,8 @@ func asText(doubt string, args ...any) Verdict {
 func (c *Column) Verdict(besideCommas bool) Verdict {
 	left := ^c.ruledOut
 	switch {
+	case c.strays > 0 && !c.saw(sawCode) && looksNumeric(c.stray) && strings.ContainsAny(c.stray, ",.") && strings.Trim(c.stray, digitChars+"-,.") == "":
+		return asText("%q is not a plain number; if it is one, the decimal comma option says how to read it", c.stray)
 	case c.strays > 0 && !c.saw(sawCode) && (looksNumeric(c.stray) || !c.IsText() && c.values >= c.strays):
 		return asText("%q is not a plain number, date or boolean; if it stands for NULL, list it in the NULL words option", c.stray)
 	case c.values == 0 || c.strays > 0:

@@ -70,6 +70,16 @@ func respell(s string) (string, bool) {
 	return whole, true
 }
 
+// ungroup removes the commas between thousands, if the rules allow them.
+func (r *Rules) ungroup(s string) string {
+	if r.ThousandsCommas {
+		if whole, _, _ := strings.Cut(s, "."); isGrouped(whole, ',') {
+			return strings.ReplaceAll(whole, ",", "") + s[len(whole):]
+		}
+	}
+	return s
+}
+
 func isNonFinite(s string) bool {
 	s, _ = numtext.CutSign(s)
 	return strings.EqualFold(s, "nan") || strings.EqualFold(s, "inf") || strings.EqualFold(s, "infinity")

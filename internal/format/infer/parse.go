@@ -56,7 +56,7 @@ func (p *Parser) Parse(text string) (bits decimal.Int128, ok bool) {
 	var n int64
 	switch kind := p.Type.Kind(); {
 	case kind.IsNumber():
-		return p.parseNumber(kind, text)
+		return p.parseNumber(kind, p.Rules.ungroup(text))
 	case kind == types.KindBoolean:
 		value, ok := numtext.ParseBool(text)
 		if value {
@@ -141,7 +141,7 @@ func (p *Parser) parseMoment(kind types.Kind, text string) (int64, bool) {
 func (p *Parser) Advice(text string) string {
 	switch kind := p.Type.Kind(); {
 	case kind.IsNumber() && strings.Contains(text, ","):
-		return "; if its comma marks decimals, set the decimal comma option"
+		return "; the decimal comma option says whether commas mark decimals or thousands"
 	case kind == types.KindDate || kind == types.KindTimestamp || kind == types.KindTimestampNTZ:
 		return "; the date format option says how dates are written"
 	}

@@ -17,6 +17,8 @@ func (s *syntax) Decode(b *format.Block, columns []infer.Plan, a *vec.Arena, emi
 	record := infer.Plan{Type: types.StructType(infer.Schema(columns)...), Children: columns}
 	rows, c := vec.NewBuilder(record.Type), &cursor{syntax: s, block: b}
 	decode := s.recordDecoder(record, &c.scanner, rows)
+	const mostValues = 1 << 22 // in a batch: a wide table is mostly NULLs, which take room too
+	batchRows := min(mostValues/(len(columns)+1)+1, vec.BatchRows)
 	var sound []int32
 	flush := func() error {
 		defer a.Release(a.Open())
@@ -38,7 +40,7 @@ func (s *syntax) Decode(b *format.Block, columns []infer.Plan, a *vec.Arena, emi
 		if c.finish(mismatch) {
 			sound = append(sound, int32(rows.Len()-1))
 		}
-		if rows.Len() == vec.BatchRows && c.err == nil {
+		if rows.Len() == batchRows && c.err == nil {
 			if err := flush(); err != nil {
 				return err
 			}
