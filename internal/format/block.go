@@ -161,7 +161,7 @@ func openBlocks(f *Format, e *entry, o *Options, bad *badRows) (_ *blockReader, 
 func decode(r io.Reader, o *Options) (io.Reader, error) {
 	buffered, decoder := bufio.NewReader(r), transform.Transformer(transform.Nop)
 	switch first, err := buffered.Peek(1); {
-	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a reader's failure
+	case err != nil && err != io.EOF:
 		return nil, err
 	case o.Encoding != nil:
 		decoder = o.Encoding.NewDecoder()
@@ -206,7 +206,7 @@ func (r *blockReader) fill(size int) error {
 	b.buffer = slices.Grow(b.buffer, max(size-len(b.buffer), 0)+Padding)
 	for r.text != nil && len(b.buffer) < size {
 		n, err := r.text.Read(b.buffer[len(b.buffer):size])
-		if b.buffer = b.buffer[:len(b.buffer)+n]; err == io.EOF { //nolint:errorlint // a wrapped EOF is a reader's failure
+		if b.buffer = b.buffer[:len(b.buffer)+n]; err == io.EOF {
 			r.text = nil
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", b.File, err)

@@ -70,7 +70,7 @@ func compressionNamed(name string) (*compression, error) {
 // decompress goes by the first bytes, since a stream has no name.
 func decompress(r *bufio.Reader) (io.ReadCloser, error) {
 	head, err := r.Peek(4)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a reader's failure
+	if err != nil && err != io.EOF {
 		return nil, err
 	}
 	for _, c := range compressions {

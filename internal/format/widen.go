@@ -29,14 +29,14 @@ func widen(a, b types.Type) (types.Type, bool) {
 		}
 	case (y == types.KindFloat || y == types.KindDouble) && (x == types.KindFloat || x.IsInteger() && x != types.KindBigInt):
 		return types.DoubleType, true
-	case x == y && x == types.KindArray:
+	case x == types.KindArray && y == types.KindArray:
 		elem, ok := widen(a.Elem(), b.Elem())
 		return types.ArrayType(elem), ok
-	case x == y && x == types.KindMap:
+	case x == types.KindMap && y == types.KindMap:
 		key, keysFit := widen(a.Key(), b.Key())
 		value, ok := widen(a.Elem(), b.Elem())
 		return types.MapType(key, value), ok && keysFit
-	case x == y && x == types.KindStruct:
+	case x == types.KindStruct && y == types.KindStruct:
 		return widenFields(a.Fields(), b.Fields())
 	}
 	return types.Type{}, false
@@ -97,7 +97,8 @@ func nestedConversion(from, to types.Type) (conversion, bool) {
 	sources, targets, names := vec.ChildTypes(from), vec.ChildTypes(to), NamesOf(from.Fields())
 	places, conversions := make([]int, len(targets)), make([]conversion, len(targets))
 	for i, target := range targets {
-		place, ok := i, true
+		place := i
+		var ok bool
 		if to.Kind() == types.KindStruct {
 			if place, ok = names.Find(to.Field(i).Name); !ok {
 				continue
