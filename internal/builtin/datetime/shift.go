@@ -37,7 +37,7 @@ func shiftFunctions() []*function.Function {
 
 func addDays(sign int64) scalar.Chooser {
 	return func(args []function.Arg) (scalar.Op, error) {
-		k := args[1].Type.Kind()
+		k := scalar.CountType(args[1]).Kind()
 		return scalar.Checked(arithmetic.MoveByDays(sign), !k.IsNumber() || k <= types.KindInt, function.ErrNoMatch)
 	}
 }

@@ -136,7 +136,7 @@ func roundTowards(mode decimal.Rounding, whole func(float64) float64) scalar.Cho
 		switch {
 		case len(args) == 2:
 			digits, ok := function.ConstOf[int32](args[1], types.IntType)
-			if !ok || args[1].Type != types.IntType {
+			if !ok || scalar.CountType(args[1]) != types.IntType {
 				return scalar.Op{}, fault.New("NON_FOLDABLE_ARGUMENT", "the number of digits to round to must be a constant int")
 			}
 			return roundTo(decimalFor(t), int(digits), mode), nil

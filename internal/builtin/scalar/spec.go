@@ -68,14 +68,26 @@ func (s Spec) Of(ops ...Op) *function.Function {
 func NoMatch() (Op, error) { return Op{}, function.ErrNoMatch }
 
 // OperandTypes returns the types of an operator's two arguments. An integer literal
-// that meets a decimal counts as a decimal of just its own digits.
+// that meets a decimal counts as a decimal of just its own digits, and one that meets a date as a [CountType].
 func OperandTypes(x, y function.Arg) (_, _ types.Type) { return operandType(x, y), operandType(y, x) }
 
 func operandType(arg, other function.Arg) types.Type {
+	if other.Type.Kind() == types.KindDate {
+		return CountType(arg)
+	}
 	if k := arg.Type.Kind(); arg.Literal && k.IsInteger() && k != types.KindTinyInt && other.Type.Kind() == types.KindDecimal {
 		if n, ok := function.ConstOf[int64](arg, types.BigIntType); ok {
 			return types.DecimalType(decimal.Digits(decimal.FromInt64(n)), 0)
 		}
+	}
+	return arg.Type
+}
+
+// CountType returns the type of an argument that is wanted as an int. A bigint literal
+// that fits counts as one, because that is what a Go int becomes.
+func CountType(arg function.Arg) types.Type {
+	if arg.Literal && arg.Type == types.BigIntType && arg.Const(types.IntType) != nil {
+		return types.IntType
 	}
 	return arg.Type
 }
