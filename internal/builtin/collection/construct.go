@@ -128,6 +128,9 @@ func bindMap(r *function.Request) (*function.Bound, error) {
 }
 
 func bindRepeat(r *function.Request) (*function.Bound, error) {
+	if !isIndex(r.Args[1]) {
+		return nil, function.ErrNoMatch
+	}
 	t := types.ArrayType(r.Args[0].Type)
 	return factory.WithModes(factory.Bound(t, 0, func(in *function.Input) (*vec.Vector, error) {
 		values, counts := in.Args[0], vec.Values[int32](in.Args[1])
