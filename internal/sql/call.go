@@ -50,7 +50,7 @@ func (p *parser) arguments(c *plan.Invoke) {
 		p.expect("AS")
 		c.Name, c.Args = name, []plan.Expr{operand, plan.Null(p.dataType())}
 	case rowFunction:
-		c.Name, c.Args = name, list(p, p.field)
+		c.Name, c.Args = name, list(p, p.item)
 	case "extract":
 		if p.peek().isName() && p.ahead(1).key == "FROM" {
 			c.Args = []plan.Expr{stringLiteral(p.name("a field"))}

@@ -102,20 +102,18 @@ func (p *parser) ident() *plan.Ident {
 // row reads an expression in brackets, or several, which make a struct.
 func (p *parser) row() plan.Expr {
 	pos := p.pos()
-	fields := bracketed(p, p.field)
-	if _, named := fields[0].(*plan.Alias); len(fields) == 1 && !named {
-		return fields[0]
+	p.expect("(")
+	first := p.expr()
+	if p.accept(")") {
+		return first
 	}
+	fields := []plan.Expr{p.aliased(first)}
+	if !p.accept(",") {
+		p.unexpected(`")" or ","`)
+	}
+	fields = append(fields, list(p, p.item)...)
+	p.expect(")")
 	return call(pos, rowFunction, fields...)
-}
-
-// field reads an expression that may be named with AS.
-func (p *parser) field() plan.Expr {
-	e := p.expr()
-	if p.accept("AS") {
-		return &plan.Alias{Expr: e, Names: []string{p.name("a field's name")}}
-	}
-	return e
 }
 
 // item reads an expression that may have an alias.

@@ -43,6 +43,7 @@ var lowered = [][2]string{
 	{`INTERVAL -'1-2' YEAR TO MONTH`, `INTERVAL '-1-2' YEAR TO MONTH`},
 	{`interval - 1 + from + end + 2nd`, `((((interval - 1) + from) + end) + 2nd)`},
 	{"`a.b``c` AS (x, y)", "a.b`c AS x, y"},
+	{`struct(a x, (b y, c AS z))`, `struct(a AS x, struct(b AS y, c AS z))`},
 	{`a DESC`, `a DESC`},
 }
 
