@@ -23,6 +23,9 @@ func (a *analyzer) join(n *plan.JoinClause, in setting) *table {
 	if slices.ContainsFunc(right.op.Columns(), among(left.op.Columns())) {
 		right = a.renumber(right) // both sides are the input of one verb
 	}
+	if generate, ok := right.op.(*plan.Generate); ok && n.Lateral && mayPad(generate.Bound) {
+		left = &table{op: left.op, fields: padded(left.fields)}
+	}
 	join := &plan.Join{Kind: n.Kind, Left: left.op, Right: right.op, Lateral: n.Lateral, Pos: n.Pos}
 	if n.Natural || len(n.Using) > 0 {
 		return a.using(n, join, left, right)

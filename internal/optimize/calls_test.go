@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/weft/weft/explode"
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/sqltest"
 	"github.com/weft/weft/udf"
@@ -124,6 +125,29 @@ func TestUnusedCallsDoNotRun(t *testing.T) {
 	} {
 		if got := f.run(t, s, query); len(got) > 0 {
 			t.Errorf("%s\nf saw %v", query, got)
+		}
+	}
+}
+
+// A tally yields its arguments, and -1 as it closes.
+type tally struct{}
+
+func (tally) Process(x int64, yield func(int64) bool) error { yield(x); return nil }
+func (tally) Close(yield func(int64) bool) error            { yield(-1); return nil }
+
+func TestClosingRowsMeetLaterFilters(t *testing.T) {
+	open := func(*udf.Context) (tally, error) { return tally{}, nil }
+	for _, options := range [][]udf.Option{nil, {udf.Deterministic()}} {
+		s := frame.NewSession(frame.Workers(1), frame.Functions(explode.Stateful1("tally", open, options...)))
+		for query, want := range map[string]string{
+			"SELECT * FROM range(2) LATERAL VIEW tally(id) g AS x WHERE id > 0":     "1, 1",
+			"SELECT * FROM range(2) LATERAL VIEW tally(id) g AS x WHERE id IS NULL": "NULL, -1",
+			"SELECT * FROM range(2), LATERAL tally(id) g(x) WHERE x < 1":            "0, 0; NULL, -1",
+			"SELECT id, tally(id) FROM range(1)":                                    "0, 0; NULL, -1",
+		} {
+			if got := collect(t, s, query).String(); got != want {
+				t.Errorf("%s\ngot %s, want %s", query, got, want)
+			}
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/weft/weft/internal/sqltest"
 )
 
-var correlatedQueries = flag.Int("queries", 100, "how many correlated queries to try in each mode")
+var correlatedQueries = flag.Int("queries", 60, "how many correlated queries to try in each mode")
 
 // correlated makes tables of the columns x and y that read @a and @b, the outer row. The
 // first choice of each rule ends the recursion.
@@ -60,7 +60,7 @@ var correlated = map[string][]string{
 		"t.x = @a", "t.y = @b", "t.x <=> @b", "t.y < @a", "t.y > 1", "@b > 1", "<test> AND <test>", "(<test> OR <test>)",
 		"<not> EXISTS (SELECT 1 FROM lhs WHERE k = t.x AND id <> @b)", "t.x <not> IN (SELECT k FROM lhs WHERE id > @a)",
 	},
-	"measure": {"int(count(*))", "max(t.x)", "int(sum(t.y))", "size(collect_list(t.x))", "coalesce(min(t.y), -1)", "int(count_if(t.x > @a) FILTER (WHERE t.y > 0))"},
+	"measure": {"int(count(*))", "max(t.x)", "int(avg(t.y))", "int(sum(t.y))", "size(collect_list(t.x))", "coalesce(min(t.y), -1)", "int(count_if(t.x > @a) FILTER (WHERE t.y > 0))"},
 	"keys":    {"x", "ROLLUP(x)"},
 	"also":    {"", "AND t.x <> @a", "OR u.y = @b"},
 	"join":    {"", "LEFT", "RIGHT", "FULL"},

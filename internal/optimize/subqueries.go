@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/analyze/bind"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/types"
 )
 
 // unnest turns subqueries into lateral joins, and those into plain ones.
@@ -154,5 +155,6 @@ func isHarmlessPlan(root plan.Operator) bool {
 
 func isHarmlessMeasure(m plan.Measure) bool {
 	f := m.Bound.Func
-	return f.Builtin && (m.Bound.Infallible || f.Name == "count" || f.Name == "min" || f.Name == "max")
+	adds := (f.Name == "sum" || f.Name == "avg") && m.Type == types.DoubleType // which can't overflow
+	return f.Builtin && (m.Bound.Infallible || adds || f.Name == "count" || f.Name == "min" || f.Name == "max")
 }
