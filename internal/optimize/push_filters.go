@@ -58,8 +58,10 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		if n.Bound.Func.Builtin {
 			return o.pushThrough(n, conds, true, plan.Keep(input))
 		}
-		// Rows that a user's function gives as it closes must still be tested.
-		down, _ := split(conds, true, setOf(input).covers)
+		// The rows that a user's function gives as it closes may depend on all that it saw.
+		// A condition can go down if it rules those out, and it stays above to do so.
+		cols := setOf(input)
+		down, _ := split(conds, true, func(e plan.Expr) bool { return cols.covers(e) && cols.rejectsNulls(e) })
 		return o.keep(withInput(n, o.push(n.Input, down)), conds)
 	}
 	return o.keep(mapInputs(n, o.pushFilters), conds)
