@@ -2,6 +2,7 @@
 // and checks that the answers agree before a time counts.
 //
 //	go run . functions
+//	go run . groupby -docs ../docs
 package main
 
 import (
@@ -10,20 +11,27 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"runtime/pprof"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/benchmarks/functions"
 	"github.com/weft/weft/benchmarks/measure"
+	"github.com/weft/weft/benchmarks/relational"
+	"github.com/weft/weft/benchmarks/report"
 )
 
-// suites lists the subcommands.
-var suites = map[string]func(context.Context, measure.Config) error{
-	"functions": functions.Run,
+type suite func(context.Context, measure.Config) (*report.Table, error)
+
+func suites() map[string]suite {
+	all := map[string]suite{"functions": functions.Run, "scaling": relational.Scaling}
+	for _, s := range relational.Suites {
+		all[s.Name] = s.Run
+	}
+	return all
 }
 
 func main() {
+	relational.ServeIfPeer()
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "benchmarks:", err)
 		os.Exit(1)
@@ -36,26 +44,23 @@ func run(args []string) error {
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		name, args = args[0], args[1:]
 	}
-	suite, ok := suites[name]
+	chosen, ok := suites()[name]
 	if !ok {
-		return fmt.Errorf("there is no suite named %q; there are %v", name, slices.Sorted(maps.Keys(suites)))
+		return fmt.Errorf("there is no suite named %q; there are %v", name, slices.Sorted(maps.Keys(suites())))
 	}
 	flags := flag.NewFlagSet(name, flag.ExitOnError)
-	profile := flags.String("cpuprofile", "", "write a profile to this file")
+	docs := flags.String("docs", "", "write the figures and the chart into the manual in this folder")
 	config, err := measure.ParseFlags(flags, args)
 	if err != nil {
 		return err
 	}
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	table, err := chosen(context.Background(), config)
+	if table == nil || err != nil {
+		return err
 	}
-	return suite(context.Background(), config)
+	fmt.Printf("%d rows, %d workers, best of %d, in milliseconds\n\n%v", config.Rows, config.Workers, config.Rounds, table)
+	if *docs == "" {
+		return nil
+	}
+	return report.Publish(*docs, table)
 }

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/benchmarks/measure"
+	"github.com/weft/weft/benchmarks/report"
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/udf"
 )
@@ -45,40 +45,36 @@ func Measure(ctx context.Context, c measure.Config) (results []Result, err error
 	return results, nil
 }
 
-// Run prints a line for each workload.
-func Run(ctx context.Context, c measure.Config) error {
-	results, err := Measure(ctx, c)
+// Run measures the workloads, and holds each of weft's two forms against the hand loop.
+func Run(ctx context.Context, c measure.Config) (*report.Table, error) {
+	stop, err := measure.StartProfile(c.Profile)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	fmt.Fprintf(c.Out, "%d rows, %d workers, best of %d; milliseconds, and multiples of the hand loop\n\n", c.Rows, c.Workers, c.Rounds)
-	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "workload\thand loop\tweft\ttarget\tgenerated\ttarget\tDuckDB\tgota")
-	notes := "\n* Scaled up from a tenth of the rows. DuckDB's average is its own avg.\n"
+	defer stop()
+	results, err := Measure(ctx, c)
+	t := &report.Table{
+		Suite: "functions", Columns: []string{"hand loop", "weft", "duckdb-go", "gota", "target"},
+		Notes: []string{"† Scaled up from a tenth of the rows. DuckDB's average is its own `avg`."},
+	}
 	for _, r := range results {
-		fmt.Fprintln(table, strings.Join([]string{
-			r.Workload, measure.Milliseconds(r.Hand), r.verdict(r.General, r.Target), r.verdict(r.Generated, r.GeneratedTarget),
-			r.cell(r.DuckDB, r.DuckDBScaled), r.cell(r.Gota, true),
-		}, "\t"))
+		t.Rows = append(t.Rows, r.row(r.Workload, r.General, r.Target), r.row(r.Workload+", generated", r.Generated, r.GeneratedTarget))
 		if r.OneWorker > 0 {
-			notes += fmt.Sprintf("On %s, %d workers are %.2f times as fast as one.\n", r.Workload, c.Workers, float64(r.OneWorker)/float64(r.General))
+			t.Notes = append(t.Notes, fmt.Sprintf("On %s, %d workers are %.2f times as fast as one.", r.Workload, c.Workers, float64(r.OneWorker)/float64(r.General)))
 		}
 	}
-	fmt.Fprint(table, notes)
-	return table.Flush()
+	return t, err
 }
 
-func (r Result) ratio(d time.Duration) float64 { return float64(d) / float64(r.Hand) }
-
-func (r Result) cell(d time.Duration, scaled bool) string {
-	if d == 0 {
-		return "-"
+func (r Result) row(name string, took time.Duration, target float64) report.Row {
+	peer := func(d time.Duration, scaled bool) string {
+		return report.Milliseconds(d) + lo.Ternary(scaled && d > 0, "†", "")
 	}
-	return fmt.Sprintf("%s%s (%.2f)", measure.Milliseconds(d), lo.Ternary(scaled, "*", ""), r.ratio(d))
-}
-
-func (r Result) verdict(d time.Duration, target float64) string {
-	return fmt.Sprint(r.cell(d, false), "\t", target, lo.Ternary(r.ratio(d) <= target, " met", " MISSED"))
+	ratio := float64(took) / float64(r.Hand)
+	return report.Row{Name: strings.ReplaceAll(name, "*", "×"), Ratio: ratio, Cells: []string{
+		report.Milliseconds(r.Hand), report.Milliseconds(took), peer(r.DuckDB, r.DuckDBScaled), peer(r.Gota, true),
+		fmt.Sprint(target, lo.Ternary(ratio <= target, "", ", missed")),
+	}}
 }
 
 // A race is one workload being measured.

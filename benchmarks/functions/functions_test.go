@@ -10,12 +10,12 @@ import (
 )
 
 func TestEveryContenderAgrees(t *testing.T) {
-	var report strings.Builder
-	config := measure.Config{Rows: 20_000, Rounds: 1, Workers: 2, Only: regexp.MustCompile(""), Peers: true, Out: &report}
-	if err := functions.Run(t.Context(), config); err != nil {
+	config := measure.Config{Rows: 20_000, Rounds: 1, Workers: 2, Only: regexp.MustCompile(""), Peers: true}
+	table, err := functions.Run(t.Context(), config)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if !strings.Contains(report.String(), "split into rows") {
-		t.Errorf("the report lacks its last workload:\n%s", &report)
+	if !strings.Contains(table.String(), "split into rows") {
+		t.Errorf("the report lacks its last workload:\n%s", table)
 	}
 }

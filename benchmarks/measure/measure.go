@@ -2,14 +2,17 @@
 package measure
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/pprof"
 	"syscall"
 	"time"
 )
@@ -20,17 +23,22 @@ type Config struct {
 	Only                  *regexp.Regexp // of the workloads' names
 	Peers                 bool
 	CPU                   bool
-	Out                   io.Writer
+	Python, Data          string
+	Profile               string // where to write a CPU profile of weft, if anywhere
+	Log                   io.Writer
 }
 
 // ParseFlags reads a Config from the command line.
 func ParseFlags(flags *flag.FlagSet, args []string) (Config, error) {
-	c := Config{Out: os.Stdout}
+	c := Config{Log: os.Stderr}
 	flags.IntVar(&c.Rows, "rows", 10_000_000, "rows of input")
-	flags.IntVar(&c.Rounds, "rounds", 7, "runs of each contender, of which the fastest counts")
+	flags.IntVar(&c.Rounds, "rounds", 5, "runs of each contender, of which the fastest counts")
 	flags.IntVar(&c.Workers, "workers", 2, "threads for each contender")
 	flags.BoolVar(&c.Peers, "peers", true, "run other engines too")
 	flags.BoolVar(&c.CPU, "cpu", false, "report processor time, which a busy machine disturbs less than elapsed time")
+	flags.StringVar(&c.Python, "python", cmp.Or(os.Getenv("WEFT_PYTHON"), "python3"), "a Python that has polars")
+	flags.StringVar(&c.Data, "data", filepath.Join(os.TempDir(), "weft-benchmarks"), "a folder for the inputs, which are made once")
+	flags.StringVar(&c.Profile, "cpuprofile", "", "write a profile of weft to this file")
 	only := flags.String("only", "", "a pattern for the names of the workloads to run")
 	err := flags.Parse(args)
 	if err == nil {
@@ -59,9 +67,9 @@ func (c Config) Race(contenders ...Contender) ([]time.Duration, error) {
 	for round := range c.Rounds {
 		for i, contender := range contenders {
 			runtime.GC()
-			began := c.now()
+			began := Now(c.CPU)
 			answer, err := contender.Run()
-			if took := c.now() - began; round == 0 || took < best[i] {
+			if took := Now(c.CPU) - began; round == 0 || took < best[i] {
 				best[i] = took
 			}
 			if err == nil && round == 0 {
@@ -81,9 +89,10 @@ func (c Config) Race(contenders ...Contender) ([]time.Duration, error) {
 
 var epoch = time.Now()
 
-func (c Config) now() time.Duration {
+// Now reads a clock of elapsed time, or of the processor time that the process has had.
+func Now(cpu bool) time.Duration {
 	var usage syscall.Rusage
-	if !c.CPU || syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
+	if !cpu || syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
 		return time.Since(epoch)
 	}
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
@@ -102,5 +111,17 @@ func compare(got, want []float64) error {
 	return nil
 }
 
-// Milliseconds spells a time for a report.
-func Milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1000) }
+// StartProfile profiles the process until stop is called, unless path is empty.
+func StartProfile(path string) (stop func(), err error) {
+	if path == "" {
+		return func() {}, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		_ = file.Close()
+	}, pprof.StartCPUProfile(file)
+}

@@ -1,0 +1,70 @@
+package relational
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	_ "github.com/duckdb/duckdb-go/v2" // the driver
+)
+
+type duckEngine struct{ *sql.DB }
+
+func newDuckEngine(ctx context.Context, threads int) (duckEngine, error) {
+	db, err := sql.Open("duckdb", "")
+	if err != nil {
+		return duckEngine{}, err
+	}
+	db.SetMaxOpenConns(1)
+	e := duckEngine{db}
+	return e, e.do(ctx, "SET threads = %d", threads)
+}
+
+func (e duckEngine) do(ctx context.Context, format string, args ...any) error {
+	_, err := e.ExecContext(ctx, fmt.Sprintf(format, args...))
+	return err
+}
+
+func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// load makes one enum for each column's name, so that tables can be joined on it.
+func (e duckEngine) load(ctx context.Context, t table) error {
+	columns := "*"
+	var casts []string
+	for _, name := range t.Categories {
+		all := quoted(strings.TrimSuffix(t.Path, t.Name+".parquet") + "*.parquet")
+		err := e.do(ctx, "CREATE TYPE IF NOT EXISTS %s_enum AS ENUM (SELECT DISTINCT %[1]s FROM read_parquet(%s, union_by_name = true) WHERE %[1]s IS NOT NULL)", name, all)
+		if err != nil {
+			return err
+		}
+		casts = append(casts, fmt.Sprintf("%s::%[1]s_enum AS %[1]s", name))
+	}
+	if casts != nil {
+		columns += " REPLACE (" + strings.Join(casts, ", ") + ")"
+	}
+	return e.do(ctx, "CREATE TABLE %s AS SELECT %s FROM %s", t.Name, columns, quoted(t.Path))
+}
+
+func (e duckEngine) run(ctx context.Context, w workload, output string) error {
+	query := w.SQL
+	switch {
+	case w.Write != "":
+		return e.do(ctx, "COPY (%s) TO %s", query, quoted(output))
+	case w.Schema != nil:
+		var columns []string
+		for _, column := range w.Schema {
+			columns = append(columns, column[0]+": "+quoted(column[1]))
+		}
+		query = fmt.Sprintf("FROM read_csv(%s, header = true, auto_detect = false, columns = {%s})", quoted(w.Read), strings.Join(columns, ", "))
+	case w.Read != "":
+		query = "FROM " + quoted(w.Read)
+	}
+	return e.do(ctx, "CREATE TEMPORARY TABLE answer AS %s", query)
+}
+
+func (e duckEngine) save(ctx context.Context, path string) error {
+	return e.do(ctx, "COPY answer TO %s", quoted(path))
+}
+
+func (e duckEngine) drop(ctx context.Context) error { return e.do(ctx, "DROP TABLE IF EXISTS answer") }
