@@ -24,8 +24,8 @@ type Config struct {
 	Files  map[string]string // resources, by name
 	Tables map[string]Job
 
-	noOptimizer, noReuse, poison bool
-	batchRows, maxBufferBytes    int64
+	noOptimizer, noReuse, poison, forceSpill bool
+	batchRows, maxBufferBytes                int64
 }
 
 // Or returns c, with other's settings and resources where it has none of its own.
@@ -34,6 +34,7 @@ func (c Config) Or(other Config) Config {
 	c.Workers, c.MemoryLimit = cmp.Or(c.Workers, other.Workers), cmp.Or(c.MemoryLimit, other.MemoryLimit)
 	c.Pool = cmp.Or(c.Pool, other.Pool)
 	c.noOptimizer, c.noReuse, c.poison = c.noOptimizer || other.noOptimizer, c.noReuse || other.noReuse, c.poison || other.poison
+	c.forceSpill = c.forceSpill || other.forceSpill
 	c.batchRows, c.maxBufferBytes = cmp.Or(c.batchRows, other.batchRows), cmp.Or(c.maxBufferBytes, other.maxBufferBytes)
 	return c
 }
@@ -64,6 +65,7 @@ var settings = map[string]func(c *Config, value string) (expected string){
 	"udf.buffer.bytes":            func(c *Config, v string) string { return setCount(&c.maxBufferBytes, v, 1<<31-1) },
 	"weft.optimizer":              func(c *Config, v string) string { return setFlag(&c.noOptimizer, v, false) },
 	"weft.poison":                 func(c *Config, v string) string { return setFlag(&c.poison, v, true) },
+	"weft.spill":                  func(c *Config, v string) string { return setFlag(&c.forceSpill, v, true) },
 	"weft.batch.rows":             func(c *Config, v string) string { return setCount(&c.batchRows, v, vec.BatchRows) },
 }
 

@@ -97,7 +97,7 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 			},
 			Memory: pool.memory.Child(j.MemoryLimit), Slots: pool.slots,
 			Workers:   cmp.Or(j.Workers, runtime.GOMAXPROCS(0)),
-			BatchRows: int(cmp.Or(j.batchRows, vec.BatchRows)), Poison: j.poison,
+			BatchRows: int(cmp.Or(j.batchRows, vec.BatchRows)), Poison: j.poison, ForceSpill: j.forceSpill,
 		}}
 		defer r.Memory.Close()
 		defer func() {

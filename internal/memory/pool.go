@@ -66,6 +66,29 @@ func (p *Pool) Used() int64 {
 	return p.used
 }
 
+// Limit returns the most that p could grant: the least limit of it and those above it.
+func (p *Pool) Limit() int64 {
+	if p == nil {
+		return math.MaxInt64
+	}
+	return min(p.limit, p.parent.Limit())
+}
+
+// IsPastHalf reports whether p, or a pool above it, would be over half full with more bytes.
+func (p *Pool) IsPastHalf(more int64) bool {
+	if p == nil {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for q := p; q != nil; q = q.parent {
+		if more > q.limit/2-q.used {
+			return true
+		}
+	}
+	return false
+}
+
 // Peak returns the most that Used has ever been.
 func (p *Pool) Peak() int64 {
 	if p == nil {

@@ -33,6 +33,7 @@ var Modes = []Mode{
 	{"serial", 1, []string{"weft.poison = true"}},
 	{"unoptimized", 2, []string{"weft.optimizer = false"}},
 	{"tiny", 4, []string{"weft.batch.rows = 3", "weft.poison = true"}},
+	{"spill", 2, []string{"weft.spill = true", "weft.batch.rows = 16", "weft.poison = true"}},
 }
 
 // Session returns a session in the mode, with further options.

@@ -1,8 +1,9 @@
 // Package aggregate groups rows and computes measures of each group.
 //
 // Each worker folds its rows into a table of its own, and the tables are merged at
-// the end. A worker that finds few rows to a group stops folding and only divides its
-// rows by the hash of their keys; each such partition is then grouped alone, in cache.
+// the end. A worker that finds few rows to a group or runs short of memory, stops
+// folding and only divides its rows by the hash of their keys, on disk if need be. Each
+// such partition is then grouped alone.
 package aggregate
 
 import (
@@ -11,10 +12,13 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
+
+const owner = "GROUP BY"
 
 // New returns the stream of an aggregation.
 func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.Stream {
@@ -66,25 +70,29 @@ type grouping struct {
 	measures  []plan.Measure
 	lanes     []*lane
 	workers   *pipeline.Local[share]
+	unfolded  []*unfolded // by lane
 }
 
 // A share is what one worker has gathered.
 type share struct {
-	table *table
-	// rows, by lane, holds those that came after the worker stopped folding.
-	rows []*partitioned
+	table      *table
+	hasStopped bool // folding
 	// The table's groups and rows when it was last judged.
 	judgedGroups, judgedRows int
 }
 
 func newGrouping(q *pipeline.Query, keys []types.Type, measures []plan.Measure, lanes []*lane) *grouping {
-	return &grouping{query: q, keys: keys, keyPlaces: lo.Range(len(keys)), measures: measures, lanes: lanes, workers: pipeline.NewLocal[share](q, nil)}
+	g := &grouping{query: q, keys: keys, keyPlaces: lo.Range(len(keys)), measures: measures, lanes: lanes, workers: pipeline.NewLocal[share](q, nil)}
+	for _, ln := range lanes {
+		g.unfolded = append(g.unfolded, newUnfolded(g, ln))
+	}
+	return g
 }
 
 func (g *grouping) add(w *pipeline.Worker, lane int, b *vec.Batch) (err error) {
 	s := g.workers.Get(w)
-	if s.rows != nil {
-		return s.rows[lane].add(w, b)
+	if s.hasStopped {
+		return g.unfolded[lane].add(w, b)
 	}
 	if s.table == nil {
 		if s.table, err = g.newTable(0); err != nil {
@@ -94,12 +102,14 @@ func (g *grouping) add(w *pipeline.Worker, lane int, b *vec.Batch) (err error) {
 	if err := s.table.add(w, g.lanes[lane], b, nil, nil); err != nil {
 		return err
 	}
-	if s.foldsPoorly() {
-		for _, ln := range g.lanes {
-			s.rows = append(s.rows, newPartitioned(g, ln))
-		}
-	}
+	// A table that grows does so by doubling.
+	held := s.table.reserved.Size()
+	s.hasStopped = len(g.keys) > 0 && (s.foldsPoorly() || spill.IsDue(g.query, held, held*int64(1+g.query.Workers)))
 	return nil
+}
+
+func (g *grouping) hasUnfolded() bool {
+	return slices.ContainsFunc(g.shares(), func(s *share) bool { return s.hasStopped })
 }
 
 // foldsPoorly reports whether a table that has outgrown the cache still gains a group
@@ -117,12 +127,14 @@ func (s *share) foldsPoorly() bool {
 func (g *grouping) shares() []*share { return slices.Collect(g.workers.All()) }
 
 func (g *grouping) release() {
+	if g.hasUnfolded() {
+		for _, u := range g.unfolded {
+			u.buckets().Close()
+		}
+	}
 	for s := range g.workers.All() {
 		if s.table != nil {
 			s.table.reserved.Release()
-		}
-		for _, rows := range s.rows {
-			rows.reserved.Release()
 		}
 		*s = share{}
 	}

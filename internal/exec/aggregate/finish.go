@@ -1,9 +1,11 @@
 package aggregate
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -23,7 +25,7 @@ func (g *grouping) finish(out pipeline.Consumer) error {
 		})
 	}
 	slices.SortFunc(shares, func(a, b *share) int { return b.table.len() - a.table.len() })
-	if len(g.keys) > 0 && worthPartitioning(shares) {
+	if len(g.keys) > 0 && (g.hasUnfolded() || worthPartitioning(shares)) {
 		return g.finishByPartition(shares, out)
 	}
 	return g.finishInLargest(shares, out)
@@ -37,7 +39,7 @@ func worthPartitioning(shares []*share) bool {
 	for _, s := range shares[1:] {
 		groups, bytes = groups+s.table.len(), bytes+s.table.stateSize()
 	}
-	return groups > mostGroups || bytes > mostBytes || slices.ContainsFunc(shares, func(s *share) bool { return s.rows != nil })
+	return groups > mostGroups || bytes > mostBytes
 }
 
 func (g *grouping) finishInLargest(shares []*share, out pipeline.Consumer) error {
@@ -63,67 +65,116 @@ func (g *grouping) finishInLargest(shares []*share, out pipeline.Consumer) error
 
 // A dividedTable lists a table's groups by partition.
 type dividedTable struct {
-	hashes []uint64
-	groups []int32
-	bounds [partitions + 1]int32
+	*table
+	hashes         []uint64
+	groups, bounds []int32
 }
 
-func (d *dividedTable) of(partition int) []int32 {
-	return d.groups[d.bounds[partition]:d.bounds[partition+1]]
-}
-
-func (s *share) divide(a *vec.Arena) (d dividedTable, err error) {
-	_ = s.table.grouper.Keys().Each(a, vec.BatchRows, func(keys *vec.Batch) error {
-		d.hashes = append(slices.Grow(d.hashes, s.table.len()-len(d.hashes)), vec.Hash(a, keys.Len, keys.Cols()...)...)
+func divide(a *vec.Arena, t *table) dividedTable {
+	d := dividedTable{table: t, hashes: make([]uint64, 0, t.len())}
+	_ = t.grouper.Keys().Each(a, vec.BatchRows, func(keys *vec.Batch) error {
+		d.hashes = append(d.hashes, vec.Hash(a, keys.Len, keys.Cols()...)...)
 		return nil
 	})
-	d.groups, d.bounds = divide(nil, d.hashes)
-	for _, rows := range s.rows {
-		if err := rows.seal(a); err != nil {
-			return d, err
-		}
+	d.groups, d.bounds = spill.Divide(nil, partitionsOf(nil, d.hashes), partitions)
+	return d
+}
+
+func (d *dividedTable) of(a *vec.Arena, s slice) []int32 {
+	groups := d.groups[d.bounds[s.partition()]:d.bounds[s.partition()+1]]
+	if rows := s.rows(a, vec.Pick(a, d.hashes, groups)); rows != nil {
+		return vec.Pick(a, groups, rows)
 	}
-	return d, nil
+	return groups
+}
+
+// A finale groups one partition at a time, from the workers' tables and unfolded rows.
+type finale struct {
+	*grouping
+	tables   []dividedTable
+	unfolded []*unfolded
+	out      pipeline.Consumer
 }
 
 func (g *grouping) finishByPartition(shares []*share, out pipeline.Consumer) error {
-	divided := make([]dividedTable, len(shares))
-	err := g.query.Parallel(len(shares), func(w *pipeline.Worker, i int) (err error) {
-		divided[i], err = shares[i].divide(w.Arena)
-		return err
+	f := &finale{grouping: g, tables: make([]dividedTable, len(shares)), out: out}
+	if g.hasUnfolded() {
+		f.unfolded = g.unfolded
+	}
+	err := g.query.Parallel(len(shares), func(w *pipeline.Worker, i int) error {
+		f.tables[i] = divide(w.Arena, shares[i].table)
+		return nil
 	})
+	for i := 0; i < len(f.unfolded) && err == nil; i++ {
+		err = f.unfolded[i].buckets().Seal()
+	}
 	if err != nil {
 		return err
 	}
 	return g.query.Produce(partitions, out, func(w *pipeline.Worker, partition int) error {
-		t, err := g.newTable(expectedGroups(shares, divided, partition))
-		if err != nil {
-			return err
+		err := f.group(w, slice{uint64(partition), partitionBits})
+		for _, u := range f.unfolded {
+			u.buckets().Drop(partition)
 		}
-		defer t.reserved.Release()
-		for i, s := range shares {
-			if err := t.merge(w, s.table, divided[i].of(partition), divided[i].hashes); err != nil {
-				return err
-			}
-			for _, rows := range s.rows {
-				if err := rows.feed(w, t, partition); err != nil {
-					return err
-				}
-			}
-		}
-		return t.emit(w, out, 0, t.len())
+		return err
 	})
 }
 
-// expectedGroups guesses that the largest share has most of a partition's groups.
-func expectedGroups(shares []*share, divided []dividedTable, partition int) int {
-	most := 1
-	for i, s := range shares {
-		groups := len(divided[i].of(partition))
-		for _, rows := range s.rows {
-			groups = max(groups, rows.count(partition))
+// group halves a slice whose groups turn out to be too many for memory.
+func (f *finale) group(w *pipeline.Worker, s slice) error {
+	const mostBits, bytesPerSlot = 32, 64
+	allowance := spill.Allowance(f.query) / int64(f.query.Workers)
+	expected := int64(f.expectedGroups(w.Arena, s))
+	if expected == 0 {
+		return nil
+	}
+	t, err := f.newTable(int(min(expected, 1+allowance/4/bytesPerSlot)))
+	if err != nil {
+		return err
+	}
+	defer t.reserved.Release()
+	if s.bits < mostBits {
+		t.allowance = allowance
+	}
+	if err = f.fill(w, t, s); err == nil {
+		return t.emit(w, f.out, 0, t.len())
+	} else if !errors.Is(err, errTooLarge) {
+		return err
+	}
+	t.reserved.Release()
+	t.grouper, t.states = nil, nil
+	if err := f.group(w, slice{s.prefix << 1, s.bits + 1}); err != nil {
+		return err
+	}
+	return f.group(w, slice{s.prefix<<1 | 1, s.bits + 1})
+}
+
+func (f *finale) fill(w *pipeline.Worker, t *table, s slice) error {
+	defer w.Arena.Release(w.Arena.Open())
+	for _, d := range f.tables {
+		if err := t.merge(w, d.table, d.of(w.Arena, s), d.hashes); err != nil {
+			return err
 		}
-		most = max(most, groups)
+	}
+	for _, u := range f.unfolded {
+		if err := u.feed(w, t, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expectedGroups guesses at half of the unfolded rows, or the groups of the largest
+// table. It is 0 only if the partition is empty.
+func (f *finale) expectedGroups(a *vec.Arena, s slice) (most int) {
+	defer a.Release(a.Open())
+	for _, d := range f.tables {
+		most = max(most, len(d.of(a, s)))
+	}
+	for _, u := range f.unfolded {
+		if rows := u.buckets().Part(s.partition()).Rows; rows > 0 {
+			most = max(most, 1+rows>>(1+s.bits-partitionBits))
+		}
 	}
 	return most
 }

@@ -3,7 +3,7 @@ package aggregate
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/eval"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
@@ -79,7 +79,7 @@ func (l *layout) addFeed(ln *lane, measure int, m plan.Measure) {
 		if _, literal := arg.(*plan.Literal); m.Bound.Mode(i) == function.Consumed || literal && (i > 0 || !ln.distinct) {
 			f.args = append(f.args, none)
 		} else {
-			f.args = append(f.args, l.column(ln, guard(m.Filter, arg)))
+			f.args = append(f.args, l.column(ln, eval.Guard(m.Filter, arg)))
 		}
 	}
 	ln.feeds = append(ln.feeds, f)
@@ -127,25 +127,4 @@ func (ln *lane) pick(all *vec.Batch) *vec.Batch {
 		return all.Pick(ln.columns)
 	}
 	return all.Pick(ln.columns).Take(vec.WhereTrue(all.Arena(), all.Col(ln.filter)))
-}
-
-var guardFunction = &function.Function{Name: "filtered", Builtin: true}
-
-// guard keeps an argument from being computed for rows that its FILTER excludes.
-func guard(filter, arg plan.Expr) plan.Expr {
-	if filter == nil || plan.IsHarmless(arg) {
-		return arg
-	}
-	t := plan.TypeOf(arg)
-	return plan.NewCall(&function.Bound{
-		Func: guardFunction, Result: t, Nullable: true, Modes: []function.Mode{function.Nullable, function.Lazy},
-		NewKernel: function.Stateless(func(in *function.Input) (*vec.Vector, error) {
-			rows := vec.WhereTrue(in.Arena, in.Args[0])
-			values, err := in.Lazy[1](rows)
-			if err != nil {
-				return nil, err
-			}
-			return vec.Scatter(in.Arena, t, in.Len, vec.Piece{Values: values, Rows: rows}), nil
-		}),
-	}, []plan.Expr{filter, arg}, fault.Pos{})
 }

@@ -2,9 +2,10 @@ package aggregate
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/weft/weft/internal/exec/pipeline"
-	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -15,61 +16,66 @@ const (
 	partitions    = 1 << partitionBits
 )
 
-// divide lists rows by partition: those of partition p are rows[bounds[p]:bounds[p+1]].
-func divide(a *vec.Arena, hashes []uint64) (rows []int32, bounds [partitions + 1]int32) {
-	for _, hash := range hashes {
-		bounds[hash>>(64-partitionBits)+1]++
+func partitionsOf(a *vec.Arena, hashes []uint64) []int32 {
+	routes := vec.Scratch[int32](a, len(hashes))
+	for i, hash := range hashes {
+		routes[i] = int32(hash >> (64 - partitionBits))
 	}
-	for p := range partitions {
-		bounds[p+1] += bounds[p]
+	return routes
+}
+
+// A slice is the keys whose hashes start with some bits: a partition, or a part of one.
+type slice struct {
+	prefix uint64
+	bits   int
+}
+
+func (s slice) partition() int { return int(s.prefix >> (s.bits - partitionBits)) }
+
+// rows selects the hashes of a partition that are in s. It returns nil if all are.
+func (s slice) rows(a *vec.Arena, hashes []uint64) []int32 {
+	if s.bits == partitionBits {
+		return nil
 	}
-	rows, next := vec.Scratch[int32](a, len(hashes)), bounds
+	rows := vec.Scratch[int32](a, len(hashes)+1)[:0]
 	for row, hash := range hashes {
-		p := hash >> (64 - partitionBits)
-		rows[next[p]] = int32(row)
-		next[p]++
+		if hash>>(64-s.bits) == s.prefix {
+			rows = append(rows, int32(row))
+		}
 	}
-	return rows, bounds
+	return rows
 }
 
-// partitioned is one worker's rows of one lane, not yet grouped. Each is stored with
-// its hash, and with its place in the input if a measure cares.
-type partitioned struct {
-	lane     *lane
-	keys     int
-	ordered  bool
-	columns  []types.Type
-	pending  *vec.ChunkBuilder
-	hashes   []uint64 // of the pending rows
-	blocks   []block
-	reserved *memory.Reservation
+// unfolded is the rows of one lane that were put aside, in memory or on disk. Each is
+// stored with its hash, and with its place in the input if a measure cares. Spilling rows,
+// and not states, works for a buffer of any type.
+type unfolded struct {
+	lane    *lane
+	keys    int
+	ordered bool
+	buckets func() *spill.Buckets
 }
 
-// A block is rows sorted by partition.
-type block struct {
-	rows   vec.Chunk
-	bounds [partitions + 1]int32
+func newUnfolded(g *grouping, ln *lane) *unfolded {
+	u := &unfolded{lane: ln, keys: len(g.keys)}
+	u.ordered = slices.ContainsFunc(ln.feeds, func(f feed) bool { return g.measures[f.measure].Bound.UsesOrder })
+	u.buckets = sync.OnceValue(func() *spill.Buckets {
+		columns := append(slices.Clip(ln.types), types.BigIntType)
+		if u.ordered {
+			columns = append(columns, types.BigIntType)
+		}
+		buckets := spill.New(g.query, owner, columns, partitions)
+		buckets.MayHold = true
+		return buckets
+	})
+	return u
 }
 
-// blockRows gives each partition's part of a block about half a batch.
-const blockRows = partitions * vec.BatchRows / 2
-
-func newPartitioned(g *grouping, ln *lane) *partitioned {
-	p := &partitioned{lane: ln, keys: len(g.keys), reserved: g.query.Memory.NewReservation("GROUP BY")}
-	p.ordered = slices.ContainsFunc(ln.feeds, func(f feed) bool { return g.measures[f.measure].Bound.UsesOrder })
-	p.columns = append(slices.Clip(ln.types), types.BigIntType)
-	if p.ordered {
-		p.columns = append(p.columns, types.BigIntType)
-	}
-	p.pending = vec.NewChunkBuilder(p.columns)
-	return p
-}
-
-func (p *partitioned) add(w *pipeline.Worker, b *vec.Batch) error {
+func (u *unfolded) add(w *pipeline.Worker, b *vec.Batch) error {
 	a := w.Arena
-	hashes := vec.Hash(a, b.Len, b.Cols()[:p.keys]...)
+	hashes := vec.Hash(a, b.Len, b.Cols()[:u.keys]...)
 	b = b.With(vec.Of(a, types.BigIntType, hashes, nil))
-	if p.ordered {
+	if u.ordered {
 		orders, values := vec.NewUnset[uint64](a, types.BigIntType, b.Len)
 		first := w.Order(b.Len)
 		for i := range values {
@@ -77,55 +83,22 @@ func (p *partitioned) add(w *pipeline.Worker, b *vec.Batch) error {
 		}
 		b = b.With(orders)
 	}
-	p.pending.Append(b)
-	if p.hashes = append(p.hashes, hashes...); len(p.hashes) < blockRows {
-		return nil
-	}
-	return p.seal(a)
+	return u.buckets().Add(w, b, partitionsOf(a, hashes))
 }
 
-// seal makes a block of the pending rows.
-func (p *partitioned) seal(a *vec.Arena) error {
-	if len(p.hashes) == 0 {
-		return nil
-	}
-	defer a.Release(a.Open())
-	rows, bounds := divide(a, p.hashes)
-	sorted := vec.Chunk{Len: len(rows), Cols: make([]*vec.Vector, len(p.columns))}
-	size := int64(0)
-	for i, pending := range p.pending.Cols {
-		sorted.Cols[i] = vec.StoreRows(a, pending.Vector(), rows)
-		size += sorted.Cols[i].Size()
-	}
-	p.pending.Recycle()
-	p.blocks, p.hashes = append(p.blocks, block{sorted, bounds}), p.hashes[:0]
-	return p.reserved.Grow(size)
-}
-
-func (p *partitioned) count(partition int) (rows int) {
-	for i := range p.blocks {
-		rows += int(p.blocks[i].bounds[partition+1] - p.blocks[i].bounds[partition])
-	}
-	return rows
-}
-
-// feed folds one partition's rows into a table.
-func (p *partitioned) feed(w *pipeline.Worker, t *table, partition int) error {
-	for i := range p.blocks {
-		blk := &p.blocks[i]
-		for lo, hi := int(blk.bounds[partition]), int(blk.bounds[partition+1]); lo < hi; lo += vec.BatchRows {
-			scope := w.Arena.Open()
-			b := blk.rows.Slice(w.Arena, lo, min(lo+vec.BatchRows, hi))
-			var orders []uint64
-			if p.ordered {
-				orders = vec.Values[uint64](b.Col(b.Width() - 1))
-			}
-			err := t.add(w, p.lane, b, vec.Values[uint64](b.Col(len(p.lane.types))), orders)
-			w.Arena.Release(scope)
-			if err != nil {
-				return err
+// feed folds the rows of a slice into a table.
+func (u *unfolded) feed(w *pipeline.Worker, t *table, s slice) error {
+	hashesOf := func(b *vec.Batch) []uint64 { return vec.Values[uint64](b.Col(len(u.lane.types))) }
+	return u.buckets().Part(s.partition()).Each(w, func(b *vec.Batch) error {
+		if rows := s.rows(w.Arena, hashesOf(b)); rows != nil {
+			if b = b.Take(rows); b.Len == 0 {
+				return nil
 			}
 		}
-	}
-	return w.Ctx.Err()
+		var orders []uint64
+		if u.ordered {
+			orders = vec.Values[uint64](b.Col(b.Width() - 1))
+		}
+		return t.add(w, u.lane, b, hashesOf(b), orders)
+	})
 }

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 
 	"github.com/weft/weft/internal/eval"
@@ -21,6 +22,8 @@ type table struct {
 	states   []function.Accumulator
 	rows     int
 	reserved *memory.Reservation
+	// allowance, unless 0, is the size at which a table of several groups gives up.
+	allowance int64
 
 	finishing sync.Mutex
 }
@@ -28,7 +31,7 @@ type table struct {
 // newTable returns an empty table. If it is told how many groups to expect, it must
 // be given the hashes of their keys.
 func (g *grouping) newTable(hashedGroups int) (*table, error) {
-	t := &table{grouping: g, reserved: g.query.Memory.NewReservation("GROUP BY")}
+	t := &table{grouping: g, reserved: g.query.Memory.NewReservation(owner)}
 	if hashedGroups > 0 {
 		t.grouper = hashtable.NewHashGrouper(g.keys, hashedGroups)
 	} else if len(g.keys) > 0 {
@@ -67,11 +70,17 @@ func (t *table) stateSize() (size int64) {
 	return size
 }
 
+var errTooLarge = errors.New("the table is too large")
+
 func (t *table) reserve() error {
-	if t.grouper == nil {
-		return t.reserved.Resize(t.stateSize())
+	size := t.stateSize()
+	if t.grouper != nil {
+		size += t.grouper.Size()
 	}
-	return t.reserved.Resize(t.stateSize() + t.grouper.Size())
+	if t.allowance > 0 && size > t.allowance && t.len() > 1 {
+		return errTooLarge
+	}
+	return t.reserved.Resize(size)
 }
 
 // assign returns the group of each row of a batch that starts with the keys.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/vec"
@@ -27,11 +28,14 @@ type Run struct {
 type Buffer struct {
 	Runs []Run // in order, none empty
 	Len  int
+	// Spilled has all the rows instead, if they were too many for memory.
+	Spilled *spill.Part
 
 	query *pipeline.Query
 	owner string
 	types []types.Type
 	held  []*memory.Reservation
+	spool *spill.Buckets
 }
 
 // A collector is one worker's share of the runs.
@@ -43,25 +47,33 @@ type collector struct {
 }
 
 // Collect runs a stream to its end. The owner is the operator, as errors name it.
-// Release the buffer, unless there is an error.
-func Collect(q *pipeline.Query, owner string, columns []types.Type, input pipeline.Stream) (*Buffer, error) {
+// With a nil need the rows are never spilled. Release the buffer, unless there is an error.
+func Collect(q *pipeline.Query, owner string, columns []types.Type, need Need, input pipeline.Stream) (*Buffer, error) {
 	collectors := pipeline.NewLocal(q, func() *collector { return &collector{held: q.Memory.NewReservation(owner)} })
+	o := &overflow{query: q, need: need, spool: spill.New(q, owner, columns, 1)}
 	err := input(pipeline.Consumer{
 		Push: func(w *pipeline.Worker, b *vec.Batch) error {
-			return collectors.Get(w).add(w.Order(b.Len), b, columns, RunRows(q))
+			c := collectors.Get(w)
+			return o.add(w, c, b, func() error { return c.add(w.Order(b.Len), b, columns, RunRows(q)) })
 		},
 		End: func(w *pipeline.Worker) error {
 			collectors.Get(w).closeRun()
 			return nil
 		},
 	})
-	buf := &Buffer{query: q, owner: owner, types: columns}
+	if err == nil {
+		err = o.finish(slices.Collect(collectors.All()))
+	}
+	buf := &Buffer{query: q, owner: owner, types: columns, spool: o.spool}
 	for c := range collectors.All() {
 		buf.Runs, buf.held = append(buf.Runs, c.runs...), append(buf.held, c.held)
 	}
 	if err != nil {
 		buf.Release()
 		return nil, err
+	}
+	if o.began.Load() {
+		buf.Spilled = new(o.spool.Part(0))
 	}
 	slices.SortFunc(buf.Runs, func(x, y Run) int { return cmp.Compare(x.order, y.order) })
 	for _, run := range buf.Runs {
@@ -105,6 +117,7 @@ func (b *Buffer) Release() {
 	for _, held := range b.held {
 		held.Release()
 	}
+	b.spool.Close()
 	b.Runs = nil
 }
 

@@ -35,11 +35,13 @@ func New(q *pipeline.Query, n *plan.GenerateByKey, input pipeline.Stream) pipeli
 		keys := s.GroupBy(lo.Map(n.Keys, func(key plan.Item, _ int) plan.Expr { return key.Expr }))
 		s.By(n.OrderBy)
 		args := s.Layout.AddArgs(n.Bound, n.Args)
+		newGenerator := func() *generator {
+			return &generator{query: q, node: n, out: out, args: args, pending: vec.NewChunkBuilder(plan.Types(n.Cols))}
+		}
+		s.LargeGroup = func(_ int, sort func(order.Reader) error) error { return newGenerator().runLarge(keys, sort) }
 		return s.Run(q, s.Layout.Compute(q, n.Input.Columns(), input), out, func(w *pipeline.Worker, sorted *vec.Batch) error {
-			g := &generator{
-				query: q, node: n, out: out, worker: w, sorted: sorted, args: args,
-				keys: sorted.Pick(keys), pending: vec.NewChunkBuilder(plan.Types(n.Cols)),
-			}
+			g := newGenerator()
+			g.worker, g.sorted, g.keys = w, sorted, sorted.Pick(keys)
 			return g.run()
 		})
 	}
@@ -79,12 +81,23 @@ func (g *generator) run() error {
 
 func (g *generator) runKey(args []*vec.Vector, from, to int, yield function.Yield) error {
 	producer, err := g.node.Bound.NewProducer(g.query.Functions)
-	for ; from < to && err == nil; from += g.query.BatchRows {
-		err = g.process(producer, args, from, min(from+g.query.BatchRows, to), yield)
+	if err == nil {
+		err = g.feed(producer, args, from, to, yield)
 	}
 	if err != nil {
 		return err
 	}
+	return g.close(producer, yield)
+}
+
+func (g *generator) feed(producer function.Producer, args []*vec.Vector, from, to int, yield function.Yield) (err error) {
+	for ; from < to && err == nil; from += g.query.BatchRows {
+		err = g.process(producer, args, from, min(from+g.query.BatchRows, to), yield)
+	}
+	return err
+}
+
+func (g *generator) close(producer function.Producer, yield function.Yield) error {
 	a := g.worker.Arena
 	defer a.Release(a.Open())
 	g.input, g.timer = function.Input{Ctx: g.worker.Ctx, Arena: a}, eval.Timer{}

@@ -38,34 +38,44 @@ const owner = "join"
 
 // New returns the stream of a join.
 func New(q *pipeline.Query, n *plan.Join, left, right pipeline.Stream) pipeline.Stream {
-	return func(out pipeline.Consumer) error {
-		j := &join{
-			query: q, node: n, held: q.Memory.NewReservation(owner),
-			probe: side{n.Left.Columns(), left, n.Kind != plan.Inner && n.Kind != plan.Right && n.Kind != plan.Semi},
-			build: side{n.Right.Columns(), right, n.Kind == plan.Right || n.Kind == plan.Full},
-		}
-		defer j.held.Release()
-		var questions [][]plan.Expr
-		if n.Kind == plan.Semi || n.Kind == plan.Anti || n.Kind == plan.Mark {
-			questions = j.questions()
-		}
-		// Marking the left rows visits every pair, unless equal keys are marked together.
-		if n.BuildLeft && n.Kind != plan.Single && (questions == nil || len(j.split(questions[0]).bounds) == 0) {
-			j.build, j.probe, j.buildsLeft = j.probe, j.build, true
-		}
-		buf, err := buffer.Collect(q, owner, plan.Types(j.build.columns), j.build.stream)
-		if err != nil {
-			return err
-		}
-		defer buf.Release()
-		if j.rows, err = buf.Merge(); err != nil {
-			return err
-		}
-		if questions != nil {
-			return j.runExistence(questions, out)
-		}
-		return j.runPairing(out)
+	return func(out pipeline.Consumer) error { return run(q, n, need, left, right, out) }
+}
+
+// run never spills if need is nil.
+func run(q *pipeline.Query, n *plan.Join, need buffer.Need, left, right pipeline.Stream, out pipeline.Consumer) error {
+	j := &join{
+		query: q, node: n, held: q.Memory.NewReservation(owner),
+		probe: side{n.Left.Columns(), left, n.Kind != plan.Inner && n.Kind != plan.Right && n.Kind != plan.Semi},
+		build: side{n.Right.Columns(), right, n.Kind == plan.Right || n.Kind == plan.Full},
 	}
+	defer j.held.Release()
+	var questions [][]plan.Expr
+	if n.Kind == plan.Semi || n.Kind == plan.Anti || n.Kind == plan.Mark {
+		questions = j.questions()
+	}
+	// Marking the left rows visits every pair, unless equal keys are marked together.
+	if n.BuildLeft && n.Kind != plan.Single && (questions == nil || len(j.split(questions[0]).bounds) == 0) {
+		j.build, j.probe, j.buildsLeft = j.probe, j.build, true
+	}
+	buf, err := buffer.Collect(q, owner, plan.Types(j.build.columns), need, j.build.stream)
+	if err != nil {
+		return err
+	}
+	defer buf.Release()
+	if buf.Spilled != nil {
+		sides := [2]pipeline.Stream{left, buf.Spilled.Stream}
+		if j.buildsLeft {
+			sides = [2]pipeline.Stream{buf.Spilled.Stream, right}
+		}
+		return newExternal(q, n, out).divide(sides, 0)
+	}
+	if j.rows, err = buf.Merge(); err != nil {
+		return err
+	}
+	if questions != nil {
+		return j.runExistence(questions, out)
+	}
+	return j.runPairing(out)
 }
 
 func (j *join) buildBatch(a *vec.Arena) *vec.Batch {

@@ -93,7 +93,7 @@ func (j *join) buildKeys(r *keyReader) (keys vec.Chunk, rows []int32, err error)
 	for _, e := range r.exprs {
 		columns = append(columns, plan.TypeOf(e))
 	}
-	buf, err := buffer.Collect(j.query, owner, columns, func(out pipeline.Consumer) error {
+	buf, err := buffer.Collect(j.query, owner, columns, nil, func(out pipeline.Consumer) error {
 		return scan(j.query, j.rows, out, func(w *pipeline.Worker, b *vec.Batch, first int) error {
 			keys, rows, err := r.read(w, b)
 			if err != nil || keys.Len == 0 {

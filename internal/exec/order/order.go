@@ -27,7 +27,7 @@ func New(q *pipeline.Query, n *plan.Sort, input pipeline.Stream) pipeline.Stream
 		case n.Limit != plan.NoLimit && n.Limit <= int64(4*buffer.RunRows(q)) && len(n.Keys) > 0:
 			return s.topK(q, int(n.Limit), input, out, emit)
 		}
-		return s.run(q, n.Limit, input, out, emit)
+		return s.run(q, n.Limit, s.need, input, out, emit)
 	}
 }
 
@@ -37,6 +37,9 @@ type Sort struct {
 	Layout buffer.Layout
 	// MinRanges asks for so many ranges however few the rows, for work that is dear.
 	MinRanges int
+	// LargeGroup, unless nil, takes a group of so many rows that it can't be one range.
+	// Calling sort reads it in several.
+	LargeGroup func(rows int, sort func(Reader) error) error
 
 	keys  []int
 	order sortkey.Order
@@ -63,20 +66,31 @@ func (s *Sort) By(keys []plan.SortKey) []int {
 	return s.keys[len(s.keys)-len(keys):]
 }
 
+const sorterBytes = 32 // for each row
+
+// rangeBytes is the memory for sorting some of a buffer's rows: they are held twice,
+// beside the sorter's words.
+func rangeBytes(buf *buffer.Buffer, rows int) int64 {
+	return (2*buf.Size()/int64(max(buf.Len, 1)) + sorterBytes) * int64(rows)
+}
+
 // A Reader is lent one range of sorted rows, of any length but 0.
 type Reader func(w *pipeline.Worker, sorted *vec.Batch) error
 
 // Run sorts a stream of the layout's columns. Each range is one partition of out.
 func (s *Sort) Run(q *pipeline.Query, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
-	return s.run(q, plan.NoLimit, input, out, read)
+	return s.run(q, plan.NoLimit, s.need, input, out, read)
 }
 
-func (s *Sort) run(q *pipeline.Query, limit int64, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
-	buf, err := buffer.Collect(q, s.Owner, s.Layout.Types, input)
+func (s *Sort) run(q *pipeline.Query, limit int64, need buffer.Need, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
+	buf, err := buffer.Collect(q, s.Owner, s.Layout.Types, need, input)
 	if err != nil {
 		return err
 	}
 	defer buf.Release()
+	if buf.Spilled != nil {
+		return (&external{s, q, limit, out, read}).sort(*buf.Spilled)
+	}
 	sorters := pipeline.NewLocal[sortkey.Sorter](q, nil)
 	ranges, err := s.divide(q, buf, sorters)
 	if err != nil {
@@ -85,16 +99,13 @@ func (s *Sort) run(q *pipeline.Query, limit int64, input pipeline.Stream, out pi
 	if limit != plan.NoLimit {
 		ranges = firstRows(ranges, limit)
 	}
-	// A range is held twice, beside the sorter's words.
-	const sorterBytes = 32
-	rowBytes := 2*buf.Size()/int64(max(buf.Len, 1)) + sorterBytes
 	return q.Produce(len(ranges), out, func(w *pipeline.Worker, i int) error {
 		r, held := ranges[i], q.Memory.NewReservation(s.Owner)
 		defer held.Release()
 		if err := buffer.CheckRows(s.Owner, r.rows); err != nil {
 			return err
 		}
-		if err := held.Grow(rowBytes * int64(r.rows)); err != nil {
+		if err := held.Grow(rangeBytes(buf, r.rows)); err != nil {
 			return err
 		}
 		b := concat(w.Arena, r.pieces)

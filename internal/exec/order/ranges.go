@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/sortkey"
 	"github.com/weft/weft/internal/vec"
 )
@@ -37,7 +38,9 @@ func (s *Sort) divide(q *pipeline.Query, buf *buffer.Buffer, sorters *pipeline.L
 	if s.isGrouped {
 		order = order[:s.groupKeys]
 	}
-	count := min(max((buf.Len-1)/buffer.RunRows(q)+1, s.MinRanges), mostRanges, buf.Len)
+	// The ranges that the workers have in hand should fit the cache, and must fit the budget.
+	forBudget := int(rangeBytes(buf, buf.Len)*int64(q.Workers)/(spill.Allowance(q)+1)) + 1
+	count := min(max((buf.Len-1)/buffer.RunRows(q)+1, forBudget, s.MinRanges), mostRanges, buf.Len)
 	d := division{order: order, isGrouped: s.isGrouped}
 	d.runs, d.keys = make([]vec.Chunk, len(buf.Runs)), make([][]*vec.Vector, len(buf.Runs))
 	load := func(i int) {

@@ -44,6 +44,8 @@ type Query struct {
 	Slots *semaphore.Weighted
 	// BatchRows is the size that operators aim for. Only tests lower it from [vec.BatchRows].
 	BatchRows int
+	// ForceSpill makes operators spill whatever they hold, for tests.
+	ForceSpill bool
 	// Poison is passed to the arenas.
 	Poison bool
 	// Profile is nil unless operators are being measured.

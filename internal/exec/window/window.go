@@ -7,6 +7,7 @@ package window
 import (
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/eval"
 	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/order"
 	"github.com/weft/weft/internal/exec/pipeline"
@@ -44,6 +45,9 @@ func New(q *pipeline.Query, n *plan.Window, input pipeline.Stream) pipeline.Stre
 		for i := range n.Measures {
 			op.measures = append(op.measures, newMeasure(&n.Measures[i], &s.Layout))
 		}
+		if op.ranksOnly() {
+			s.LargeGroup = op.rankLarge
+		}
 		return s.Run(q, s.Layout.Compute(q, n.Input.Columns(), input), out, op.compute)
 	}
 }
@@ -52,7 +56,7 @@ func newMeasure(m *plan.Measure, layout *buffer.Layout) measure {
 	args, filter := m.Args, -1
 	if m.Filter != nil {
 		filter = layout.Add(m.Filter)
-		args = lo.Map(args, func(arg plan.Expr, _ int) plan.Expr { return guard(m.Filter, arg) })
+		args = lo.Map(args, func(arg plan.Expr, _ int) plan.Expr { return eval.Guard(m.Filter, arg) })
 	}
 	limit := func(b plan.Bound) int {
 		if !m.Frame.Range || b.Kind != plan.Preceding && b.Kind != plan.Following {
@@ -61,27 +65,6 @@ func newMeasure(m *plan.Measure, layout *buffer.Layout) measure {
 		return layout.Add(b.Offset)
 	}
 	return measure{m, layout.AddArgs(m.Bound, args), filter, limit(m.Frame.Start), limit(m.Frame.End)}
-}
-
-var guardFunction = &function.Function{Name: "filter", Builtin: true}
-
-// guard returns a value that is computed only where a condition is true.
-func guard(condition, value plan.Expr) plan.Expr {
-	if plan.IsHarmless(value) {
-		return value
-	}
-	result := plan.TypeOf(value)
-	return plan.NewCall(&function.Bound{
-		Func: guardFunction, Modes: []function.Mode{function.Nullable, function.Lazy}, Result: result, Nullable: true,
-		NewKernel: function.Stateless(func(in *function.Input) (*vec.Vector, error) {
-			rows := vec.WhereTrue(in.Arena, in.Args[0])
-			values, err := in.Lazy[1](rows)
-			if err != nil {
-				return nil, err
-			}
-			return vec.Scatter(in.Arena, result, in.Len, vec.Piece{Values: values, Rows: rows}), nil
-		}),
-	}, []plan.Expr{condition, value}, fault.Pos{})
 }
 
 // A sortedRange is whole partitions, in order.

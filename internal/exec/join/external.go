@@ -1,0 +1,137 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/exec/buffer"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// need allows for the index, and for a column being copied while the runs are merged.
+func need(bytes int64, rows int) int64 { return 2*bytes + 48*int64(rows) }
+
+// An external join divides both sides by the hash of their keys, and joins each pair of
+// buckets in memory. A pair that can't be made small enough, for want of keys or because
+// one key is that common, is joined a block at a time.
+type external struct {
+	query *pipeline.Query
+	node  *plan.Join
+	keys  [2][]plan.Expr // of the left and the right
+	out   pipeline.Consumer
+}
+
+const (
+	fanOutBits = 6
+	mostDepth  = 4
+)
+
+func newExternal(q *pipeline.Query, n *plan.Join, out pipeline.Consumer) *external {
+	e := &external{query: q, node: n, out: out}
+	// These keys are computed for every row, and again by the join of each pair.
+	s := splitter{build: plan.Positions(n.Right.Columns())}
+	for _, conjunct := range plan.Conjuncts(n.On) {
+		if name, found, ok := s.comparison(conjunct); ok && (name == plan.Eq || name == plan.EqNull) && plan.IsHarmless(conjunct) {
+			e.keys[0], e.keys[1] = append(e.keys[0], found.probe), append(e.keys[1], found.build)
+		}
+	}
+	return e
+}
+
+func (e *external) fits(bytes int64, rows int) bool {
+	return buffer.Need(need).Fits(e.query, bytes, rows)
+}
+
+func (e *external) divide(sides [2]pipeline.Stream, depth int) error {
+	count := lo.Ternary(len(e.keys[0]) == 0, 1, 1<<fanOutBits)
+	var buckets [2]*spill.Buckets
+	var totals [2]int
+	for i, input := range []plan.Operator{e.node.Left, e.node.Right} {
+		buckets[i] = spill.New(e.query, owner, plan.Types(input.Columns()), count)
+		defer buckets[i].Close()
+		if err := buckets[i].Fill(sides[i], e.router(input.Columns(), e.keys[i], count, depth)); err != nil {
+			return err
+		}
+		for bucket := range count {
+			totals[i] += buckets[i].Part(bucket).Rows
+		}
+	}
+	for bucket := range count {
+		left, right := buckets[0].Part(bucket), buckets[1].Part(bucket)
+		mayShrink := depth < mostDepth && min(2*left.Rows-totals[0], 2*right.Rows-totals[1]) < 0
+		var err error
+		switch {
+		case left.Rows+right.Rows == 0:
+		case e.fits(right.Bytes, right.Rows) && (right.Bytes <= left.Bytes || e.node.Kind == plan.Single):
+			err = e.joinHeld(e.node.Kind, false, left.Stream, right.Stream, e.out)
+		case mayShrink && (!e.fits(left.Bytes, left.Rows) || e.node.Kind == plan.Single):
+			err = e.divide([2]pipeline.Stream{left.Stream, right.Stream}, depth+1)
+		default:
+			err = e.joinBlocks(left, right)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *external) router(columns []plan.Column, keys []plan.Expr, count, depth int) spill.Router {
+	projection := pipeline.NewProjection(e.query, columns, keys...)
+	return func(w *pipeline.Worker, b *vec.Batch) ([]int32, error) {
+		values, err := projection.Eval(w, b)
+		if err != nil {
+			return nil, err
+		}
+		routes := vec.Scratch[int32](w.Arena, b.Len)
+		for i, hash := range vec.Hash(w.Arena, b.Len, values.Cols()...) {
+			routes[i] = int32(vec.Mix(hash, uint64(depth))>>(64-fanOutBits)) & int32(count-1)
+		}
+		return routes, nil
+	}
+}
+
+func (e *external) joinHeld(kind plan.JoinKind, buildLeft bool, left, right pipeline.Stream, out pipeline.Consumer) error {
+	n := *e.node
+	n.Kind, n.BuildLeft = kind, buildLeft
+	return run(e.query, &n, nil, left, right, out)
+}
+
+// joinBlocks holds a block of one side at a time, and streams all of the other past it.
+// That side is the one whose unmatched rows matter, since a block meets every row that
+// could match its own.
+func (e *external) joinBlocks(left, right spill.Part) error {
+	kind := e.node.Kind
+	switch {
+	case kind == plan.Single: // a key so common on the right is an error once it matches
+		return e.joinHeld(kind, false, left.Stream, right.Stream, e.out)
+	case kind == plan.Right, kind == plan.Inner && right.Bytes < left.Bytes:
+		return e.eachBlock(right, func(block pipeline.Stream) error { return e.joinHeld(kind, false, left.Stream, block, e.out) })
+	case kind != plan.Full || left.Rows > 0 && e.fits(left.Bytes, left.Rows):
+		return e.eachBlock(left, func(block pipeline.Stream) error { return e.joinHeld(kind, true, block, right.Stream, e.out) })
+	}
+	err := e.eachBlock(left, func(block pipeline.Stream) error { return e.joinHeld(plan.Left, true, block, right.Stream, e.out) })
+	if err != nil {
+		return err
+	}
+	unmatched := &plan.Join{Kind: plan.Anti, Left: e.node.Right, Right: e.node.Left, On: e.node.On, BuildLeft: true, Pos: e.node.Pos}
+	absent := vec.NewChunkBuilder(plan.Types(e.node.Left.Columns())).Chunk()
+	return e.eachBlock(right, func(block pipeline.Stream) error {
+		return run(e.query, unmatched, nil, block, left.Stream, e.out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
+			return e.out.Push(w, absent.Slice(w.Arena, 0, 0).TakeOrNull(slices.Repeat([]int32{-1}, b.Len)).Zip(b))
+		}))
+	})
+}
+
+func (e *external) eachBlock(rows spill.Part, join func(block pipeline.Stream) error) error {
+	for _, block := range rows.Split(e.fits) {
+		if err := join(block.Stream); err != nil {
+			return err
+		}
+	}
+	return nil
+}

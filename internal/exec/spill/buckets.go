@@ -1,0 +1,222 @@
+// Package spill keeps rows that don't fit the memory budget on disk.
+//
+// Operators hold what they like until half of the budget is in use. Past that they
+// divide their rows into buckets, by hash or by range, and work through those a few at
+// a time in the other half.
+package spill
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// IsDue reports whether an operator should stop holding rows, given the bytes that it has
+// reserved and those that it will need in all. One that needs little is let be.
+func IsDue(q *pipeline.Query, reserved, needed int64) bool {
+	if q.ForceSpill {
+		return true
+	}
+	return needed > q.Memory.Limit()/256 && q.Memory.IsPastHalf(needed-reserved)
+}
+
+// Allowance returns the bytes that an operator may use on the buckets that it has in hand.
+func Allowance(q *pipeline.Query) int64 { return q.Memory.Limit() / 4 }
+
+// Buckets is rows divided into numbered buckets, each of which keeps the order of the
+// input. Workers fill it at once. It is then sealed, read and closed.
+type Buckets struct {
+	// MayHold lets rows stay in memory until spilling is due.
+	MayHold bool
+
+	query   *pipeline.Query
+	owner   string
+	columns []types.Type
+	writers *pipeline.Local[writer]
+	file    file
+
+	mu      sync.Mutex
+	buckets [][]*piece
+	held    *memory.Reservation
+}
+
+// A piece is rows of one bucket, from one stretch of the input.
+type piece struct {
+	order uint64
+	rows  int
+	bytes int64
+	held  *vec.Chunk // nil if it is on disk
+	at    extent
+}
+
+// A writer is one worker's rows that are still to be divided.
+type writer struct {
+	pending *vec.ChunkBuilder
+	routes  []int32
+	order   uint64
+	encoded []byte
+	held    *memory.Reservation
+}
+
+// New returns n empty buckets. The owner is the operator, as errors name it.
+func New(q *pipeline.Query, owner string, columns []types.Type, n int) *Buckets {
+	return &Buckets{
+		query: q, owner: owner, columns: columns, buckets: make([][]*piece, n), held: q.Memory.NewReservation(owner),
+		writers: pipeline.NewLocal(q, func() *writer {
+			return &writer{pending: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(owner)}
+		}),
+	}
+}
+
+// A Router returns the bucket of each row.
+type Router func(w *pipeline.Worker, b *vec.Batch) ([]int32, error)
+
+// Fill divides all the rows of a stream, and seals the buckets.
+func (b *Buckets) Fill(input pipeline.Stream, route Router) error {
+	err := input(pipeline.Consumer{
+		Push: func(w *pipeline.Worker, rows *vec.Batch) error {
+			routes, err := route(w, rows)
+			if err != nil {
+				return err
+			}
+			return b.Add(w, rows, routes)
+		},
+		End: func(w *pipeline.Worker) error { return b.flush(w.Arena, b.writers.Get(w)) },
+	})
+	if err != nil {
+		return err
+	}
+	return b.Seal()
+}
+
+// Add puts row i in bucket routes[i]. Outside [Buckets.Fill], the order of rows is not kept.
+func (b *Buckets) Add(w *pipeline.Worker, rows *vec.Batch, routes []int32) error {
+	wr := b.writers.Get(w)
+	if wr.pending.Len == 0 {
+		wr.order = w.Order(rows.Len)
+	}
+	wr.pending.Append(rows)
+	wr.routes = append(wr.routes, routes...)
+	if err := wr.held.Resize(wr.pending.Size() + int64(cap(wr.encoded))); err != nil {
+		return err
+	}
+	// Half a batch to a bucket makes reading cheap, if memory allows that many.
+	bytes := int64(0)
+	for _, v := range wr.pending.Chunk().Cols {
+		bytes += v.Size()
+	}
+	if wr.pending.Len < len(b.buckets)*b.query.BatchRows/2 && bytes < min(Allowance(b.query)/int64(16*b.query.Workers), 32<<20) {
+		return nil
+	}
+	return b.flush(w.Arena, wr)
+}
+
+func (b *Buckets) flush(a *vec.Arena, wr *writer) error {
+	defer a.Release(a.Open())
+	all := wr.pending.Chunk()
+	rows, bounds := Divide(a, wr.routes, len(b.buckets))
+	for bucket := range b.buckets {
+		if mine := rows[bounds[bucket]:bounds[bucket+1]]; len(mine) > 0 {
+			if err := b.put(a, wr, bucket, wr.order, all.Take(a, mine)); err != nil {
+				return err
+			}
+		}
+	}
+	wr.pending.Recycle()
+	wr.routes = wr.routes[:0]
+	return nil
+}
+
+// Divide lists rows by bucket: those of bucket i are rows[bounds[i]:bounds[i+1]], in order.
+func Divide(a *vec.Arena, routes []int32, buckets int) (rows, bounds []int32) {
+	bounds = vec.Alloc[int32](a, buckets+2)
+	for _, bucket := range routes {
+		bounds[bucket+2]++
+	}
+	for i := range buckets {
+		bounds[i+2] += bounds[i+1]
+	}
+	rows = vec.Scratch[int32](a, len(routes))
+	for row, bucket := range routes {
+		rows[bounds[bucket+1]] = int32(row)
+		bounds[bucket+1]++
+	}
+	return rows, bounds[:buckets+1]
+}
+
+// Put adds rows to one bucket at once. Order is that of the first, as [pipeline.Worker.Order] gives it.
+func (b *Buckets) Put(w *pipeline.Worker, bucket int, order uint64, rows *vec.Batch) error {
+	return b.put(w.Arena, b.writers.Get(w), bucket, order, rows)
+}
+
+func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *vec.Batch) (err error) {
+	defer a.Release(a.Open())
+	p := &piece{order: order, rows: rows.Len}
+	if b.mayHoldMore() {
+		copied := vec.NewChunkBuilder(b.columns)
+		copied.Append(rows)
+		p.held, p.bytes = new(copied.Chunk()), copied.Size()
+	} else {
+		wr.encoded = wr.encoded[:0]
+		for i := range b.columns {
+			wr.encoded = vec.AppendBinary(wr.encoded, a, rows.Col(i))
+		}
+		if p.at, err = b.file.write(wr.encoded); err != nil {
+			return err
+		}
+		p.bytes = int64(p.at.size)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.buckets[bucket] = append(b.buckets[bucket], p); p.held != nil {
+		return b.held.Grow(p.bytes)
+	}
+	return nil
+}
+
+func (b *Buckets) mayHoldMore() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.MayHold && !b.query.ForceSpill && !b.query.Memory.IsPastHalf(0)
+}
+
+// Seal ends the filling.
+func (b *Buckets) Seal() error {
+	writers := slices.Collect(b.writers.All())
+	err := b.query.Parallel(len(writers), func(w *pipeline.Worker, i int) error {
+		defer func() { *writers[i] = writer{held: writers[i].held}; writers[i].held.Release() }()
+		return b.flush(w.Arena, writers[i])
+	})
+	for _, pieces := range b.buckets {
+		slices.SortStableFunc(pieces, func(x, y *piece) int { return cmp.Compare(x.order, y.order) })
+	}
+	return err
+}
+
+// Drop frees the memory of a bucket that won't be read again.
+func (b *Buckets) Drop(bucket int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, p := range b.buckets[bucket] {
+		if p.held != nil {
+			_ = b.held.Grow(-p.bytes) // shrinking never fails
+			p.held = nil
+		}
+	}
+	b.buckets[bucket] = nil
+}
+
+// Close frees the memory and the disk.
+func (b *Buckets) Close() {
+	for wr := range b.writers.All() {
+		wr.held.Release()
+	}
+	b.held.Release()
+	b.file.close()
+	b.buckets = nil
+}
