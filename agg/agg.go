@@ -16,6 +16,9 @@
 // Rows and buffers come in any order, and the methods run concurrently on different
 // buffers. Package udftest checks these rules. Any aggregate is a window function too.
 //
+// In a package variable, Go infers [Func1]'s type arguments only from an aggregator
+// that is declared earlier.
+//
 // To leave memory, a buffer must implement [encoding.BinaryMarshaler] and
 // [encoding.BinaryUnmarshaler], or hold no pointers, or be kept exactly by the type
 // mapping: all its fields exported, and none a time or a decimal.

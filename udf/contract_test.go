@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -42,6 +43,28 @@ func TestNamesAndOverloads(t *testing.T) {
 
 	clash := frame.Functions(constant[int]("twin", "a"), constant[int64]("TWIN", "b"))
 	sqltest.WantError(t, frame.SQL("SELECT 1", clash), "twin(bigint)", "TWIN(bigint)")
+}
+
+func TestRegisteringBesideRunningQueries(t *testing.T) {
+	s := frame.NewSession()
+	var wg sync.WaitGroup
+	for i := range 8 {
+		wg.Go(func() {
+			name := fmt.Sprint("f", i)
+			if err := s.Register(constant[int](name, name)); err != nil {
+				t.Error(err)
+			}
+			sqltest.Want(t, s.SQL("SELECT DISTINCT "+name+"(id) FROM range(5000)"), name)
+		})
+	}
+	wg.Wait()
+}
+
+func TestExplainAnalyzeCountsCalls(t *testing.T) {
+	df := frame.SQL("SELECT f(id) FROM range(5000) WHERE id < 4321", frame.Functions(constant[int]("f", "")))
+	if text, err := df.ExplainAnalyze(t.Context()); err != nil || !regexp.MustCompile(`f\b.*4,?321 calls`).MatchString(text) {
+		t.Errorf("got %v:\n%s", err, text)
+	}
 }
 
 func TestNulls(t *testing.T) {
@@ -158,7 +181,7 @@ func TestFailures(t *testing.T) {
 		if err := sqltest.WantError(t, s.SQL("SELECT boom(id) FROM range(5000)"), "boom(4321)", "panic"); !errors.Is(err, errOdd) {
 			t.Errorf("the panic's error is lost: %v", err)
 		}
-		sqltest.WantError(t, s.SQL("SELECT third(array(1, 2))"), "third(array(1, 2))", "index out of range")
+		sqltest.WantError(t, s.SQL("SELECT third(array(1, 2))"), "third(array(1, 2))", "panic at contract_test.go:", "index out of range")
 		sqltest.WantError(t, s.SQL("SELECT third(array(1, NULL, 2))"), "third(", "element [1]", "NULL")
 		sqltest.WantError(t, s.SQL("SELECT octet(256S)"), "octet(256)", "uint8")
 		if err := sqltest.WantError(t, s.SQL("SELECT parse_port(repeat('x', 9999), 1)")); strings.Index(err.Error(), "): ") > 200 {

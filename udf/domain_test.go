@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/column"
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/sqltest"
 	"github.com/weft/weft/udf"
@@ -58,6 +61,16 @@ func TestDomainsSkipRowGroups(t *testing.T) {
 		if _, err := s.SQL("SELECT * FROM t WHERE " + condition).Collect(t.Context()); err != nil || calls.Load() > most {
 			t.Errorf("%s made %d calls over 1000 rows, %v", condition, calls.Load(), err)
 		}
+	}
+}
+
+func TestDomainsSkipPartitionsInMemory(t *testing.T) {
+	const rows = 1_000_000
+	var calls atomic.Int64
+	numbers := frame.View("t", frame.New(column.Of("n", lo.Range(rows))))
+	sqltest.Want(t, frame.SQL("SELECT count(*) FROM t WHERE half(n) + 1 < 100", numbers, domainFunctions(&calls, true)), "198")
+	if calls.Load() > rows/2 {
+		t.Errorf("%d calls for %d rows", calls.Load(), rows)
 	}
 }
 

@@ -4,10 +4,11 @@ package usertype
 // of the Go types that the conversion was made for.
 
 import (
-	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"runtime"
+	"strings"
 	"unsafe"
 )
 
@@ -69,9 +70,21 @@ func Recover(err *error) {
 	switch cause := recover().(type) {
 	case nil:
 	case error:
-		*err = fmt.Errorf("panic: %w", cause)
+		*err = fmt.Errorf("panic at %s: %w", panicSite(), cause)
 	default:
-		*err = errors.New("panic: " + fmt.Sprint(cause))
+		*err = fmt.Errorf("panic at %s: %v", panicSite(), cause)
+	}
+}
+
+// panicSite returns the innermost line outside the runtime, for [Recover].
+func panicSite() string {
+	var stack [16]uintptr
+	frames := runtime.CallersFrames(stack[:runtime.Callers(3, stack[:])])
+	for {
+		frame, more := frames.Next()
+		if !more || !strings.HasPrefix(strings.TrimPrefix(frame.Function, "internal/"), "runtime") {
+			return fmt.Sprint(path.Base(frame.File), ":", frame.Line)
+		}
 	}
 }
 
