@@ -19,7 +19,7 @@
 // In a package variable, Go infers [Func1]'s type arguments only from an aggregator
 // that is declared earlier.
 //
-// To leave memory, a buffer must implement [encoding.BinaryMarshaler] and
+// To be serialised, a buffer must implement [encoding.BinaryMarshaler] and
 // [encoding.BinaryUnmarshaler], or hold no pointers, or be kept exactly by the type
 // mapping: all its fields exported, and none a time or a decimal.
 package agg

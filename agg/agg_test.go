@@ -109,9 +109,7 @@ func (b brittle) Terminate(*int) (int, error) { return 0, b.fail("Terminate") }
 func TestFailuresNameTheFunction(t *testing.T) {
 	for step, want := range map[string]string{"NewBuffer": "f(<NewBuffer>)", "77": "f(77)", "Merge": "f(<Merge>)", "Terminate": "f(<Terminate>)"} {
 		df := frame.SQL("SELECT f(id) OVER (ORDER BY id ROWS 90 PRECEDING) FROM range(500)", frame.Functions(agg.TryFunc1("f", brittle{step})))
-		if err := sqltest.WantError(t, df, want); !errors.Is(err, errRefused) {
-			t.Errorf("%s: the cause is lost: %v", step, err)
-		}
+		sqltest.WantCause(t, df, errRefused, want)
 	}
 	sqltest.WantError(t, frame.SQL("SELECT f(1)", frame.Functions(agg.Func1("f", mean{}, udf.Monotonic()))), "scalar functions only")
 }

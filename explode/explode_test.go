@@ -114,9 +114,7 @@ func TestClose(t *testing.T) {
 			t.Errorf("got %+v, %v from %d instances", got, err, opened.Load())
 		}
 		sqltest.Want(t, s.SQL("SELECT id, id % 2 AS k FROM range(5)").GroupBy("k").Explode(explode.Apply(sums, "id")).Sort("k").Select("k", "col"), "0, 6; 1, 4")
-		if err := sqltest.WantError(t, s.SQL("SELECT sums(-1)"), "sums(<Close>)"); !errors.Is(err, io.EOF) {
-			t.Errorf("the cause is lost: %v", err)
-		}
+		sqltest.WantCause(t, s.SQL("SELECT sums(-1)"), io.EOF, "sums(<Close>)")
 	}, frame.Functions(sums))
 }
 

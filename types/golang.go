@@ -42,7 +42,6 @@ var (
 		reflect.TypeFor[Date]():            DateType,
 		reflect.TypeFor[LocalTime]():       TimestampNTZType,
 		reflect.TypeFor[Decimal]():         DecimalType(MaxPrecision, 18),
-		reflect.TypeFor[usertype.Micros](): TimestampType,
 		reflect.TypeFor[usertype.Binary](): BinaryType,
 	}
 	byGoKind = map[reflect.Kind]Type{

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -62,7 +61,7 @@ func TestRegisteringBesideRunningQueries(t *testing.T) {
 
 func TestExplainAnalyzeCountsCalls(t *testing.T) {
 	df := frame.SQL("SELECT f(id) FROM range(5000) WHERE id < 4321", frame.Functions(constant[int]("f", "")))
-	if text, err := df.ExplainAnalyze(t.Context()); err != nil || !regexp.MustCompile(`f\b.*4,?321 calls`).MatchString(text) {
+	if text, err := df.ExplainAnalyze(t.Context()); err != nil || !strings.Contains(text, "f calls=4321") {
 		t.Errorf("got %v:\n%s", err, text)
 	}
 }
@@ -173,20 +172,17 @@ func TestFailures(t *testing.T) {
 		before := runtime.NumGoroutine()
 		s.CreateView("v", frame.New(column.Of("s", []*string{new("1"), nil, new("2"), new("3"), new("80a"), new("4")})))
 		for _, df := range []*frame.DataFrame{s.SQL("SELECT parse_port(s, 7) FROM v"), s.Table("v").Select(udf.Apply(port, "s", 7))} {
-			err := sqltest.WantError(t, df, "parse_port('80a', 7)")
-			if call, ok := errors.AsType[*udf.CallError](err); !ok || call.Func != "parse_port" || !errors.Is(err, strconv.ErrSyntax) {
-				t.Errorf("the error doesn't wrap its cause: %#v", err)
+			sqltest.WantCause(t, df, strconv.ErrSyntax, "parse_port('80a', 7)")
+			_, err := df.Collect(t.Context())
+			if call, ok := errors.AsType[*udf.CallError](err); !ok || call.Func != "parse_port" {
+				t.Errorf("the error is no CallError: %#v", err)
 			}
 		}
-		if err := sqltest.WantError(t, s.SQL("SELECT boom(id) FROM range(5000)"), "boom(4321)", "panic"); !errors.Is(err, errOdd) {
-			t.Errorf("the panic's error is lost: %v", err)
-		}
+		sqltest.WantCause(t, s.SQL("SELECT boom(id) FROM range(5000)"), errOdd, "boom(4321)", "panic")
 		sqltest.WantError(t, s.SQL("SELECT third(array(1, 2))"), "third(array(1, 2))", "panic at contract_test.go:", "index out of range")
 		sqltest.WantError(t, s.SQL("SELECT third(array(1, NULL, 2))"), "third(", "element [1]", "NULL")
 		sqltest.WantError(t, s.SQL("SELECT octet(256S)"), "octet(256)", "uint8")
-		if err := sqltest.WantError(t, s.SQL("SELECT parse_port(repeat('x', 9999), 1)")); strings.Index(err.Error(), "): ") > 200 {
-			t.Errorf("a long argument isn't shortened: %.300v", err)
-		}
+		sqltest.WantError(t, s.SQL("SELECT parse_port(repeat('x', 9999), 1)"), "x…, 1)")
 		for wait := 0; runtime.NumGoroutine() > before; wait++ {
 			if time.Sleep(time.Millisecond); wait > 5000 {
 				t.Fatal("goroutines outlive their queries")

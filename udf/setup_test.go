@@ -47,9 +47,7 @@ func TestInstancesAndCleanUps(t *testing.T) {
 			t.Errorf("the shared value was loaded %d times", loads.Load())
 		}
 		sqltest.WantError(t, s.SQL("SELECT f(id - 1) FROM range(9000)"), "f(-1)")
-		if err := sqltest.WantError(t, s.SQL("SELECT f(-2)"), "f(<clean-up>)"); !errors.Is(err, errClose) {
-			t.Errorf("the cause is lost: %v", err)
-		}
+		sqltest.WantCause(t, s.SQL("SELECT f(-2)"), errClose, "f(<clean-up>)")
 		if opened.Load() != closed.Load() {
 			t.Errorf("%d instances were opened and %d closed", opened.Load(), closed.Load())
 		}
@@ -80,7 +78,8 @@ func TestResources(t *testing.T) {
 			names[e.Code] = e.Name
 		}
 		var first []any
-		for first = range udf.Table[[]any](c, "names") {
+		for row, rowErr := range udf.Table[[]any](c, "names") {
+			first, err = row, errors.Join(err, rowErr)
 			break
 		}
 		return func(code int) (string, error) { return fmt.Sprint(string(greeting), " ", names[code], first), nil }, err
@@ -173,9 +172,7 @@ func TestVectorForms(t *testing.T) {
 	inEachMode(t, func(t *testing.T, s *frame.Session) {
 		for _, name := range []string{"plain", "opened"} {
 			sqltest.Want(t, s.SQL("SELECT "+name+"(s, n) FROM VALUES ('a', 2), (NULL, 1), ('b', NULL), ('c', 1) AS t(s, n)"), "aa; NULL; ; c")
-			if err := sqltest.WantError(t, s.SQL("SELECT "+name+"('bad', id) FROM range(9)"), name+"("); !errors.Is(err, io.EOF) {
-				t.Errorf("the cause is lost: %v", err)
-			}
+			sqltest.WantCause(t, s.SQL("SELECT "+name+"('bad', id) FROM range(9)"), io.EOF, name+"(")
 		}
 	}, udf.Vector2("plain", join), udf.StatefulVector2("opened", func(*udf.Context) (func([]string, []*int, []string) error, error) {
 		return join, nil

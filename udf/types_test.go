@@ -66,9 +66,7 @@ func TestUserTypesStayThemselves(t *testing.T) {
 				t.Run(query, func(t *testing.T) { sqltest.Want(t, s.SQL(query), want) })
 			}
 		}
-		if err := sqltest.WantError(t, s.SQL("SELECT -CAST(array(-1D, 0D) AS point)"), "loading point"); !errors.Is(err, errNegative) {
-			t.Errorf("the cause is lost: %v", err)
-		}
+		sqltest.WantCause(t, s.SQL("SELECT -CAST(array(-1D, 0D) AS point)"), errNegative, "loading point")
 		sqltest.WantError(t, s.SQL("SELECT -CAST(array(1D) AS point)"), "1 elements")
 		sqltest.WantError(t, s.SQL("SELECT is_private('10.1.1.1')"), "is_private(ip)")
 	}, isPrivate,

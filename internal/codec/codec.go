@@ -71,11 +71,12 @@ func Append[T any](dst []T, d *Decoder, a *vec.Arena, v *vec.Vector) ([]T, error
 		return dst, nil
 	}
 	defer a.Release(a.Open())
-	all := append(dst, make([]T, v.Len)...)
-	if err := d.step(a, Lend(all[len(dst):]).span, vec.Flatten(a, v), nil); err != nil {
-		return dst, err
+	had := len(dst)
+	dst = append(dst, make([]T, v.Len)...)
+	if err := d.step(a, Lend(dst[had:]).span, vec.Flatten(a, v), nil); err != nil {
+		return dst[:had], err
 	}
-	return all, nil
+	return dst, nil
 }
 
 // Decode returns all the values of some vectors of type t.

@@ -42,9 +42,9 @@ func run(t *testing.T, dir string) (answers, marks string) {
 	cmd.Dir, cmd.Stderr = dir, t.Output()
 	out, err := cmd.Output()
 	check(t, err)
-	mark := regexp.MustCompile(`(?m)^(t)rue |^(f)alse `)
+	mark := regexp.MustCompile(`(?m)^(true|false) `)
 	for _, match := range mark.FindAllStringSubmatch(string(out), -1) {
-		marks += match[1] + match[2]
+		marks += match[1][:1]
 	}
 	return mark.ReplaceAllString(string(out), ""), marks
 }

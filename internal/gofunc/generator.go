@@ -207,7 +207,8 @@ func (e *emitter) send() bool {
 	}
 	cols := v.Children()
 	if !e.spreads() {
-		cols = append(in.Arena.Vectors(1)[:0], v)
+		cols = in.Arena.Vectors(1)
+		cols[0] = v
 	}
 	err = e.yield(cols, e.rows[:e.n])
 	return err == nil || e.stop(err)

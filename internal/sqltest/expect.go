@@ -1,6 +1,7 @@
 package sqltest
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -15,18 +16,26 @@ func Want(t testing.TB, df *frame.DataFrame, rows string, opts ...frame.Option) 
 	}
 }
 
-// WantError checks that a frame fails with a message that has all the parts, and returns the error.
-func WantError(t testing.TB, df *frame.DataFrame, parts ...string) error {
+// WantError checks that a frame fails with a message that has all the parts.
+func WantError(t testing.TB, df *frame.DataFrame, parts ...string) {
+	t.Helper()
+	WantCause(t, df, nil, parts...)
+}
+
+// WantCause is [WantError] for an error that also wraps cause, unless that is nil.
+func WantCause(t testing.TB, df *frame.DataFrame, cause error, parts ...string) {
 	t.Helper()
 	got, err := Collect(t.Context(), df)
 	if err == nil {
 		t.Errorf("got %q, want an error with %q", got, parts)
-		return nil
+		return
+	}
+	if cause != nil && !errors.Is(err, cause) {
+		t.Errorf("the error doesn't wrap %v: %v", cause, err)
 	}
 	for _, part := range parts {
 		if !strings.Contains(err.Error(), part) {
 			t.Errorf("the error lacks %q: %v", part, err)
 		}
 	}
-	return err
 }

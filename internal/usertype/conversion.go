@@ -65,7 +65,7 @@ func loadAll[T, S any](out []T, in []S, skip []bool, row *int, load func(S) (T, 
 	return nil
 }
 
-// Recover, when deferred, turns a panic in user code into an error that wraps it.
+// Recover turns a panic in user code into an error that wraps it. It must be deferred.
 func Recover(err *error) {
 	switch cause := recover().(type) {
 	case nil:

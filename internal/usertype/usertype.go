@@ -10,13 +10,8 @@ import (
 	"sync"
 )
 
-// Go types that let built-in functions read a column without converting it.
-type (
-	// Micros is a timestamp, in microseconds since 1970 UTC.
-	Micros int64
-	// Binary is a binary value, held in a string.
-	Binary string
-)
+// Binary is a binary value held in a string, which built-in functions read without copying.
+type Binary string
 
 // A Definition makes a Go type a column type.
 type Definition struct {

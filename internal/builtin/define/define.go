@@ -9,13 +9,8 @@ import (
 	"github.com/weft/weft/udf"
 )
 
-// Go types that read a column without converting it, as types.Date does.
-type (
-	// Micros is a timestamp, in microseconds since 1970 UTC.
-	Micros = usertype.Micros
-	// Binary is a binary value, held in a string.
-	Binary = usertype.Binary
-)
+// Binary is a binary value held in a string, so that it is read without copying.
+type Binary = usertype.Binary
 
 // Functions returns the functions behind typed ones. Their errors reach the user as they are.
 func Functions(typed ...udf.Function) []*function.Function {
