@@ -21,6 +21,7 @@ type sqlFlags struct {
 	script, format, output, memoryLimit   string
 	workers                               int
 	reading, writing                      fileFlags
+	rejects                               rejects
 }
 
 func newSQL(opts []frame.Option) *cobra.Command {
@@ -31,7 +32,7 @@ func newSQL(opts []frame.Option) *cobra.Command {
 		Long: `Run a query, or several statements with semicolons between them, in the SELECT of Spark SQL 4.
 
 A path's extension picks its format, and a path may be a folder or a glob. The flags from --schema to
---file-column apply to every table, or to one if the value starts with its name: --separator 't=;'.`,
+--rejects apply to every table, or to one if the value starts with its name: --separator 't=;'.`,
 		Example: `  weft sql -t f=flights.csv 'SELECT origin, count(*) AS n FROM f GROUP BY origin ORDER BY n DESC LIMIT 5'
   weft sql -t logs='logs/*.jsonl' -f report.sql -o report.parquet
   cat people.csv | weft sql -t t=- --format jsonl 'SELECT * FROM t'`,
@@ -44,7 +45,8 @@ A path's extension picks its format, and a path may be a folder or a glob. The f
 			if err != nil {
 				return err
 			}
-			return f.run(cmd.Context(), frame.NewSession(slices.Concat(opts, given)...), script)
+			session := frame.NewSession(slices.Concat(opts, given)...)
+			return f.rejects.around(cmd.Context(), func() error { return f.run(cmd.Context(), session, script) })
 		},
 	}
 	flags := cmd.Flags()
@@ -57,7 +59,7 @@ A path's extension picks its format, and a path may be a folder or a glob. The f
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "hold at most `SIZE` in memory, such as 256MiB")
 	flags.StringArrayVar(&f.fileResources, "file-resource", nil, "offer `NAME=PATH` to functions as a file")
 	flags.StringArrayVar(&f.tableResources, "table-resource", nil, "offer `NAME=PATH` to functions as a table")
-	f.reading, f.writing = register(flags, readFlags), register(flags, writeFlags)
+	f.reading, f.writing = register(flags, append(slices.Clip(readFlags), f.rejects.flag())), register(flags, writeFlags)
 	return cmd
 }
 

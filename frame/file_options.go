@@ -85,6 +85,7 @@ func Header(present bool) Option {
 }
 
 // SkipLines says how many lines precede the table in CSV, so that no title is looked for.
+// The table then runs to the end of the file, even if its last rows have only separators.
 func SkipLines(n int) Option {
 	return fileOption("SkipLines", readCSV, unless(n >= 0, "%d is negative", n), func(o *format.Options) { o.SkipLines = &n })
 }
@@ -127,10 +128,10 @@ func SkipBadRows(limit int) Option {
 
 // A BadRow is a row of CSV or JSON that was skipped.
 type BadRow struct {
-	File   string
-	Line   int64 // where it starts, counting from 1
-	Text   string
-	Reason string
+	File   string `weft:"file"`
+	Line   int64  `weft:"line"` // where it starts, counting from 1
+	Text   string `weft:"text"`
+	Reason string `weft:"reason"`
 }
 
 // Rejects skips bad rows, up to the limit of any [SkipBadRows], and passes them to sink. A scan
