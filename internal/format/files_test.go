@@ -203,6 +203,16 @@ func TestPartitionValuesStayText(t *testing.T) {
 	check(t, frame.Read(dir).Sort("n"), "n bigint, _k string | 1, ../../x; 2, ; 3, NULL; 4, a=b%41 é.; 5, __HIVE_DEFAULT_PARTITION__; 6, NA")
 }
 
+func TestPartitionValuesKeepTheirSpelling(t *testing.T) {
+	for values, want := range map[string]string{
+		"1.1 1.10": "string | 1.1; 1.10", "-0 1e3": "string | -0; 1e3", "007 7": "string | 007; 7", "no yes": "string | no; yes",
+		"0.5 1.5": "double | 0.5; 1.5", "-1 2": "bigint | -1; 2", "false true": "boolean | false; true",
+	} {
+		a, b, _ := strings.Cut(values, " ")
+		check(t, frame.Read(writeFiles(t, "k="+a+"/t.csv", "n\n1\n", "k="+b+"/t.csv", "n\n2\n")).Select("k"), "k "+want)
+	}
+}
+
 func TestPartitionedWriteKeepsToTheMemoryLimit(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out")
 	const rows = 400_000

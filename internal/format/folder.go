@@ -5,6 +5,9 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/format/infer"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
@@ -48,6 +51,8 @@ func appendPathText(dst []byte, text string) []byte {
 // folderRules let no word but [nullFolder] be NULL.
 var folderRules = &infer.Rules{NullWords: []string{}}
 
+const folderReadings = infer.Point | infer.ISO
+
 // A pathColumn has one value for each file, which comes from the file's path.
 type pathColumn struct {
 	types.Field
@@ -80,7 +85,7 @@ func folderColumns(files []*entry, given types.Schema) ([]pathColumn, error) {
 		} else {
 			key.Type = folderType(texts[k])
 		}
-		b, parser := vec.NewBuilder(key.Type), infer.Parser{Type: key.Type, Readings: infer.Point | infer.ISO, Rules: folderRules}
+		b, parser := vec.NewBuilder(key.Type), infer.Parser{Type: key.Type, Readings: folderReadings, Rules: folderRules}
 		for i, f := range texts[k] {
 			if f == nil {
 				b.AppendNull()
@@ -93,18 +98,28 @@ func folderColumns(files []*entry, given types.Schema) ([]pathColumn, error) {
 	return columns, nil
 }
 
+// folderType returns the type of a key's values, if that spells each as its folder does.
+// Otherwise 1.1 and 1.10 would be one value, and a partition written back would miss its folder.
 func folderType(folders []*folder) types.Type {
+	folders = lo.Compact(folders)
 	var evidence infer.Column
 	for _, f := range folders {
-		switch {
-		case f == nil:
-		case f.value == "true" || f.value == "false":
-			evidence.Observe(f.value, infer.Boolean, folderRules)
-		default:
-			evidence.Observe(f.value, infer.Point|infer.ISO, folderRules)
+		evidence.Observe(f.value, infer.Boolean|folderReadings, folderRules)
+	}
+	t := evidence.Verdict(false).Type
+	b, parser := vec.NewBuilder(t), infer.Parser{Type: t, Readings: folderReadings, Rules: folderRules}
+	for _, f := range folders {
+		if !parser.Append(b, f.value) {
+			return types.StringType
 		}
 	}
-	return evidence.Verdict(false).Type
+	values := b.Vector()
+	for i, f := range folders {
+		if string(codec.AppendText(nil, values, i)) != f.value {
+			return types.StringType
+		}
+	}
+	return t
 }
 
 func fileColumn(files []*entry, name string) pathColumn {

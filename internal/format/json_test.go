@@ -25,6 +25,8 @@ func TestJSON(t *testing.T) {
 		{name: "strings stay", text: `{"a":"12","b":"true","c":"NA","d":"2001/01/01","e":null,"f":{}}`, want: "a string, b string, c string, d string, e string, f string | 12, true, NA, 2001/01/01, NULL, {}"},
 		{name: "dates", text: `{"d":"2024-01-02","t":"2024-01-02T03:04:05+01:00"}`, want: "d date, t timestamp | 2024-01-02, 2024-01-02 02:04:05"},
 		{name: "mixed values", text: `[{"a":1.50},{"a":"n/a"},{"a":true}]`, want: "a string | 1.50; n/a; true", warning: `"a"`},
+		{name: "digits in and out of quotes", text: `[{"a":1},{"a":"1"}]`, want: "a string | 1; 1", warning: "mixes strings"},
+		{name: "strings like numbers", text: `[{"a":"12.5","b":1e3},{"a":"1,5"}]`, want: "a string, b double | 12.5, 1000.0; 1,5, NULL"},
 		{name: "mixed shapes", text: `[{"a":[1]},{"a":{"b":"c"}},{"a":2}]`, want: `a string | [1]; {"b":"c"}; 2`, warning: "JSON text"},
 		{name: "keys in two cases", text: `{"a":1,"A":2}`, want: "a bigint, A bigint | 1, 2"},
 		{name: "schema", text: `{"A":"7","x":[1],"m":{"3":"YQ=="},"s":{"u":1,"v":2}}`, opts: with(frame.Schema("a int, b date, m map<int,binary>, s struct<v:double>")),

@@ -28,6 +28,8 @@ type syntax struct {
 	names    []string
 	byName   format.Names
 	named    int // the columns after so many have no name, and count only if they have values
+	// allQuoted says that the first rows have every field in quotes, so "" is all that a missing number can be.
+	allQuoted bool
 }
 
 // Cut holds empty rows back, so that those which end a file all land in its last block.
@@ -79,9 +81,9 @@ func (s *syntax) each(b *format.Block, visit func(*reader) error) error {
 		r.syntax, r.block, x.text, x.padded = nil, nil, "", nil
 		readers.Put(r)
 	}()
-	if b.Last {
+	if b.Last && s.options.SkipLines == nil {
 		if x.text = b.Text[:s.beforeEmptyRows(b.Text)]; strings.IndexByte(b.Text[len(x.text):], s.separator) >= 0 {
-			s.options.Warnf("%s: left out the rows at its end that have only separators", b.File)
+			s.options.Warnf("%s: left out the rows at its end that have only separators; with the skip lines option, even at 0, they are rows of NULLs", b.File)
 		}
 	}
 	for from := 0; from < len(x.text); from = x.start(x.count()) {
@@ -236,10 +238,17 @@ func (r *reader) observe(column int, c *infer.Column) {
 	for i, scale := range scales {
 		if scale >= 0 && (!mayGroup || scale != 3) {
 			count, most = count+1, max(most, scale)
-		} else if text := r.index.content(cells[i]); !isNull(cells[i]) && (rules.NullWords == nil || !rules.IsMissing(text)) {
-			if c.Observe(text, r.readings, rules); c.IsText() {
-				break
-			}
+			continue
+		}
+		switch text := r.index.content(cells[i]); {
+		case isNull(cells[i]) || rules.NullWords != nil && rules.IsMissing(text):
+		case text == "" && r.allQuoted:
+			c.ObserveBlank()
+		default:
+			c.Observe(text, r.readings, rules)
+		}
+		if c.IsText() {
+			break
 		}
 	}
 	c.ObserveShort(count, whole, int(most))

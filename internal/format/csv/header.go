@@ -67,15 +67,23 @@ func (s *sample) isValue(text string) bool {
 	return c.HasValues()
 }
 
+func (s *sample) isDate(text string) bool {
+	var c infer.Column
+	c.Observe(text, s.readings, &s.options.Rules)
+	return c.Allows(infer.Dates) && !c.Allows(infer.Numbers)
+}
+
 // holdsValues reports whether a column has values, and no text, from a row on.
-func (s *sample) holdsValues(row, column int) bool {
+func (s *sample) holdsValues(row, column int) bool { return s.evidence(row, column).HasValues() }
+
+func (s *sample) evidence(row, column int) *infer.Column {
 	var c infer.Column
 	for _, r := range s.rows[row:] {
 		if column < len(r.cells) && r.cells[column] != "" && len(r.cells) > min(1, len(s.rows[row-1].cells)-1) {
 			c.Observe(r.cells[column], s.readings, &s.options.Rules)
 		}
 	}
-	return c.HasValues()
+	return &c
 }
 
 // hasHeader reports whether the first row holds names. It does unless it looks like the rest.
@@ -93,6 +101,8 @@ func (s *sample) hasHeader() bool {
 	for column, text := range cells {
 		switch isValue, overValues := s.isValue(text), s.holdsValues(s.first+1, column); {
 		case !isValue && (overValues || alone) && text != "" && !o.IsMissing(text):
+			return true
+		case isValue && overValues && s.isDate(text) && s.evidence(s.first+1, column).Allows(infer.Numbers):
 			return true
 		case isValue && (overValues || alone) && !s.isYearOverOthers(column):
 			likeData = true

@@ -187,9 +187,11 @@ func (x *index) cell(i int32) cell {
 	return cell{From: from, To: to}
 }
 
+func (x *index) isQuoted(c cell) bool { return c.From > 0 && x.text[c.From-1] == '"' }
+
 // content returns a cell's text, which is a view unless it has doubled quotes.
 func (x *index) content(c cell) string {
-	if c.From > 0 && x.text[c.From-1] == '"' {
+	if x.isQuoted(c) {
 		return strings.ReplaceAll(x.text[c.From:c.To], `""`, `"`)
 	}
 	return x.text[c.From:c.To]

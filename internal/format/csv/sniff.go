@@ -111,6 +111,7 @@ type sampleRow struct {
 	cells    []string
 	filled   int // cells that aren't NULL
 	flawed   bool
+	bare     bool // a cell that isn't NULL has no quotes
 	spaced   bool // a space follows its first separator, as in prose
 }
 
@@ -131,7 +132,7 @@ func newSample(x index, from int, whole bool, o *format.Options) *sample {
 		for i := x.lines[line]; i < x.lines[line+1]; i++ {
 			c := x.cell(i)
 			if row.cells = append(row.cells, x.content(c)); !isNull(c) {
-				row.filled++
+				row.filled, row.bare = row.filled+1, row.bare || !x.isQuoted(c)
 			}
 		}
 		row.flawed = slices.ContainsFunc(x.flaws, func(at int32) bool { return row.from <= int(at) && int(at) < row.to })
@@ -192,6 +193,8 @@ func (s *sample) syntax(head *format.Block) (format.Syntax, error) {
 		return nil, head.Fail(first.from, flawedQuote)
 	case hasHeader:
 		titles, body = first.cells, first.to
+	case o.Header == nil && o.Schema != nil && !slices.ContainsFunc(first.cells, s.isValue):
+		o.Warnf("%s: its first row has none of the schema's names, and is read as data; the header option overrides this", head.File)
 	case o.Header == nil && o.Schema == nil:
 		o.Warnf("%s: its first row looks like data, so the columns are named _c0, _c1 and so on; the header option overrides this", head.File)
 	}
@@ -204,6 +207,7 @@ func (s *sample) syntax(head *format.Block) (format.Syntax, error) {
 		named = len(titles)
 	}
 	out := &syntax{dialect: s.dialect, options: o, readings: s.readings, named: named}
+	out.allQuoted = !slices.ContainsFunc(s.rows[s.first:], func(r sampleRow) bool { return r.bare })
 	out.nameColumns(titles)
 	if err := out.fitSchema(head.File, hasHeader); err != nil {
 		return nil, err

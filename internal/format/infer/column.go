@@ -54,7 +54,7 @@ func (r *Rules) IsMissing(text string) bool {
 	return len(text) <= 4 && slices.ContainsFunc(usualNulls, func(w string) bool { return strings.EqualFold(w, text) })
 }
 
-type marks uint16
+type marks uint32
 
 const (
 	sawWord       marks = 1 << iota // NA or NaN, which are text unless there are values too
@@ -67,7 +67,12 @@ const (
 	sawPlainComma                   // one that can't be between thousands
 	sawClock
 	sawAssent // true or yes: NO alone is more likely a country
-	sawCode   // digits with a leading zero or plus
+	sawYesOrNo
+	sawCode         // digits with a leading zero or plus
+	sawGroupPoint   // a point that may be between thousands
+	sawBareExponent // 12E3, which may be a code
+	sawString       // text that its file says is no number or boolean
+	sawLiteral      // a number or a boolean
 )
 
 // A Column is the evidence about one column's values. The zero Column has seen none.
@@ -103,18 +108,24 @@ func (c *Column) Observe(text string, allowed Readings, r *Rules) {
 		if value, ok := parseBoolean(text); ok {
 			fits = Boolean
 			c.mark(sawAssent, value || len(text) > len("no"))
+			c.mark(sawYesOrNo, len(text) <= len("yes"))
 		}
 	}
 	switch {
 	case fits != 0:
 		c.ruledOut |= ^fits
 		c.values++
+		c.mark(sawLiteral, fits&(Numbers|Boolean) != 0)
 	case allowed != 0 && r.IsMissing(text):
 		c.marks |= sawWord
 	default:
 		c.observeStray(text)
+		c.mark(sawString, allowed&Numbers == 0)
 	}
 }
+
+// ObserveBlank takes in an empty string from a file that has no other way to write NULL.
+func (c *Column) ObserveBlank() { c.marks |= sawWord }
 
 // ObserveNonFinite takes in NaN or an infinity, which are numbers only among numbers.
 func (c *Column) ObserveNonFinite() {
@@ -143,14 +154,15 @@ func (c *Column) observeStray(text string) {
 		c.stray = strings.Clone(fault.Shorten(text, 40))
 	}
 	c.strays++
-	c.mark(sawCode, strings.Trim(strings.TrimPrefix(text, "-"), digitChars) == "" || text[0] == '+')
+	digits, rest := cutDigits(strings.TrimPrefix(text, "-"))
+	c.mark(sawCode, digits != "" && rest == "" || strings.HasPrefix(text, "+") && !strings.Contains(text, "."))
 }
 
 const digitChars = "0123456789"
 
 // looksNumeric reports whether text is digits dressed as people write amounts.
 func looksNumeric(text string) bool {
-	bare := strings.Trim(text, "()-−%$€£ ")
+	bare := strings.Trim(text, "()+-−%$€£ ")
 	return strings.Trim(bare, digitChars+".,' \u00a0\u202f") == "" && strings.ContainsAny(bare, digitChars) &&
 		(strings.Count(bare, ".") < 2 || isGrouped(bare, '.') && len(bare) < len("192.168.100.200"))
 }
@@ -198,11 +210,9 @@ func asText(doubt string, args ...any) Verdict {
 func (c *Column) Verdict(besideCommas bool) Verdict {
 	left := ^c.ruledOut
 	switch {
-	case c.strays > 0 && !c.saw(sawCode) && looksNumeric(c.stray) && strings.ContainsAny(c.stray, ",.") && strings.Trim(c.stray, digitChars+"-,.") == "":
-		return asText("%q is not a plain number; if it is one, the decimal comma option says how to read it", c.stray)
-	case c.strays > 0 && !c.saw(sawCode) && (looksNumeric(c.stray) || !c.IsText() && c.values >= c.strays):
-		return asText("%q is not a plain number, date or boolean; if it stands for NULL, list it in the NULL words option", c.stray)
-	case c.values == 0 || c.strays > 0:
+	case c.strays > 0:
+		return c.strayVerdict()
+	case c.values == 0:
 		return asText("")
 	case left&Patterned != 0:
 		return c.dateVerdict(Patterned)
@@ -212,12 +222,37 @@ func (c *Column) Verdict(besideCommas bool) Verdict {
 		return asText("its dates may have the day or the month first; the date format option settles it")
 	case left&Dates != 0:
 		return c.dateVerdict(left & Dates)
-	case left&Boolean != 0 && c.saw(sawAssent):
-		return Verdict{Type: types.BooleanType, Readings: Boolean}
 	case left&Boolean != 0:
-		return asText("")
+		return c.booleanVerdict()
 	}
 	return asText("it mixes kinds of value, or spellings of numbers or dates")
+}
+
+// strayVerdict says why a column is text, unless that is plainly what it holds.
+func (c *Column) strayVerdict() Verdict {
+	switch numeric := looksNumeric(c.stray); {
+	case c.saw(sawString) && c.saw(sawLiteral):
+		return asText("it mixes strings with numbers or booleans")
+	case c.saw(sawString | sawCode):
+	case numeric && strings.ContainsAny(c.stray, ",.") && strings.Trim(c.stray, digitChars+"-,.") == "":
+		return asText("%q is not a plain number; if it is one, the decimal comma option says how to read it", c.stray)
+	case numeric:
+		return asText("%q is not a plain number", c.stray)
+	case !c.IsText() && c.values >= c.strays:
+		return asText("%q is not a plain number, date or boolean; if it stands for NULL, list it in the NULL words option", c.stray)
+	}
+	return asText("")
+}
+
+func (c *Column) booleanVerdict() Verdict {
+	if !c.saw(sawAssent) {
+		return asText("")
+	}
+	v := Verdict{Type: types.BooleanType, Readings: Boolean}
+	if c.saw(sawYesOrNo) {
+		v.Doubt = "has yes and no, which are read as true and false; a schema can keep them as text"
+	}
+	return v
 }
 
 func (c *Column) dateVerdict(r Readings) Verdict {
@@ -234,8 +269,12 @@ func (c *Column) numberVerdict(left Readings, besideCommas bool) Verdict {
 	v := Verdict{Type: types.DoubleType, Readings: Point}
 	fraction := c.saw(sawFraction)
 	switch {
-	case left == Numbers && fraction && besideCommas:
+	case left == Numbers && c.saw(sawGroupPoint) && besideCommas:
 		return asText("its points may mark decimals or thousands" + settle)
+	case left == Numbers && c.saw(sawGroupPoint):
+		v.Doubt = "is read with decimal points, though they may mark thousands" + settle
+	case c.saw(sawBareExponent) && c.scale == 0:
+		v.Doubt = "has values like 12E3, which are read as numbers; if they are codes, a schema can keep them as text"
 	case left == Comma && c.saw(sawComma) && !c.saw(sawPlainComma) && !besideCommas:
 		return asText("its commas may mark decimals or thousands" + settle)
 	case left == Comma:

@@ -85,6 +85,10 @@ func isNonFinite(s string) bool {
 	return strings.EqualFold(s, "nan") || strings.EqualFold(s, "inf") || strings.EqualFold(s, "infinity")
 }
 
+func isBareExponent(numeral string) bool {
+	return strings.ContainsAny(numeral, "eE") && !strings.ContainsAny(numeral, "+-")
+}
+
 // observeNumber returns the readings under which text is a number.
 func (c *Column) observeNumber(text string, allowed Readings) Readings {
 	if text == "" || text[0]-'0' > 9 && text[0] != '-' && text[0] != '.' {
@@ -92,10 +96,16 @@ func (c *Column) observeNumber(text string, allowed Readings) Readings {
 	}
 	told := allowed&Numbers == Comma // by the user, so that nothing is in doubt
 	if !told && c.observeNumeral(text) {
-		if !strings.Contains(text, ".") || allowed&Comma != 0 && isGrouped(text, '.') {
-			return Numbers
+		switch {
+		case !strings.Contains(text, "."):
+			// Where strings and numbers look alike, so do codes and exponents.
+			c.mark(sawBareExponent, allowed&Dates != 0 && c.saw(sawInexact) && isBareExponent(text))
+		case allowed&Comma != 0 && isGrouped(text, '.'):
+			c.marks |= sawGroupPoint
+		default:
+			return Point
 		}
-		return Point
+		return Numbers
 	}
 	// Unless told, 192.168.100.200 is no number.
 	hasComma := strings.Contains(text, ",")
@@ -112,6 +122,7 @@ func (c *Column) observeNumber(text string, allowed Readings) Readings {
 
 func (c *Column) observeNumeral(text string) bool {
 	const alwaysExact, mostNeeded = 15, 17 // digits, for a double
+	const moneyScale = 4
 	n, ok := scanNumeral(text)
 	if !ok || len(n.whole) > 1 && n.whole[0] == '0' {
 		return false
@@ -131,6 +142,10 @@ func (c *Column) observeNumeral(text string) bool {
 			return false
 		}
 		c.mark(sawLongFloat, len(significant) > mostNeeded && !isExpansion(significant, f))
+	case digits > alwaysExact && len(n.fraction) <= moneyScale: // longer fractions are taken for printed doubles
+		f, _ := strconv.ParseFloat(text, 64)
+		shortest := strconv.FormatFloat(f, 'f', -1, 64)
+		c.mark(sawLongFloat, shortest != text && !isExpansion(strings.Trim(n.whole+n.fraction, "0"), f))
 	}
 	c.mark(sawFraction, n.point || n.exponent)
 	c.mark(sawInexact, n.exponent)
@@ -142,5 +157,5 @@ func (c *Column) observeNumeral(text string) bool {
 // programs do that write doubles with more digits than they need.
 func isExpansion(digits string, f float64) bool {
 	printed := strconv.FormatFloat(math.Abs(f), 'e', len(digits)-1, 64)
-	return printed[0] == digits[0] && printed[2:len(digits)+1] == digits[1:]
+	return strings.HasPrefix(strings.Replace(printed, ".", "", 1), digits)
 }

@@ -125,7 +125,7 @@ func physicalReading(physical spec.Type, isBare bool) (types.Type, reading) {
 	case spec.Int64:
 		return types.BigIntType, reading{same[int64], signedOrder}
 	case spec.Int96:
-		return types.TimestampType, reading{fromInt96, unordered}
+		return types.TimestampNTZType, reading{fromInt96, unordered}
 	case spec.Float:
 		return types.FloatType, reading{same[float32], floatOrder}
 	case spec.Double:

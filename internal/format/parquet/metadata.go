@@ -3,6 +3,8 @@ package parquet
 import (
 	"encoding/json"
 
+	spec "github.com/parquet-go/parquet-go/format"
+
 	"github.com/weft/weft/types"
 )
 
@@ -24,13 +26,27 @@ func typeMetadata(table types.Type) (pairs []keyValue, err error) {
 	return pairs, err
 }
 
+// restoreInstants retypes the INT96 columns of a file from Spark. That type doesn't say
+// whether its times are in UTC: Spark's are, and Impala's are local.
+func restoreInstants(n *node) {
+	for _, child := range n.children {
+		restoreInstants(child)
+	}
+	if n.followChildren(); len(n.children) == 0 && len(n.leaves) == 1 && n.leaves[0].physical == spec.Int96 && n.typ == types.TimestampNTZType {
+		n.typ = types.TimestampType
+	}
+}
+
 // restoreTypes undoes [typeMetadata].
 func restoreTypes(root *node, pairs []keyValue) error {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		values[pair.Key] = pair.Value
 	}
-	restoreIntervals(root, values[sparkSchemaKey]) // first, since a user's type may be stored as one
+	if schema, ok := values[sparkSchemaKey]; ok { // first, since a user's type may be stored as one of these
+		restoreInstants(root)
+		restoreIntervals(root, schema)
+	}
 	text, ok := values[userTypesKey]
 	if !ok {
 		return nil

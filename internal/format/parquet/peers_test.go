@@ -55,7 +55,11 @@ func TestEveryEncoding(t *testing.T) {
 
 // The values are those that Spark gives.
 func TestInt96FromSpark(t *testing.T) {
-	got := text(read(t, readFile(t, testenv.Shared(t, "data", "parquet", "int96_from_spark.parquet"))).Cols[0])
+	column := read(t, readFile(t, testenv.Shared(t, "data", "parquet", "int96_from_spark.parquet"))).Cols[0]
+	if column.Type != types.TimestampType {
+		t.Errorf("got the type %v, want timestamp", column.Type)
+	}
+	got := text(column)
 	if want := "2024-01-01 20:34:56.123456; 2024-01-01 01:00:00; 9999-12-31 03:00:00; 2024-12-30 23:00:00; null; +290000-12-30 23:00:00"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 def plain(t):
     """Returns the type in which values of t compare across writers."""
     if pa.types.is_timestamp(t):
-        return pa.timestamp("us")
+        return pa.timestamp("us", t.tz and "UTC")
     if pa.types.is_float16(t):
         return pa.float32()
     if pa.types.is_uint64(t):
@@ -26,7 +26,7 @@ def plain(t):
 def values(column):
     column = column.cast(plain(column.type))
     if pa.types.is_timestamp(column.type):
-        return column.cast(pa.int64()).to_pylist()
+        return column.type, column.cast(pa.int64()).to_pylist()
     try:
         return repr(column.to_pylist())
     except OverflowError:  # a field is past Python's last year
