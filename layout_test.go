@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"column", "internal/vec", "internal/codec", "internal/jsontext"},
 	{"internal/kernel", "internal/memory"},
 	{"types", "parallel"},
-	{"internal/decimal", "internal/calendar", "internal/numtext", "internal/fault", "internal/usertype", "internal/testenv"},
+	{"internal/decimal", "internal/calendar", "internal/numtext", "internal/fault", "internal/inject", "internal/usertype", "internal/testenv"},
 }
 
 // layerOf returns the row of layers that dir belongs to, or -1.

@@ -79,5 +79,5 @@ const prefix = "weft: "
 
 // report writes a message to standard error.
 func report(message string) {
-	fmt.Fprintln(os.Stderr, prefix+harmless(strings.TrimPrefix(strings.TrimSpace(message), prefix)))
+	fmt.Fprintln(messages, prefix+harmless(strings.TrimPrefix(strings.TrimSpace(message), prefix)))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,7 @@ type sqlFlags struct {
 	tables, tableResources, fileResources []string
 	script, format, output, memoryLimit   string
 	workers                               int
+	verbose                               bool
 	reading, writing                      fileFlags
 	rejects                               rejects
 }
@@ -56,7 +58,8 @@ A path's extension picks its format, and a path may be a folder or a glob. The f
 	flags.StringVar(&f.format, "format", "table", "print results in a `FORMAT`: table, csv or jsonl")
 	flags.StringVarP(&f.output, "output", "o", "", "write the last query's result to a `PATH` ending in .parquet, .arrow, .csv or .jsonl")
 	flags.IntVar(&f.workers, "workers", 0, "use `N` cores (default all)")
-	flags.StringVar(&f.memoryLimit, "memory-limit", "", "hold at most `SIZE` in memory, such as 256MiB")
+	flags.StringVar(&f.memoryLimit, "memory-limit", "", "hold at most `SIZE` in memory, such as 256MiB, and the rest on disk (default 60% of memory)")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each query's rows, memory and time")
 	flags.StringArrayVar(&f.fileResources, "file-resource", nil, "offer `NAME=PATH` to functions as a file")
 	flags.StringArrayVar(&f.tableResources, "table-resource", nil, "offer `NAME=PATH` to functions as a table")
 	f.reading, f.writing = register(flags, append(slices.Clip(readFlags), f.rejects.flag())), register(flags, writeFlags)
@@ -67,13 +70,18 @@ func (f *sqlFlags) sessionOptions(cmd *cobra.Command) (opts []frame.Option, err 
 	if cmd.Flags().Changed("workers") {
 		opts = append(opts, frame.Workers(f.workers))
 	}
+	if f.verbose {
+		opts = append(opts, frame.Logger(slog.New(slog.NewTextHandler(messages, nil))))
+	}
+	var bytes uint64
 	if f.memoryLimit != "" {
-		bytes, err := humanize.ParseBytes(f.memoryLimit)
+		bytes, err = humanize.ParseBytes(f.memoryLimit)
 		if err != nil || bytes > math.MaxInt64 {
 			return nil, fmt.Errorf("--memory-limit must be a size such as 256MiB, not %q", f.memoryLimit)
 		}
 		opts = append(opts, frame.MemoryLimit(int64(bytes)))
 	}
+	boundHeap(int64(bytes))
 	inputs, names, err := f.inputs()
 	for _, in := range inputs {
 		if in.table == nil {
@@ -153,15 +161,15 @@ func (f *sqlFlags) run(ctx context.Context, session *frame.Session, script strin
 	for i, s := range statements {
 		switch df := session.SQL(s.text); {
 		case i == saved:
-			err = f.save(ctx, df, writing)
+			err = f.save(ctx, df, append(writing, progressBar(false)))
 		case !s.isQuery && !s.isExplain:
 			_, err = df.Schema()
 		case f.format == "table":
 			err = printTable(ctx, df, s.isExplain)
 		case saved >= 0:
-			err = writers[f.format](df, ctx, "standard output", frame.ToWriter(newOutput()))
+			err = writers[f.format](df, ctx, "standard output", frame.ToWriter(newOutput()), progressBar(true))
 		default:
-			err = writers[f.format](df, ctx, "standard output", append(writing, frame.ToWriter(newOutput()))...)
+			err = writers[f.format](df, ctx, "standard output", append(writing, frame.ToWriter(newOutput()), progressBar(true))...)
 		}
 		if err != nil {
 			return s.blame(err)
@@ -188,7 +196,7 @@ func (f *sqlFlags) save(ctx context.Context, df *frame.DataFrame, opts []frame.O
 
 // printTable prints rows in a grid, or a plan as the lines that it is.
 func printTable(ctx context.Context, df *frame.DataFrame, isPlan bool) error {
-	table, err := df.Collect(ctx)
+	table, err := df.Collect(ctx, progressBar(false))
 	if err != nil {
 		return err
 	}

@@ -99,8 +99,8 @@ func Functions(fs ...udf.Function) Option {
 	}}
 }
 
-// Workers sets how many goroutines run a query. The default is GOMAXPROCS. Given to
-// [NewSession], it also bounds all the session's queries together.
+// Workers sets how many goroutines run a query. The default is GOMAXPROCS, or fewer under
+// a small [MemoryLimit]. Given to [NewSession], it also bounds all the session's queries together.
 func Workers(n int) Option {
 	return Option{"Workers", anyCall, func(s *settings) error {
 		const most = 1 << 12
@@ -113,7 +113,10 @@ func Workers(n int) Option {
 
 // MemoryLimit bounds what a query holds: its groups, the rows that it sorts or joins,
 // and a collected result. Given to [NewSession], it bounds all the session's queries
-// together. What user code keeps is not counted.
+// together. What doesn't fit goes to temporary files, but for a collected result. What user
+// code keeps is not counted.
+//
+// Queries with no limit share one of 60% of the container's or the machine's memory.
 func MemoryLimit(bytes int64) Option {
 	return Option{"MemoryLimit", anyCall, func(s *settings) error {
 		if s.config.MemoryLimit = bytes; bytes < 1 {

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -71,7 +72,7 @@ func read(f *format.Format, path string, opts []Option) *DataFrame {
 		return failed(err)
 	}
 	if s.file.Warn == nil {
-		s.file.Warn = func(message string) { slog.Warn("weft: " + message) }
+		s.file.Warn = func(message string) { cmp.Or(s.config.Logger, slog.Default()).Warn("weft: " + message) }
 	}
 	return newFrame(format.NewSource(f, path, s.file), s)
 }

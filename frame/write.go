@@ -48,6 +48,7 @@ func (df *DataFrame) write(ctx context.Context, f *format.Format, path string, o
 		return ours(err)
 	}
 	return ours(df.job(s).Run(ctx, func(schema types.Schema, pool *memory.Pool) (plan.Sink, error) {
-		return format.NewSink(f, path, schema, s.file, pool)
+		s.file.Memory = pool
+		return format.NewSink(f, path, schema, s.file)
 	}))
 }

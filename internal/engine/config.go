@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +22,8 @@ type Config struct {
 	Workers     int
 	MemoryLimit int64
 	Pool        *Pool // bounds the query together with others
+	OnProgress  func(Progress)
+	Logger      *slog.Logger
 
 	Files  map[string]string // resources, by name
 	Tables map[string]Job
@@ -32,7 +36,10 @@ type Config struct {
 func (c Config) Or(other Config) Config {
 	c = c.WithResourcesOf(other)
 	c.Workers, c.MemoryLimit = cmp.Or(c.Workers, other.Workers), cmp.Or(c.MemoryLimit, other.MemoryLimit)
-	c.Pool = cmp.Or(c.Pool, other.Pool)
+	c.Pool, c.Logger = cmp.Or(c.Pool, other.Pool), cmp.Or(c.Logger, other.Logger)
+	if c.OnProgress == nil {
+		c.OnProgress = other.OnProgress
+	}
 	c.noOptimizer, c.noReuse, c.poison = c.noOptimizer || other.noOptimizer, c.noReuse || other.noReuse, c.poison || other.poison
 	c.forceSpill = c.forceSpill || other.forceSpill
 	c.batchRows, c.maxBufferBytes = cmp.Or(c.batchRows, other.batchRows), cmp.Or(c.maxBufferBytes, other.maxBufferBytes)
@@ -107,11 +114,27 @@ type Pool struct {
 	memory *memory.Pool
 }
 
-// NewPool returns a pool. A limit of 0 is no limit.
+// NewPool returns a pool. A limit of 0 leaves that to each query.
 func NewPool(workers int, bytes int64) *Pool {
-	p := &Pool{memory: memory.NewPool(bytes)}
+	p := new(Pool)
+	if bytes > 0 {
+		p.memory = memory.NewPool(bytes)
+	}
 	if workers > 0 {
 		p.slots = semaphore.NewWeighted(int64(workers))
 	}
 	return p
+}
+
+// budget returns the memory of one query, which the caller closes.
+func (c Config) budget() *memory.Pool {
+	// A worker has batches and pages in hand that are not reserved.
+	const workerBytes, fewestWorkers = 16 << 20, 2
+	shared := cmp.Or(c.Pool, &Pool{}).memory
+	if shared == nil && c.MemoryLimit == 0 {
+		shared = memory.Default()
+	}
+	own := shared.Child(c.MemoryLimit)
+	own.Workers = cmp.Or(c.Workers, int(min(int64(runtime.GOMAXPROCS(0)), max(own.Limit()/workerBytes, fewestWorkers))))
+	return own
 }

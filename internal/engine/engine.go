@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"time"
 
 	"github.com/weft/weft/internal/analyze"
@@ -58,24 +57,28 @@ func (j Job) Run(ctx context.Context, newSink NewSink) error {
 		}
 	}()
 	return j.attempt(ctx, func(r *run) error {
-		analysed, root, err := r.plan()
-		if err != nil {
+		return r.watch(func() error {
+			analysed, root, err := r.plan()
+			if err != nil {
+				return err
+			}
+			made, err := newSink(plan.Schema(analysed.Columns()), r.Memory)
+			if err != nil {
+				return err
+			}
+			sink = made
+			if err := exec.Run(&r.Query, root, sink.NewEncoder); err != nil {
+				return err
+			}
+			if err := cmp.Or(r.Query.Functions.Close(), ctx.Err()); err != nil {
+				return err
+			}
+			err = sink.Commit()
+			if committed = err == nil; committed && scopeOf(ctx) != nil {
+				scopeOf(ctx).Rows.Add(r.Tally.Written.Load())
+			}
 			return err
-		}
-		made, err := newSink(plan.Schema(analysed.Columns()), r.Memory)
-		if err != nil {
-			return err
-		}
-		sink = made
-		if err := exec.Run(&r.Query, root, sink.NewEncoder); err != nil {
-			return err
-		}
-		if err := cmp.Or(r.Query.Functions.Close(), ctx.Err()); err != nil {
-			return err
-		}
-		err = sink.Commit()
-		committed = err == nil
-		return err
+		})
 	})
 }
 
@@ -88,18 +91,24 @@ type run struct {
 
 // attempt calls f with a new run, turns its panic into an error, and cleans up after it.
 func (j Job) attempt(ctx context.Context, f func(*run) error) error {
-	pool := cmp.Or(j.Pool, &Pool{})
+	if scope := scopeOf(ctx); scope != nil {
+		j.Config = j.Or(scope.Config)
+		j.Pool = cmp.Or(scope.Pool, j.Pool)
+		// A query that a user's function starts must not wait for the slot that its caller holds.
+		ctx = (*Scope)(nil).Context(ctx)
+	}
+	budget := j.budget()
+	defer budget.Close()
+	ctx = memory.NewContext(ctx, budget)
 	return parallel.Workers(ctx, 1, func(ctx context.Context, _ int) (err error) {
 		r := &run{job: j, Query: pipeline.Query{
 			Functions: &function.Query{
 				Ctx: ctx, Start: time.Now(), Resources: resources{j.Config}, NoReuse: j.noReuse,
 				MaxBufferBytes: cmp.Or(j.maxBufferBytes, defaultBufferBytes),
 			},
-			Memory: pool.memory.Child(j.MemoryLimit), Slots: pool.slots,
-			Workers:   cmp.Or(j.Workers, runtime.GOMAXPROCS(0)),
+			Memory: budget, Slots: cmp.Or(j.Pool, &Pool{}).slots, Workers: budget.Workers,
 			BatchRows: int(cmp.Or(j.batchRows, vec.BatchRows)), Poison: j.poison, ForceSpill: j.forceSpill,
 		}}
-		defer r.Memory.Close()
 		defer func() {
 			if closing := r.Functions.Close(); closing != nil {
 				err = errors.Join(err, closing)

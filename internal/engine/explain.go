@@ -35,7 +35,7 @@ func (j Job) Explain(ctx context.Context, mode sql.ExplainMode) (text string, er
 		case sql.Codegen:
 			text = plan.Format(root) + generatedLoops(root)
 		case sql.Analyze:
-			text, err = r.measure(root)
+			err = r.watch(func() (err error) { text, err = r.measure(root); return err })
 		}
 		return err
 	})
@@ -105,7 +105,9 @@ func (*Explanation) Describe(context.Context, int) (*plan.Description, error) {
 
 // Open implements [plan.Source].
 func (e *Explanation) Open(ctx context.Context, fields []int) (plan.Scanner, error) {
-	text, err := e.Job.Explain(ctx, e.Mode)
+	job := e.Job
+	job.OnProgress, job.Logger = nil, nil // the query that reads this one reports to them
+	text, err := job.Explain(ctx, e.Mode)
 	if err != nil {
 		return nil, err
 	}

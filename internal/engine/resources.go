@@ -41,7 +41,7 @@ func (r resources) Table(ctx context.Context, name string, emit func(types.Schem
 		return missing("table", name, r.Tables)
 	}
 	// One worker runs on this goroutine, in the slot that its caller holds.
-	job.Workers, job.Pool = 1, nil
+	job.Workers, job.Pool, job.OnProgress, job.Logger = 1, nil, nil, nil
 	var refusal error
 	err := job.Run(ctx, func(schema types.Schema, _ *memory.Pool) (plan.Sink, error) {
 		return transient(func() plan.Encoder {

@@ -20,7 +20,8 @@ import (
 // Run writes a plan's rows, in order, through encoders that newEncoder makes.
 func Run(q *pipeline.Query, root plan.Operator, newEncoder func() plan.Encoder) error {
 	b := &builder{q: q}
-	return b.stream(root)(pipeline.Encode(q, newEncoder))
+	expectRows(q, root)
+	return b.stream(root)(counting(&q.Tally.Written, pipeline.Encode(q, newEncoder)))
 }
 
 // A builder makes the streams of one query.
@@ -42,7 +43,7 @@ func (b *builder) operator(n plan.Operator) pipeline.Stream {
 	q := b.q
 	switch n := n.(type) {
 	case *plan.Scan:
-		return scan(q, n)
+		return func(out pipeline.Consumer) error { return scan(q, n)(counting(&q.Tally.Read, out)) }
 	case *plan.Values:
 		return values(q, n)
 	case *plan.Shared:

@@ -3,6 +3,7 @@ package format
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -133,12 +135,13 @@ type blockReader struct {
 	rest    Block // what has been read but not handed out; Last once there is no more
 }
 
-func openBlocks(f *Format, e *entry, o *Options, bad *badRows) (_ *blockReader, err error) {
+func openBlocks(ctx context.Context, f *Format, e *entry, o *Options, bad *badRows) (_ *blockReader, err error) {
 	raw, err := e.open()
 	if err != nil {
 		return nil, err
 	}
-	r := &blockReader{closers: []io.Closer{raw}, size: cmp.Or(o.BlockSize, int(min(max(e.size/16, minBlock), maxBlock)))}
+	size := memory.FromContext(ctx).Buffer(min(max(e.size/16, minBlock), maxBlock))
+	r := &blockReader{closers: []io.Closer{raw}, size: cmp.Or(o.BlockSize, int(size))}
 	r.rest = Block{File: e.name, First: true, LineEnd: '\n', buffer: newBuffer(), options: o, bad: bad, line: 1}
 	defer func() {
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/types"
 )
@@ -78,6 +79,8 @@ type Options struct {
 	Compression string
 	PartitionBy []string
 	Mode        Mode
+	// Memory sizes the buffers of a write. It may be nil.
+	Memory *memory.Pool
 }
 
 // Warnf passes a message to Warn, if there is one.

@@ -32,6 +32,8 @@ type lister struct {
 func list(fsys fs.FS, name string, f *Format) ([]*entry, error) {
 	if fsys == nil {
 		fsys, name = hostFS{}, filepath.ToSlash(name)
+		moving.RLock()
+		defer moving.RUnlock()
 	}
 	l := &lister{fsys: fsys, format: f, seen: map[string]bool{}}
 	parts := strings.Split(name, "/")

@@ -24,7 +24,7 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// maxHeldBytes is how much of its rows a partitioned write holds, so as to write few files.
+// maxHeldBytes is the most of its rows that a partitioned write holds, so as to write few files.
 const maxHeldBytes = 128 << 20
 
 // A partitionedSink writes key=value folders. Rows wait in memory by folder; when there are
@@ -51,7 +51,7 @@ type heldFolder struct {
 	files  int
 }
 
-func newPartitionedSink(f *Format, path string, schema types.Schema, o *Options, pool *memory.Pool) (_ plan.Sink, err error) {
+func newPartitionedSink(f *Format, path string, schema types.Schema, o *Options) (_ plan.Sink, err error) {
 	s := &partitionedSink{format: f, options: o, schema: schema, folders: map[string]*heldFolder{}}
 	names := NamesOf(schema)
 	for _, name := range o.PartitionBy {
@@ -81,7 +81,7 @@ func newPartitionedSink(f *Format, path string, schema types.Schema, o *Options,
 	if s.stage, err = newStage(path, cmp.Or(o.Mode, FailIfPresent), s.fields(s.keys)); err != nil {
 		return nil, err
 	}
-	s.held = pool.NewReservation("partitioned write")
+	s.held = o.Memory.NewReservation("partitioned write")
 	return s, nil
 }
 
@@ -114,7 +114,7 @@ func (s *partitionedSink) hold(folders []heldFolder) error {
 		f.chunks, f.bytes, s.bytes = append(f.chunks, more.chunks...), f.bytes+more.bytes, s.bytes+more.bytes
 	}
 	// As much again is asked for, to leave the rest of the query some room.
-	for s.bytes > maxHeldBytes || s.bytes > 0 && s.held.Resize(2*s.bytes) != nil {
+	for s.bytes > min(maxHeldBytes, s.options.Memory.Share()/4) || s.bytes > 0 && s.held.Resize(2*s.bytes) != nil {
 		if err := s.writeUntil(s.bytes / 2); err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ func (s *partitionedSink) writeFile(f *heldFolder) error {
 	}
 	o := *s.options
 	o.PartitionBy, o.Mode = nil, 0
-	sink, err := NewSink(s.format, path, s.fields(s.data), o, nil)
+	sink, err := NewSink(s.format, path, s.fields(s.data), o)
 	if err != nil {
 		return err
 	}
@@ -230,7 +230,7 @@ func (r *router) Add(b *vec.Batch) (full bool, err error) {
 		rows.Append(data.Take(order[:n]))
 		r.bytes, order = r.bytes+rows.Size(), order[n:]
 	}
-	return r.bytes >= pieceBytes, nil
+	return r.bytes >= r.sink.options.Memory.Buffer(pieceBytes), nil
 }
 
 func (r *router) Flush() (plan.Piece, error) {

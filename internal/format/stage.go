@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/types"
 )
@@ -15,6 +16,10 @@ import (
 // unfinishedMarker lies in a folder while a write moves several things in it. Readers
 // refuse such a folder, so that a write that is killed then doesn't look complete.
 const unfinishedMarker = "_UNFINISHED"
+
+// moving is held while a write moves things in its target, so that this process's other
+// writes and reads wait for it, where another's find the marker.
+var moving sync.RWMutex
 
 // A stage is a hidden folder beside the target of a partitioned write. It holds the new
 // files until they are all written, and then what they replace until all are in place.
@@ -34,6 +39,8 @@ func newStage(target string, mode Mode, keys types.Schema) (_ *stage, err error)
 	if s.target, err = filepath.Abs(target); err != nil {
 		return nil, err
 	}
+	moving.RLock()
+	defer moving.RUnlock()
 	if _, err := s.inspectTarget(); err != nil {
 		return nil, err
 	}
@@ -92,6 +99,8 @@ func unfinished(dir string) error {
 
 // publish moves the written folders into the target, or leaves that as it was.
 func (s *stage) publish(written []string) error {
+	moving.Lock()
+	defer moving.Unlock()
 	if _, err := os.Lstat(s.target); errors.Is(err, fs.ErrNotExist) && os.Rename(s.fresh, s.target) == nil {
 		return nil
 	}
@@ -156,7 +165,7 @@ func (s *stage) move(from, to, name string) error {
 	from, to = filepath.Join(from, name), filepath.Join(to, name)
 	err := os.MkdirAll(filepath.Dir(to), 0o777)
 	if err == nil {
-		err = os.Rename(from, to)
+		err = rename(from, to)
 	}
 	if err == nil {
 		s.moves = append(s.moves, [2]string{from, to})

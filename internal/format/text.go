@@ -98,7 +98,7 @@ func (s *survey) run(ctx context.Context, t *textFiles, e *entry, workers int) e
 			return err
 		}
 	}
-	blocks, err := openBlocks(t.format, e, t.options, nil)
+	blocks, err := openBlocks(ctx, t.format, e, t.options, nil)
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (s *survey) merge(name string, turn int, found findings) error {
 }
 
 func (t *textFiles) open(ctx context.Context, file int, fields []int, bad *badRows) (plan.Scanner, error) {
-	blocks, err := openBlocks(t.format, t.files[file], t.options, bad)
+	blocks, err := openBlocks(ctx, t.format, t.files[file], t.options, bad)
 	if err != nil {
 		return nil, err
 	}

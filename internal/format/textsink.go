@@ -14,6 +14,7 @@ type textSink struct {
 	out         io.Writer
 	header      []byte // waits for the first rows, so that a query that fails at once prints nothing
 	started     bool
+	pieceBytes  int
 	compression *compression
 	appendRows  func(dst []byte, b *vec.Batch) []byte
 }
@@ -24,7 +25,7 @@ func NewTextSink(w io.Writer, header []byte, o *Options, appendRows func(dst []b
 	if err != nil {
 		return nil, err
 	}
-	s := &textSink{out: w, compression: c, appendRows: appendRows}
+	s := &textSink{out: w, pieceBytes: int(o.Memory.Buffer(1 << 20)), compression: c, appendRows: appendRows}
 	s.header, err = (&textEncoder{sink: s}).compress(header)
 	return s, err
 }
@@ -48,12 +49,11 @@ type textEncoder struct {
 }
 
 func (e *textEncoder) Add(b *vec.Batch) (full bool, err error) {
-	const pieceBytes = 1 << 20
 	if e.text == nil {
 		e.text = newBuffer()
 	}
 	e.text = e.sink.appendRows(e.text, b)
-	return len(e.text) >= pieceBytes, nil
+	return len(e.text) >= e.sink.pieceBytes, nil
 }
 
 func (e *textEncoder) Flush() (plan.Piece, error) {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/inject"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/types"
 )
@@ -27,7 +27,7 @@ const (
 
 // NewSink returns a sink that writes to a path, where nothing shows until it commits.
 // If the options have a writer, the path only gives the extension.
-func NewSink(f *Format, path string, schema types.Schema, o Options, pool *memory.Pool) (plan.Sink, error) {
+func NewSink(f *Format, path string, schema types.Schema, o Options) (plan.Sink, error) {
 	if _, c := cutCompression(path); c != nil && o.Compression == "" {
 		o.Compression = c.name
 	}
@@ -42,14 +42,14 @@ func NewSink(f *Format, path string, schema types.Schema, o Options, pool *memor
 	case path == "":
 		return nil, errors.New("the path to write to is empty")
 	case o.PartitionBy != nil:
-		return newPartitionedSink(f, path, schema, &o, pool)
+		return newPartitionedSink(f, path, schema, &o)
 	case o.Mode == Append || o.Mode == ReplacePartitions:
 		return nil, errors.New("only a partitioned write can append or replace partitions")
 	}
 	s := &fileSink{path: path}
 	err := s.create(o.Mode)
 	if err == nil {
-		if s.Sink, err = f.NewSink(s.file, schema, &o); err != nil {
+		if s.Sink, err = f.NewSink(s, schema, &o); err != nil {
 			s.discard()
 		}
 	}
@@ -102,6 +102,16 @@ func (s *fileSink) create(mode Mode) error {
 	return nil
 }
 
+func (s *fileSink) Write(p []byte) (n int, err error) {
+	if err = inject.Check(inject.Write); err == nil {
+		n, err = s.file.Write(p)
+	}
+	if err != nil {
+		return n, writeFailure(s.path, err)
+	}
+	return n, nil
+}
+
 func (s *fileSink) Commit() error {
 	if err := s.Sink.Commit(); err != nil {
 		return err
@@ -112,7 +122,14 @@ func (s *fileSink) Commit() error {
 	if err := errors.Join(s.file.Sync(), s.file.Close()); err != nil {
 		return writeFailure(s.path, err)
 	}
-	return os.Rename(s.file.Name(), s.path)
+	return rename(s.file.Name(), s.path)
+}
+
+func rename(from, to string) error {
+	if err := inject.Check(inject.Write); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
 }
 
 func (s *fileSink) Abort() {

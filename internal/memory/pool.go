@@ -12,18 +12,24 @@ package memory
 import (
 	"math"
 	"sync"
+
+	"github.com/weft/weft/internal/inject"
 )
 
 // A Pool is a budget of bytes, safe for concurrent use.
 // A nil Pool has no limit and counts nothing.
 type Pool struct {
+	// Workers is how many run the pool's query, for [Pool.Buffer].
+	Workers int
+
 	parent *Pool
 	limit  int64
 
-	mu     *sync.Mutex // one for a whole tree, so that a grant is all or nothing
-	used   int64       // includes what children hold
-	peak   int64
-	closed bool
+	mu       *sync.Mutex // one for a whole tree, so that a grant is all or nothing
+	used     int64       // includes what children hold
+	peak     int64
+	children int64 // that are open
+	closed   bool
 }
 
 // NewPool returns a pool of limit bytes, or an unlimited one if limit <= 0.
@@ -40,6 +46,9 @@ func (p *Pool) Child(limit int64) *Pool {
 	child := NewPool(limit)
 	if p != nil {
 		child.parent, child.mu = p, p.mu
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.children++
 	}
 	return child
 }
@@ -53,6 +62,9 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.add(-p.used)
+	if p.parent != nil && !p.closed {
+		p.parent.children--
+	}
 	p.closed = true
 }
 
@@ -104,10 +116,11 @@ func (p *Pool) adjust(owner string, n int64) error {
 	if p == nil || n == 0 {
 		return nil
 	}
+	refused := n > 0 && inject.Check(inject.Reserve) != nil
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for q := p; q != nil && !q.closed; q = q.parent {
-		if n > q.limit-q.used {
+		if n > q.limit-q.used || refused {
 			return &exhaustedError{owner: owner, wanted: n, used: q.used, limit: q.limit}
 		}
 	}

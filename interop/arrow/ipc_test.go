@@ -60,7 +60,7 @@ func TestFlights(t *testing.T) {
 	}
 }
 
-func encode(t *testing.T, columnTypes ...types.Type) []byte {
+func encode(t testing.TB, columnTypes ...types.Type) []byte {
 	var schema types.Schema
 	for i, columnType := range columnTypes {
 		schema = append(schema, types.Field{Name: fmt.Sprint("c", i), Type: columnType, Nullable: true})
@@ -103,4 +103,14 @@ func TestDamagedFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func FuzzReadIPC(f *testing.F) {
+	f.Add(encode(f, types.StringType, types.ArrayType(types.DoubleType)))
+	f.Add(encode(f, vectest.Route, types.BooleanType, types.MapType(types.IntType, types.DecimalType(9, 2))))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := decode(data).Limit(10_000).Collect(t.Context(), frame.Workers(1)); err != nil && !strings.HasPrefix(err.Error(), "weft: t.arrow: ") {
+			t.Fatal(err)
+		}
+	})
 }

@@ -7,17 +7,17 @@ import (
 	"github.com/weft/weft/internal/plan"
 )
 
-// maxBacklog bounds the bytes of the pieces that wait for an earlier partition.
+// maxBacklog bounds the bytes of the pieces that wait for an earlier partition, unless memory is short.
 const maxBacklog = 32 << 20
 
 // turns puts what the workers of one run produce back in the order of their partitions.
 type turns struct {
-	mu       sync.Mutex
-	changed  sync.Cond
-	head     int // the earliest partition that is not wholly written
-	draining bool
-	queues   map[int]*queue
-	backlog  int64
+	mu            sync.Mutex
+	changed       sync.Cond
+	head          int // the earliest partition that is not wholly written
+	draining      bool
+	queues        map[int]*queue
+	backlog, room int64
 }
 
 type queue struct {
@@ -25,7 +25,9 @@ type queue struct {
 	finished bool
 }
 
-func (t *turns) init() { t.changed.L = &t.mu }
+func (t *turns) init(q *Query) {
+	t.changed.L, t.room = &t.mu, min(q.Memory.Buffer(maxBacklog)*int64(max(q.Workers/2, 1)), maxBacklog)
+}
 
 func (t *turns) queue(partition int) *queue {
 	if t.queues == nil {
@@ -43,7 +45,7 @@ func (t *turns) isUp(partition int) bool { return partition == t.head && !t.drai
 // another: at once if it can be, else later and by another worker.
 func (w *Worker) InOrder(piece plan.Piece) error {
 	t := &w.run.turns
-	err := w.waitUntil(func() bool { return t.isUp(w.partition) || t.backlog < maxBacklog })
+	err := w.waitUntil(func() bool { return t.isUp(w.partition) || t.backlog < t.room })
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ type Query struct {
 	Poison bool
 	// Profile is nil unless operators are being measured.
 	Profile *Profile
+	Tally   Tally
 
 	workers    []*Worker
 	partitions uint64 // started so far

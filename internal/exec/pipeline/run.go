@@ -34,7 +34,7 @@ func (q *Query) Run(limit int, out Consumer, next func(context.Context) (Task, e
 		q.workers = append(q.workers, q.newWorker())
 	}
 	r := &run{next: next}
-	r.turns.init()
+	r.turns.init(q)
 	err := parallel.Workers(q.Functions.Ctx, workers, func(ctx context.Context, id int) error {
 		w := q.workers[id]
 		w.Ctx, w.run = ctx, r

@@ -22,11 +22,11 @@ func IsDue(q *pipeline.Query, reserved, needed int64) bool {
 	if q.ForceSpill {
 		return true
 	}
-	return needed > q.Memory.Limit()/256 && q.Memory.IsPastHalf(needed-reserved)
+	return needed > q.Memory.Share()/256 && q.Memory.IsPastHalf(needed-reserved)
 }
 
 // Allowance returns the bytes that an operator may use on the buckets that it has in hand.
-func Allowance(q *pipeline.Query) int64 { return q.Memory.Limit() / 4 }
+func Allowance(q *pipeline.Query) int64 { return q.Memory.Share() / 4 }
 
 // Buckets is rows divided into numbered buckets, each of which keeps the order of the
 // input. Workers fill it at once. It is then sealed, read and closed.
@@ -170,6 +170,7 @@ func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *
 			return err
 		}
 		p.bytes = int64(p.at.size)
+		b.query.Tally.Spilled.Add(p.bytes)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -1,11 +1,13 @@
 package spill
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/inject"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -33,7 +35,7 @@ func (f *file) create() {
 
 func (f *file) write(data []byte) (extent, error) {
 	f.once.Do(f.create)
-	at, err := extent{f.end.Add(int64(len(data))) - int64(len(data)), len(data)}, f.err
+	at, err := extent{f.end.Add(int64(len(data))) - int64(len(data)), len(data)}, cmp.Or(f.err, inject.Check(inject.Write))
 	if err == nil {
 		_, err = f.disk.WriteAt(data, at.offset)
 	}
@@ -45,7 +47,8 @@ func (f *file) write(data []byte) (extent, error) {
 
 func (f *file) read(at extent, columns []types.Type, rows int) (vec.Chunk, error) {
 	data := vec.Reinterpret[byte](make([]uint64, at.size/8)) // never reused, since strings will view it
-	if _, err := f.disk.ReadAt(data, at.offset); err != nil {
+	_, err := f.disk.ReadAt(data, at.offset)
+	if err = cmp.Or(err, inject.Check(inject.Read)); err != nil {
 		return vec.Chunk{}, fmt.Errorf("reading spilled rows: %w", err)
 	}
 	chunk := vec.Chunk{Len: rows, Cols: make([]*vec.Vector, len(columns))}

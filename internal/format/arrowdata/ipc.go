@@ -143,14 +143,16 @@ func (b boundedAllocator) Allocate(size int) []byte {
 
 // A sink writes a record for each piece.
 type sink struct {
-	out     *bufio.Writer
-	writer  *ipc.FileWriter
-	schema  *arrow.Schema
-	columns []types.Type
+	out         *bufio.Writer
+	writer      *ipc.FileWriter
+	schema      *arrow.Schema
+	columns     []types.Type
+	recordBytes int64
 }
 
 func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ plan.Sink, err error) {
 	s := &sink{out: bufio.NewWriter(w), schema: ToSchema(schema), columns: vec.ChildTypes(types.StructType(schema...))}
+	s.recordBytes = o.Memory.Buffer(16 << 20)
 	opts := []ipc.Option{ipc.WithSchema(s.schema)}
 	switch o.Compression {
 	case "", "none", "uncompressed":
@@ -182,9 +184,9 @@ type encoder struct {
 }
 
 func (e *encoder) Add(b *vec.Batch) (full bool, err error) {
-	const recordRows, recordBytes = 64 << 10, 16 << 20
+	const recordRows = 64 << 10
 	e.rows.Append(b)
-	return e.rows.Len >= recordRows || e.rows.Size() >= recordBytes, nil
+	return e.rows.Len >= recordRows || e.rows.Size() >= e.sink.recordBytes, nil
 }
 
 func (e *encoder) Flush() (plan.Piece, error) {

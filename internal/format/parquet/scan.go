@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 )
@@ -86,8 +87,9 @@ func closeAll(readers []*chunkReader) {
 }
 
 // batchRows is smaller than usual where rows are so long that a batch would be huge.
-func (g *groupScan) batchRows() int {
-	const batchBytes, levelBytes = 16 << 20, 16
+func (g *groupScan) batchRows(pool *memory.Pool) int {
+	const levelBytes = 16
+	batchBytes := float64(pool.Buffer(16 << 20))
 	size := 1.0
 	for _, l := range g.leaves {
 		m := &g.Chunks[l.index].Meta
@@ -110,7 +112,7 @@ func (p *partition) Read(ctx context.Context, a *vec.Arena, emit func(*vec.Batch
 	if err == nil && p.parts > 1 {
 		rows, err = p.seek(a, readers)
 	}
-	for size := int64(p.batchRows()); err == nil && rows > 0; rows -= size {
+	for size := int64(p.batchRows(memory.FromContext(ctx))); err == nil && rows > 0; rows -= size {
 		if err = ctx.Err(); err == nil {
 			err = p.readBatch(a, readers, int(min(rows, size)), emit)
 		}

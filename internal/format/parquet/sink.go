@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/parallel"
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	// A row group ends at the first of these limits. The bytes are those held in memory.
+	// A row group ends at the first of these limits. The bytes are those held in memory,
+	// and are fewer under a small memory limit.
 	groupRows  = 1_000_000
 	groupBytes = 32 << 20
 	// ownGroupRows is enough for a row group, if a partition ends there.
@@ -37,10 +39,11 @@ type sink struct {
 	footer     footer
 	workers    atomic.Int32
 	waiting    rows
+	memory     *memory.Pool
 }
 
 func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ plan.Sink, err error) {
-	s := &sink{out: bufio.NewWriter(w), footer: footer{Version: 1, CreatedBy: createdBy, RowGroups: []rowGroup{}}}
+	s := &sink{out: bufio.NewWriter(w), memory: o.Memory, footer: footer{Version: 1, CreatedBy: createdBy, RowGroups: []rowGroup{}}}
 	if s.compressor, err = newCompressor(o.Compression); err != nil {
 		return nil, err
 	}
@@ -88,7 +91,7 @@ func (r *rows) add(c sizedChunk) {
 // gather adds rows to those waiting, and writes row groups as they fill.
 func (s *sink) gather(more rows) error {
 	for _, c := range more.chunks {
-		if s.waiting.count+c.Len > groupRows || s.waiting.bytes >= groupBytes {
+		if s.waiting.count+c.Len > groupRows || s.waiting.bytes >= s.memory.Buffer(groupBytes) {
 			if err := s.writeWaiting(); err != nil {
 				return err
 			}
@@ -189,7 +192,7 @@ func (e *encoder) Add(b *vec.Batch) (full bool, err error) {
 		}
 	}
 	// It stops short, so that one more batch doesn't overfill the row group.
-	return e.rows.count > groupRows-4*vec.BatchRows || e.rows.bytes+e.builder.Size() >= groupBytes, nil
+	return e.rows.count > groupRows-4*vec.BatchRows || e.rows.bytes+e.builder.Size() >= e.sink.memory.Buffer(groupBytes), nil
 }
 
 func (e *encoder) seal() {
@@ -203,7 +206,7 @@ func (e *encoder) Flush() (plan.Piece, error) {
 	e.seal()
 	s, r := e.sink, e.rows
 	e.rows = rows{}
-	if r.count > groupRows || r.count < ownGroupRows && r.bytes < groupBytes {
+	if r.count > groupRows || r.count < ownGroupRows && r.bytes < s.memory.Buffer(groupBytes) {
 		return plan.Piece{Bytes: r.bytes, Write: func() error { return s.gather(r) }}, nil
 	}
 	g, err := s.encode(r, 1)
