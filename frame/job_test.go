@@ -142,5 +142,5 @@ func TestAPanicInProgressFailsTheQuery(t *testing.T) {
 			panic("no progress")
 		}
 	}))
-	_ = sqltest.WantError(t, endless, "panic: no progress")
+	sqltest.WantError(t, endless, "panic: no progress")
 }
