@@ -203,6 +203,13 @@ func TestPartitionValuesStayText(t *testing.T) {
 	check(t, frame.Read(dir).Sort("n"), "n bigint, _k string | 1, ../../x; 2, ; 3, NULL; 4, a=b%41 é.; 5, __HIVE_DEFAULT_PARTITION__; 6, NA")
 }
 
+func TestPartitionsAreReplacedHoweverTheyAreEscaped(t *testing.T) {
+	dir := writeFiles(t, "City=S%C3%A3o%20Paulo/day=1/t.csv", "n\n1\n", "City=S%C3%A3o%20Paulo/day=2/t.csv", "n\n2\n", "City=Lima/day=1/t.csv", "n\n3\n")
+	again := frame.SQL("SELECT 10 AS n, 'São Paulo' AS city, 1 AS day")
+	must(t, again.WriteCSV(t.Context(), dir, frame.PartitionBy("city", "day"), frame.Mode(frame.ReplacePartitions)))
+	check(t, frame.Read(dir).Sort("n"), "n bigint, City string, day bigint | 2, São Paulo, 2; 3, Lima, 1; 10, São Paulo, 1")
+}
+
 func TestPartitionValuesKeepTheirSpelling(t *testing.T) {
 	for values, want := range map[string]string{
 		"1.1 1.10": "string | 1.1; 1.10", "-0 1e3": "string | -0; 1e3", "007 7": "string | 007; 7", "no yes": "string | no; yes",

@@ -27,6 +27,14 @@ func parseFolder(name string) (folder, bool) {
 	return folder{unescapePath(key), unescapePath(value), value == nullFolder}, ok && key != ""
 }
 
+// appendPath appends the folder's name as we spell it, and a slash.
+func (f folder) appendPath(dst []byte) []byte {
+	if dst = append(appendPathText(dst, f.key), '='); f.isNull {
+		return append(dst, nullFolder+"/"...)
+	}
+	return append(appendPathText(dst, f.value), '/')
+}
+
 func unescapePath(s string) string {
 	if plain, err := url.PathUnescape(s); err == nil {
 		return plain

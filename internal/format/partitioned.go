@@ -239,13 +239,11 @@ func (r *router) Flush() (plan.Piece, error) {
 	for group, rows := range r.rows {
 		var path []byte
 		for i, key := range keys.Cols {
-			path = append(appendPathText(path, r.sink.schema[r.sink.keys[i]].Name), '=')
-			if key.IsNull(group) {
-				path = append(path, nullFolder...)
-			} else {
-				path = appendPathText(path, string(codec.AppendText(nil, vec.Retype(nil, key, key.Type.Stored()), group)))
+			f := folder{key: r.sink.schema[r.sink.keys[i]].Name, isNull: key.IsNull(group)}
+			if !f.isNull {
+				f.value = string(codec.AppendText(nil, vec.Retype(nil, key, key.Type.Stored()), group))
 			}
-			path = append(path, '/')
+			path = f.appendPath(path)
 		}
 		folders[group] = heldFolder{path: string(path), chunks: []vec.Chunk{rows.Chunk()}, bytes: rows.Size() + overhead*int64(len(rows.Cols))}
 	}

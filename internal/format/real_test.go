@@ -94,6 +94,7 @@ func TestRealFilesAgreeWithDuckDB(t *testing.T) {
 		{"penguins/penguins_raw.csv", "", "SELECT `Clutch Completion`, Stage, min(`Date Egg`), sum(`Sample Number`) FROM t GROUP BY 1, 2 ORDER BY 1, 2"},
 		{"penguins/penguins_raw.csv", "", "SELECT w, count(*) FROM (SELECT explode(split(Comments, ' ')) AS w FROM t) GROUP BY 1 ORDER BY 1"},
 		{"countries/countries.csv", "", "SELECT region, min(area), sum(landlocked), min(`name.common`), max(ccn3), count(cca2) FROM t GROUP BY 1 ORDER BY 1"},
+		{"countries/countries.csv", "", "SELECT region, sum(independent), count(independent) FROM t GROUP BY 1 ORDER BY 1"},
 		{"countries/countries.csv", "", "SELECT b, count(*) FROM (SELECT explode(split(borders, ',')) AS b FROM t WHERE borders <> '') GROUP BY 1 ORDER BY 1"},
 	}
 	var queries, answers []string

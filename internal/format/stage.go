@@ -128,23 +128,43 @@ func (s *stage) publish(written []string) error {
 	return errors.Join(err, os.Remove(marker.Name()))
 }
 
-func (s *stage) exchange(earlier, written []string) error {
+func (s *stage) exchange(earlier, written []string) (err error) {
 	var replaced []string
 	switch s.mode {
 	case ReplaceAll:
 		replaced = earlier
 	case ReplacePartitions:
-		replaced = written
+		if replaced, err = s.rewritten(".", "", s.keys, written); err != nil {
+			return err
+		}
 	}
 	for _, name := range replaced {
-		if _, err := os.Lstat(filepath.Join(s.target, name)); errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
 		if err := s.move(s.target, filepath.Join(s.dir, "old"), name); err != nil {
 			return err
 		}
 	}
 	return s.merge(".")
+}
+
+// rewritten returns the target's partitions under dir, which we would spell as ours, that are
+// among the sorted written ones. It goes by values, since other writers escape other characters.
+func (s *stage) rewritten(dir, ours string, keys types.Schema, written []string) (found []string, err error) {
+	if i, _ := slices.BinarySearch(written, ours); i == len(written) || !strings.HasPrefix(written[i], ours) {
+		return nil, nil
+	}
+	if len(keys) == 0 {
+		return []string{dir}, nil
+	}
+	entries, err := os.ReadDir(filepath.Join(s.target, dir))
+	for _, e := range entries {
+		if f, ok := parseFolder(e.Name()); ok && err == nil && strings.EqualFold(f.key, keys[0].Name) {
+			var below []string
+			f.key = keys[0].Name
+			below, err = s.rewritten(filepath.Join(dir, e.Name()), string(f.appendPath([]byte(ours))), keys[1:], written)
+			found = append(found, below...)
+		}
+	}
+	return found, err
 }
 
 // merge moves in what a new folder holds, going down into the folders that the target has too.

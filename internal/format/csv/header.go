@@ -102,7 +102,7 @@ func (s *sample) hasHeader() bool {
 		switch isValue, overValues := s.isValue(text), s.holdsValues(s.first+1, column); {
 		case !isValue && (overValues || alone) && text != "" && !o.IsMissing(text):
 			return true
-		case isValue && overValues && s.isDate(text) && s.evidence(s.first+1, column).Allows(infer.Numbers):
+		case isValue && overValues && s.isDate(text) && s.evidence(s.first+1, column).Allows(infer.Numbers): // dates over numbers
 			return true
 		case isValue && (overValues || alone) && !s.isYearOverOthers(column):
 			likeData = true
