@@ -73,6 +73,8 @@ var generated = []udf.Function{
 
 // general has the same functions behind values that weft gen can't see through, so
 // they run as they would in a package with no generated file.
+//
+//nolint:gocritic // a named function would be recognised, and get its generated loop
 var general = []udf.Function{
 	udf.Func2("mul_add", opaque(func(a, b float64) float64 { return mulAdd(a, b) })),
 	udf.Func4("haversine", opaque(func(a, b, c, d float64) float64 { return haversine(a, b, c, d) })),

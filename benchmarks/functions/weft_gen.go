@@ -18,7 +18,7 @@ var weftLoopsText string
 var weftFileCodeText string
 
 func init() {
-	weftFileCode := genrt.Unchanged("code.go", weftFileCodeText, "cb3c531eaaffb0f20a73b1bd6254bdab162201841a438bf3ab02b32aee7428e2")
+	weftFileCode := genrt.Unchanged("code.go", weftFileCodeText, "1b55eec8ab8edf3dfb442423c48a47747fc14c3512af469d2a84c19eb1be1aaf")
 	genrt.Scalar(genrt.Loops{
 		Code:   genrt.Func(mulAdd),
 		Params: []genrt.Form{genrt.Plain[float64](), genrt.Plain[float64]()},
@@ -79,13 +79,13 @@ func init() {
 }
 
 // These run through the general loops:
-//   - "mul_add" (code.go:77): its function is a value that is known only at run time
-//   - "haversine" (code.go:78): its function is a value that is known only at run time
-//   - "url_host" (code.go:79): its function is a value that is known only at run time
-//   - "to_int" (code.go:80): its function is a value that is known only at run time
-//   - "add_points" (code.go:81): its function is a value that is known only at run time
-//   - "average" (code.go:82): its aggregator's type is known only at run time
-//   - "commas" (code.go:83): its function is a value that is known only at run time
+//   - "mul_add" (code.go:79): its function is a value that is known only at run time
+//   - "haversine" (code.go:80): its function is a value that is known only at run time
+//   - "url_host" (code.go:81): its function is a value that is known only at run time
+//   - "to_int" (code.go:82): its function is a value that is known only at run time
+//   - "add_points" (code.go:83): its function is a value that is known only at run time
+//   - "average" (code.go:84): its aggregator's type is known only at run time
+//   - "commas" (code.go:85): its function is a value that is known only at run time
 
 // --- weftMulAddDense ---
 
