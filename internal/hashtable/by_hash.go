@@ -1,6 +1,9 @@
 package hashtable
 
-import "github.com/weft/weft/internal/vec"
+import (
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
 
 // byHash takes any keys. It groups rows by their 64-bit hashes, then checks them
 // against the stored keys a column at a time.
@@ -38,7 +41,8 @@ func (s *byHash) adopt(g *Grouper, a *vec.Arena) {
 func verify[K uint64 | wide](g *Grouper, a *vec.Arena, t *table[K], keys []*vec.Vector, prints []K, hashes []uint32, groups []int32) {
 	differs := vec.Alloc[bool](a, len(groups))
 	for i, stored := range g.Keys().Cols {
-		markDifferent(differs, vec.Flatten(a, keys[i]), vec.Take(a, stored, groups))
+		vec.Warm(a, stored, groups)
+		markDifferent(a, differs, keys[i], vec.Take(a, stored, groups))
 	}
 	if !vec.Any(differs) {
 		return
@@ -69,9 +73,12 @@ func search[K uint64 | wide](g *Grouper, t *table[K], keys []*vec.Vector, row in
 	return -1
 }
 
-// markDifferent marks at least the rows in which two flat vectors differ.
-func markDifferent(differs []bool, x, y *vec.Vector) {
-	switch x.Layout() {
+// markDifferent marks at least the rows in which two vectors differ.
+func markDifferent(a *vec.Arena, differs []bool, x, y *vec.Vector) {
+	if x.Encoding() == vec.Dictionary && y.Encoding() == vec.Dictionary && x.Base() == y.Base() {
+		x, y = vec.Of(a, types.IntType, x.Codes(), x.Nulls), vec.Of(a, types.IntType, y.Codes(), y.Nulls)
+	}
+	switch x, y = vec.Flatten(a, x), vec.Flatten(a, y); x.Layout() {
 	case vec.Int32:
 		markUnequal[int32](differs, x, y)
 	case vec.Int64:

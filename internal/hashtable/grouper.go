@@ -35,11 +35,27 @@ func NewGrouper(keys []types.Type) *Grouper {
 	return g
 }
 
-// NewHashGrouper returns an empty grouper for [Grouper.AssignHashed], with room for some groups.
-func NewHashGrouper(keys []types.Type, groups int) *Grouper {
-	s := new(byHash)
-	s.table.reserve(groups)
-	return &Grouper{keys: vec.NewChunkBuilder(keys), strategy: s}
+// NewHashGrouper returns an empty grouper for [Grouper.AssignHashed].
+func NewHashGrouper(keys []types.Type) *Grouper {
+	return &Grouper{keys: vec.NewChunkBuilder(keys), strategy: new(byHash)}
+}
+
+// Reset empties a grouper from [NewHashGrouper] and keeps its memory, so that the next keys
+// find it in cache. The vectors of [Grouper.Keys] must no longer be in use; their strings may be.
+func (g *Grouper) Reset() {
+	t := &g.strategy.(*byHash).table
+	clear(t.slots)
+	t.used, g.keys.Len = 0, 0
+	for _, col := range g.keys.Cols {
+		if v := col.Vector(); v.Layout() < vec.String || v.Encoding() == vec.Dictionary {
+			col.Recycle()
+		} else {
+			rows, bytes := v.Len, int(v.Size())-8*v.Len
+			if col.Reset(); v.Layout() == vec.String {
+				col.Grow(rows+rows/16, bytes+bytes/16)
+			}
+		}
+	}
 }
 
 // Len returns the number of groups.
@@ -82,7 +98,7 @@ func (g *Grouper) store(a *vec.Arena, keys []*vec.Vector, fresh []int32) {
 		if len(fresh) < key.Len {
 			key = vec.Take(a, key, fresh)
 		}
-		g.keys.Cols[i].Append(a, vec.Flatten(a, key))
+		g.keys.Cols[i].Append(a, key)
 	}
 	g.keys.Len += len(fresh)
 }

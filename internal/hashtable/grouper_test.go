@@ -85,7 +85,7 @@ func TestGroupsAreThoseOfAMap(t *testing.T) {
 func TestKeysWithOneHashStayApart(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	rows := vec.Chunk{Len: 300, Cols: []*vec.Vector{drifting(r, 300), drifting(r, 300)}}
-	g := hashtable.NewHashGrouper([]types.Type{rows.Cols[0].Type, rows.Cols[1].Type}, 1)
+	g := hashtable.NewHashGrouper([]types.Type{rows.Cols[0].Type, rows.Cols[1].Type})
 	check(t, r, g, rows, func(a *vec.Arena, keys []*vec.Vector) []int32 {
 		hashes := vec.Hash(a, keys[0].Len, keys...)
 		for i := range hashes {

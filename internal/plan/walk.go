@@ -9,11 +9,12 @@ func same[T any](x T) T { return x }
 
 // MapInputs returns n with each input replaced by f's result: n itself if none changed.
 func MapInputs(n Operator, f func(Operator) Operator) Operator {
-	changed := false
-	if out := n.rebuild(noting(f, &changed), same); changed {
-		return out
+	before := Inputs(n)
+	after := each(before, f)
+	if slices.Equal(before, after) {
+		return n
 	}
-	return n
+	return n.rebuild(func(Operator) (next Operator) { next, after = after[0], after[1:]; return next }, same)
 }
 
 // MapExprs returns n with each of its own expressions replaced by f's result: n
@@ -35,9 +36,35 @@ func noting[T comparable](f func(T) T, changed *bool) func(T) T {
 }
 
 // Inputs returns n's inputs, left to right.
-func Inputs(n Operator) (inputs []Operator) {
-	n.rebuild(func(in Operator) Operator { inputs = append(inputs, in); return in }, same)
-	return inputs
+func Inputs(n Operator) []Operator {
+	var input Operator
+	switch n := n.(type) {
+	case *Join:
+		return []Operator{n.Left, n.Right}
+	case *Union:
+		return slices.Clip(n.Inputs)
+	case *Filter:
+		input = n.Input
+	case *Project:
+		input = n.Input
+	case *Expand:
+		input = n.Input
+	case *Aggregate:
+		input = n.Input
+	case *Window:
+		input = n.Input
+	case *Generate:
+		input = n.Input
+	case *GenerateByKey:
+		input = n.Input
+	case *Sort:
+		input = n.Input
+	case *Limit:
+		input = n.Input
+	default:
+		return nil
+	}
+	return []Operator{input}
 }
 
 // Exprs returns n's own expressions.

@@ -59,7 +59,7 @@ func (s *pullScanner) Next(context.Context) (plan.Partition, error) {
 	if !ok || err != nil {
 		return nil, err
 	}
-	part := tablePartition{&segment{runs: []run{{chunk, 0, chunk.Len}}}, s.fields}
+	part := tablePartition{segment: &segment{runs: []run{{chunk, 0, chunk.Len}}}, fields: s.fields}
 	return struct{ plan.Partition }{part}, nil // bounds would cost as much as they save
 }
 

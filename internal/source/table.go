@@ -20,6 +20,7 @@ type Table struct {
 
 	segments func() []*segment
 	distinct sync.Map // field → int64
+	unions   sync.Map // field → *union
 }
 
 // NewTable returns a table of the rows of some chunks, in order.
@@ -71,7 +72,13 @@ func (t *Table) Describe(context.Context, int) (*plan.Description, error) {
 
 // Open implements [plan.Source].
 func (t *Table) Open(_ context.Context, fields []int) (plan.Scanner, error) {
-	return &tableScanner{left: t.segments(), fields: fields}, nil
+	unions := make([]*union, len(fields))
+	for i, field := range fields {
+		if len(t.Chunks) > 1 {
+			unions[i] = remember(&t.unions, field, t.unite)
+		}
+	}
+	return &tableScanner{left: t.segments(), fields: fields, unions: unions}, nil
 }
 
 func remember[T any](cache *sync.Map, field int, compute func(int) T) T {
@@ -85,6 +92,7 @@ func remember[T any](cache *sync.Map, field int, compute func(int) T) T {
 type tableScanner struct {
 	left   []*segment
 	fields []int
+	unions []*union
 }
 
 func (s *tableScanner) Remaining() int { return len(s.left) }
@@ -94,7 +102,7 @@ func (s *tableScanner) Next(context.Context) (plan.Partition, error) {
 	if len(s.left) == 0 {
 		return nil, nil
 	}
-	part := tablePartition{s.left[0], s.fields}
+	part := tablePartition{s.left[0], s.fields, s.unions}
 	s.left = s.left[1:]
 	return part, nil
 }
@@ -102,6 +110,7 @@ func (s *tableScanner) Next(context.Context) (plan.Partition, error) {
 type tablePartition struct {
 	*segment
 	fields []int
+	unions []*union
 }
 
 func (p tablePartition) Range(i int) function.Range {
@@ -109,14 +118,17 @@ func (p tablePartition) Range(i int) function.Range {
 }
 
 func (p tablePartition) Read(_ context.Context, a *vec.Arena, emit func(*vec.Batch) error) error {
-	cols := a.Vectors(len(p.fields))
+	cols, recoded, places := a.Vectors(len(p.fields)), a.Vectors(len(p.fields)), vec.Scratch[int](a, len(p.fields))
 	for _, r := range p.runs {
 		for i, field := range p.fields {
-			cols[i] = r.chunk.Cols[field]
+			cols[i], places[i] = r.chunk.Cols[field], i
 		}
 		for lo := r.lo; lo < r.hi; lo += vec.BatchRows {
-			scope := a.Open()
-			err := emit(vec.Chunk{Len: r.chunk.Len, Cols: cols}.Slice(a, lo, min(lo+vec.BatchRows, r.hi)))
+			scope, hi := a.Open(), min(lo+vec.BatchRows, r.hi)
+			for i, u := range p.unions {
+				recoded[i] = u.recode(a, cols[i], lo, hi)
+			}
+			err := emit(vec.Chunk{Len: r.chunk.Len, Cols: cols}.Slice(a, lo, hi).Assemble(places, recoded))
 			a.Release(scope)
 			if err != nil {
 				return err

@@ -80,6 +80,14 @@ func (b *Builder) Size() int64 {
 	return size
 }
 
+func (b *Builder) used() int64 {
+	size := int64(len(b.nulls) + len(b.data) + 8*len(b.ends) + 4*len(b.offsets) + 4*len(b.codes))
+	for _, child := range b.children {
+		size += child.used()
+	}
+	return size
+}
+
 // Grow makes room for more rows, and for the bytes of their strings.
 func (b *Builder) Grow(rows, textBytes int) {
 	switch {

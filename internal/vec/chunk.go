@@ -72,6 +72,14 @@ func (c *ChunkBuilder) Size() (size int64) {
 	return size
 }
 
+// Used returns the bytes that c's rows take, which is less than it holds after [ChunkBuilder.Recycle].
+func (c *ChunkBuilder) Used() (size int64) {
+	for _, col := range c.Cols {
+		size += col.used()
+	}
+	return size
+}
+
 // Chunk returns the rows so far. Later calls leave them as they are.
 func (c *ChunkBuilder) Chunk() Chunk {
 	chunk := Chunk{Len: c.Len, Cols: make([]*Vector, len(c.Cols))}

@@ -3,6 +3,9 @@ package vec
 import (
 	"math"
 	"math/bits"
+	"runtime"
+	"sync"
+	"weak"
 
 	"github.com/zeebo/xxh3"
 
@@ -29,9 +32,35 @@ func Hash(a *Arena, n int, cols ...*Vector) []uint64 {
 	hashes := Alloc[uint64](a, n)
 	defer a.Release(a.Open())
 	for _, v := range cols {
-		hashInto(a, hashes, Flatten(a, v))
+		if v.encoding == Dictionary && v.layout == String && !v.HasNulls() && v.base.Len <= mostHashedEntries {
+			words := entryHashes(v.base)
+			for i, code := range v.Codes() {
+				hashes[i] = Mix(hashes[i], words[code])
+			}
+		} else {
+			hashInto(a, hashes, Flatten(a, v))
+		}
 	}
 	return hashes
+}
+
+const mostHashedEntries = 1 << 20
+
+// hashedEntries holds the hashes of each dictionary's strings for as long as it lives.
+var hashedEntries sync.Map // weak.Pointer[Vector] → []uint64
+
+func entryHashes(entries *Vector) []uint64 {
+	key := weak.Make(entries)
+	if words, ok := hashedEntries.Load(key); ok {
+		return words.([]uint64)
+	}
+	words := make([]uint64, entries.Len)
+	for i := range words {
+		words[i] = xxh3.HashString(At[string](entries, i))
+	}
+	hashedEntries.Store(key, words)
+	runtime.AddCleanup(entries, func(key weak.Pointer[Vector]) { hashedEntries.Delete(key) }, key)
+	return words
 }
 
 func hashInto(a *Arena, hashes []uint64, v *Vector) {

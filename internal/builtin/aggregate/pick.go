@@ -69,7 +69,9 @@ type picking struct {
 }
 
 func (p *picking) Resize(groups int) error {
-	p.leaders = resized(p.leaders, groups)
+	if p.leaders = resized(p.leaders, groups); groups == 0 && p.rows.Len > 0 {
+		p.rows.Finish()
+	}
 	return nil
 }
 

@@ -32,6 +32,12 @@ func (s summing) bind(req *function.Request) (*function.Bound, error) {
 	switch kind := t.Kind(); {
 	case kind.IsInteger() && s.average:
 		result = types.DoubleType
+	case kind == types.KindTinyInt && !s.try:
+		return sumNarrow[int8](t), nil
+	case kind == types.KindSmallInt && !s.try:
+		return sumNarrow[int16](t), nil
+	case kind == types.KindInt && !s.try:
+		return sumNarrow[int32](t), nil
 	case kind.IsInteger():
 		result = types.BigIntType
 	case kind == types.KindDecimal && s.average:

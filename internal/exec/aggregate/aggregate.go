@@ -95,7 +95,7 @@ func (g *grouping) add(w *pipeline.Worker, lane int, b *vec.Batch) (err error) {
 		return g.unfolded[lane].add(w, b)
 	}
 	if s.table == nil {
-		if s.table, err = g.newTable(0); err != nil {
+		if s.table, err = g.newTable(false); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func (g *grouping) hasUnfolded() bool {
 }
 
 // foldsPoorly reports whether a table that has outgrown the cache still gains a group
-// from nearly every row. It judges each time the table doubles.
+// from most rows. It judges each time the table doubles.
 func (s *share) foldsPoorly() bool {
 	const cachedGroups = 1 << 17
 	groups, rows := s.table.len()-s.judgedGroups, s.table.rows-s.judgedRows
@@ -121,7 +121,7 @@ func (s *share) foldsPoorly() bool {
 		return false
 	}
 	s.judgedGroups, s.judgedRows = s.table.len(), s.table.rows
-	return s.judgedGroups > cachedGroups*3/2 && groups*10 > rows*9
+	return groups*10 > rows*6
 }
 
 func (g *grouping) shares() []*share { return slices.Collect(g.workers.All()) }

@@ -17,7 +17,7 @@ func (g *grouping) finish(out pipeline.Consumer) error {
 		return nil
 	case len(shares) == 0:
 		return g.query.Produce(1, out, func(w *pipeline.Worker, _ int) error {
-			t, err := g.newTable(0)
+			t, err := g.newTable(false)
 			if err != nil {
 				return err
 			}
@@ -93,11 +93,19 @@ type finale struct {
 	*grouping
 	tables   []dividedTable
 	unfolded []*unfolded
+	reused   *pipeline.Local[*table]
 	out      pipeline.Consumer
 }
 
 func (g *grouping) finishByPartition(shares []*share, out pipeline.Consumer) error {
-	f := &finale{grouping: g, tables: make([]dividedTable, len(shares)), out: out}
+	f := &finale{grouping: g, tables: make([]dividedTable, len(shares)), out: out, reused: pipeline.NewLocal[*table](g.query, nil)}
+	defer func() {
+		for t := range f.reused.All() {
+			if *t != nil {
+				(*t).reserved.Release()
+			}
+		}
+	}()
 	if g.hasUnfolded() {
 		f.unfolded = g.unfolded
 	}
@@ -121,20 +129,24 @@ func (g *grouping) finishByPartition(shares []*share, out pipeline.Consumer) err
 }
 
 // group halves a slice whose groups turn out to be too many for memory.
-func (f *finale) group(w *pipeline.Worker, s slice) error {
-	const mostBits, bytesPerSlot = 32, 64
-	allowance := spill.Allowance(f.query) / int64(f.query.Workers)
-	expected := int64(f.expectedGroups(w.Arena, s))
-	if expected == 0 {
+func (f *finale) group(w *pipeline.Worker, s slice) (err error) {
+	const mostBits = 32
+	if f.isEmpty(w.Arena, s) {
 		return nil
 	}
-	t, err := f.newTable(int(min(expected, 1+allowance/4/bytesPerSlot)))
+	// Partitions are alike, so the table that a worker had for the last one is the right size.
+	reused := f.reused.Get(w)
+	if *reused == nil {
+		*reused, err = f.newTable(true)
+	} else {
+		err = (*reused).reset()
+	}
 	if err != nil {
 		return err
 	}
-	defer t.reserved.Release()
-	if s.bits < mostBits {
-		t.allowance = allowance
+	t := *reused
+	if t.allowance = 0; s.bits < mostBits {
+		t.allowance = spill.Allowance(f.query) / int64(f.query.Workers)
 	}
 	if err = f.fill(w, t, s); err == nil {
 		return t.emit(w, f.out, 0, t.len())
@@ -142,7 +154,7 @@ func (f *finale) group(w *pipeline.Worker, s slice) error {
 		return err
 	}
 	t.reserved.Release()
-	t.grouper, t.states = nil, nil
+	*reused = nil
 	if err := f.group(w, slice{s.prefix << 1, s.bits + 1}); err != nil {
 		return err
 	}
@@ -164,17 +176,8 @@ func (f *finale) fill(w *pipeline.Worker, t *table, s slice) error {
 	return nil
 }
 
-// expectedGroups guesses at half of the unfolded rows, or the groups of the largest
-// table. It is 0 only if the partition is empty.
-func (f *finale) expectedGroups(a *vec.Arena, s slice) (most int) {
+func (f *finale) isEmpty(a *vec.Arena, s slice) bool {
 	defer a.Release(a.Open())
-	for _, d := range f.tables {
-		most = max(most, len(d.of(a, s)))
-	}
-	for _, u := range f.unfolded {
-		if rows := u.buckets().Part(s.partition()).Rows; rows > 0 {
-			most = max(most, 1+rows>>(1+s.bits-partitionBits))
-		}
-	}
-	return most
+	return !slices.ContainsFunc(f.tables, func(d dividedTable) bool { return len(d.of(a, s)) > 0 }) &&
+		!slices.ContainsFunc(f.unfolded, func(u *unfolded) bool { return u.buckets().Part(s.partition()).Rows > 0 })
 }

@@ -12,7 +12,7 @@ import (
 
 // The top bits of a key's hash pick its partition. Tables use the bottom ones.
 const (
-	partitionBits = 6
+	partitionBits = 7
 	partitions    = 1 << partitionBits
 )
 

@@ -28,12 +28,11 @@ type table struct {
 	finishing sync.Mutex
 }
 
-// newTable returns an empty table. If it is told how many groups to expect, it must
-// be given the hashes of their keys.
-func (g *grouping) newTable(hashedGroups int) (*table, error) {
+// newTable returns an empty table. A hashed one must be given the hashes of its keys.
+func (g *grouping) newTable(hashed bool) (*table, error) {
 	t := &table{grouping: g, reserved: g.query.Memory.NewReservation(owner)}
-	if hashedGroups > 0 {
-		t.grouper = hashtable.NewHashGrouper(g.keys, hashedGroups)
+	if hashed {
+		t.grouper = hashtable.NewHashGrouper(g.keys)
 	} else if len(g.keys) > 0 {
 		t.grouper = hashtable.NewGrouper(g.keys)
 	}
@@ -45,6 +44,12 @@ func (g *grouping) newTable(hashedGroups int) (*table, error) {
 		t.states = append(t.states, state)
 	}
 	return t, t.resize()
+}
+
+// reset empties a hashed table.
+func (t *table) reset() error {
+	t.grouper.Reset()
+	return t.resize()
 }
 
 func (t *table) len() int {

@@ -105,12 +105,8 @@ func (b *Buckets) Add(w *pipeline.Worker, rows *vec.Batch, routes []int32) error
 	if err := wr.held.Resize(wr.pending.Size() + int64(cap(wr.encoded))); err != nil {
 		return err
 	}
-	// Half a batch to a bucket makes reading cheap, if memory allows that many.
-	bytes := int64(0)
-	for _, v := range wr.pending.Chunk().Cols {
-		bytes += v.Size()
-	}
-	if wr.pending.Len < len(b.buckets)*b.query.BatchRows/2 && bytes < min(Allowance(b.query)/int64(16*b.query.Workers), 32<<20) {
+	// A quarter of a batch to a bucket makes reading cheap, if memory allows that many.
+	if wr.pending.Len < len(b.buckets)*b.query.BatchRows/4 && wr.pending.Used() < min(Allowance(b.query)/int64(16*b.query.Workers), 32<<20) {
 		return nil
 	}
 	return b.flush(w.Arena, wr)

@@ -1,0 +1,66 @@
+package source
+
+import (
+	"github.com/weft/weft/internal/hashtable"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// A union is one dictionary in place of the several that a column came with, such as one
+// from each row group of a file. Operators then learn what a code means once, and
+// can keep codes where they would otherwise copy strings.
+type union struct {
+	entries *vec.Vector
+	// codes has the new codes of each dictionary's entries, and of the rows of each flat chunk.
+	codes map[*vec.Vector][]int32
+}
+
+// unite returns nil unless most of a field's rows are coded, and not all in one dictionary.
+func (t *Table) unite(field int) *union {
+	u := &union{codes: map[*vec.Vector][]int32{}}
+	var parts []*vec.Vector
+	flatRows := 0
+	for _, chunk := range t.Chunks {
+		v := chunk.Cols[field]
+		if v.Encoding() == vec.Dictionary && v.Layout() == vec.String {
+			v = v.Base()
+		} else {
+			flatRows += v.Len
+		}
+		if u.codes[v] == nil {
+			parts, u.codes[v] = append(parts, v), []int32{}
+		}
+	}
+	if len(parts) < 2 || flatRows > t.Rows/4 {
+		return nil
+	}
+	var a vec.Arena
+	all := hashtable.NewGrouper([]types.Type{t.Schema[field].Type})
+	for _, part := range parts {
+		codes := make([]int32, 0, part.Len)
+		_ = vec.Chunk{Len: part.Len, Cols: []*vec.Vector{part}}.Each(&a, vec.BatchRows, func(b *vec.Batch) error {
+			// Entries are never NULL. Whatever lies under one will do, since its rows stay marked.
+			texts := vec.Of(&a, part.Type, vec.Values[string](vec.Flatten(&a, b.Col(0))), nil)
+			codes = append(codes, all.Assign(&a, []*vec.Vector{texts})...)
+			return nil
+		})
+		u.codes[part] = codes
+	}
+	u.entries = all.Keys().Cols[0]
+	return u
+}
+
+// recode returns rows lo up to hi of a chunk's column in the union's codes, or nil if there is no union.
+func (u *union) recode(a *vec.Arena, v *vec.Vector, lo, hi int) *vec.Vector {
+	if u == nil {
+		return nil
+	}
+	var nulls []bool
+	if v.Nulls != nil {
+		nulls = v.Nulls[lo:hi]
+	}
+	if v.Encoding() == vec.Dictionary {
+		return vec.NewDictionary(a, u.entries, vec.Pick(a, u.codes[v.Base()], v.Codes()[lo:hi]), nulls)
+	}
+	return vec.NewDictionary(a, u.entries, u.codes[v][lo:hi], nulls)
+}
