@@ -124,7 +124,7 @@ func (a *analyzer) page(n *plan.Page, in setting) *table {
 		if e == nil {
 			return absent
 		}
-		rows, ok := a.integer(e, in.over(nil, clause))
+		rows, ok := a.integer(e, in.over(input, clause))
 		if !ok || rows < 0 {
 			bind.Fail(n.Pos, "INVALID_LIMIT_LIKE_EXPRESSION", "%s needs a constant integer that is not negative, not %s", clause, a.quote(e))
 		}

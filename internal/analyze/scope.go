@@ -119,7 +119,12 @@ func (s *scope) names(qualified bool) (names []string) {
 // star returns the columns or struct fields that a star stands for.
 func (a *analyzer) star(star *plan.Star, s scope) []*output {
 	outputs := a.starTarget(star, s)
-	for _, id := range star.Except {
+	for i, id := range star.Except {
+		for _, earlier := range star.Except[:i] {
+			if n := min(len(id.Parts), len(earlier.Parts)); slices.Equal(id.Parts[:n], earlier.Parts[:n]) {
+				bind.Fail(id.Pos, "EXCEPT_OVERLAPPING_COLUMNS", "%s is left out twice", quoteName(lo.Ternary(len(id.Parts) > n, id, earlier).Parts...))
+			}
+		}
 		outputs = a.except(outputs, id, id.Parts)
 	}
 	return outputs

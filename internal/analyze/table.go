@@ -46,8 +46,11 @@ func (t *table) named(n *plan.Named) *table {
 	fields := t.visible()
 	if n.Columns != nil && len(n.Columns) != len(fields) {
 		condition := "ASSIGNMENT_ARITY_MISMATCH"
-		if _, ok := n.Input.(*plan.TableCall); ok {
+		switch n.Input.(type) {
+		case *plan.TableCall:
 			condition = "NUM_TABLE_VALUE_ALIASES_MISMATCH"
+		case *plan.Rows:
+			condition = "INVALID_INLINE_TABLE"
 		}
 		bind.Fail(n.Pos, condition, "%d names are given to a table of %d columns", len(n.Columns), len(fields))
 	}

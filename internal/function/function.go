@@ -48,6 +48,8 @@ type Function struct {
 	Volatile bool
 	// Ordered and NullTreatment say that WITHIN GROUP and IGNORE NULLS are accepted.
 	Ordered, NullTreatment bool
+	// HigherOrder says that an argument may be a lambda.
+	HigherOrder bool
 
 	Doc      string
 	Examples []Example
@@ -95,9 +97,9 @@ type Lambda struct {
 	Bind  func(params ...types.Type) (result types.Type, err error)
 }
 
-// Const returns the value of a constant argument as type t, or nil. It may be NULL.
+// Const returns the value of a constant argument that casts implicitly to t, or nil. It may be NULL.
 func (a Arg) Const(t types.Type) *vec.Vector {
-	if a.Fold == nil {
+	if _, ok := CastCost(a.Type, t); !ok || a.Fold == nil {
 		return nil
 	}
 	return a.Fold(t)

@@ -113,6 +113,10 @@ func mismatch(req *Request, candidates []*Function) error {
 	if slices.ContainsFunc(candidates, func(f *Function) bool { return f.takes(req) }) {
 		condition = "DATATYPE_MISMATCH"
 	}
+	if slices.ContainsFunc(req.Args, func(a Arg) bool { return a.Lambda != nil }) &&
+		!slices.ContainsFunc(candidates, func(f *Function) bool { return f.HigherOrder }) {
+		return fault.New("INVALID_LAMBDA_FUNCTION_CALL", "%s does not take a lambda", req.Name)
+	}
 	signatures := lo.Uniq(lo.Map(candidates, func(f *Function, _ int) string { return f.Signature() }))
 	return fault.New(condition, "no function fits %s; candidates: %s", req, strings.Join(signatures, ", "))
 }

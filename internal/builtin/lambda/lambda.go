@@ -13,7 +13,7 @@ import (
 
 // Functions returns the family.
 func Functions() []*function.Function {
-	return []*function.Function{
+	family := []*function.Function{
 		scalar.Describe("transform(array, lambda)", "Replaces each element by x -> value, or by (x, index) -> value.",
 			"transform(array(1, 2), x -> x * 10)", "[10, 20]").Raw(bindTransform),
 		scalar.Describe("filter(array, lambda)", "Keeps the elements that pass x -> test, or (x, index) -> test.",
@@ -37,6 +37,10 @@ func Functions() []*function.Function {
 		scalar.Describe("map_zip_with(map, map, lambda)", "Combines the values of each key of either map by (key, x, y) -> value.",
 			"map_zip_with(map('a', 1), map('a', 2), (k, x, y) -> x + y)", "{a -> 3}").Raw(bindZipMaps),
 	}
+	for _, f := range family {
+		f.HigherOrder = true
+	}
+	return family
 }
 
 // A body is a lambda that has been told the types of its parameters. Any other
