@@ -47,6 +47,10 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 	if params[0].Kind() == types.KindBinary {
 		result = types.BinaryType
 	}
+	if req.Distinct && len(req.OrderBy) > 0 && params[0].Stored() != result {
+		return nil, fault.New("INVALID_WITHIN_GROUP_EXPRESSION",
+			"%s(DISTINCT ...) can be ordered only by the text that it joins; cast the value to string in both places", req.Name)
+	}
 	params[0] = result
 	modes, kept, separator := []function.Mode{function.Strict}, []int{0}, ""
 	if len(params)-len(req.OrderBy) == 2 {
