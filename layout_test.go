@@ -103,6 +103,8 @@ func TestLightPackagesStayLight(t *testing.T) {
 		module + "/udf":     engine,
 		module + "/agg":     engine,
 		module + "/explode": engine,
+
+		module + "/sandbox/guest": slices.Concat(engine, edges),
 	}
 	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
 	list.Stderr = t.Output()

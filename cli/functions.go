@@ -15,12 +15,17 @@ import (
 type listedFunction struct{ Name, Kind, Description, Example string }
 
 func newFunctions(opts []frame.Option) *cobra.Command {
-	return &cobra.Command{
+	var plugins pluginFlags
+	cmd := &cobra.Command{
 		Use:   "functions [WORD]",
 		Short: "List the functions, or show examples of those with a word in their name",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			listing := frame.NewSession(opts...).ListFunctions().Drop("builtin")
+			loaded, err := plugins.load(cmd.Context(), nil)
+			if err != nil {
+				return err
+			}
+			listing := frame.NewSession(slices.Concat(opts, loaded)...).ListFunctions().Drop("builtin")
 			functions, err := frame.ToStructs[listedFunction](cmd.Context(), listing)
 			if err == nil && len(args) > 0 {
 				functions, err = matching(functions, args[0])
@@ -38,6 +43,8 @@ func newFunctions(opts []frame.Option) *cobra.Command {
 			return w.Flush()
 		},
 	}
+	plugins.register(cmd.Flags())
+	return cmd
 }
 
 func matching(functions []listedFunction, word string) ([]listedFunction, error) {

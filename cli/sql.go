@@ -23,6 +23,7 @@ type sqlFlags struct {
 	workers                               int
 	verbose                               bool
 	reading, writing                      fileFlags
+	plugins                               pluginFlags
 	rejects                               rejects
 }
 
@@ -62,6 +63,7 @@ A path's extension picks its format, and a path may be a folder or a glob. The f
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each query's rows, memory and time")
 	flags.StringArrayVar(&f.fileResources, "file-resource", nil, "offer `NAME=PATH` to functions as a file")
 	flags.StringArrayVar(&f.tableResources, "table-resource", nil, "offer `NAME=PATH` to functions as a table")
+	f.plugins.register(flags)
 	f.reading, f.writing = register(flags, append(slices.Clip(readFlags), f.rejects.flag())), register(flags, writeFlags)
 	return cmd
 }
@@ -73,15 +75,19 @@ func (f *sqlFlags) sessionOptions(cmd *cobra.Command) (opts []frame.Option, err 
 	if f.verbose {
 		opts = append(opts, frame.Logger(slog.New(slog.NewTextHandler(messages, nil))))
 	}
-	var bytes uint64
+	var bytes int64
 	if f.memoryLimit != "" {
-		bytes, err = humanize.ParseBytes(f.memoryLimit)
-		if err != nil || bytes > math.MaxInt64 {
-			return nil, fmt.Errorf("--memory-limit must be a size such as 256MiB, not %q", f.memoryLimit)
+		if bytes, err = parseSize("--memory-limit", f.memoryLimit); err != nil {
+			return nil, err
 		}
-		opts = append(opts, frame.MemoryLimit(int64(bytes)))
+		opts = append(opts, frame.MemoryLimit(bytes))
 	}
-	boundHeap(int64(bytes))
+	boundHeap(bytes)
+	plugins, err := f.plugins.load(cmd.Context(), slices.Concat(f.fileResources, f.tableResources))
+	if err != nil {
+		return nil, err
+	}
+	opts = append(opts, plugins...)
 	inputs, names, err := f.inputs()
 	for _, in := range inputs {
 		if in.table == nil {
@@ -95,6 +101,14 @@ func (f *sqlFlags) sessionOptions(cmd *cobra.Command) (opts []frame.Option, err 
 		opts = append(opts, in.table(in.name, read(cmd.Context(), in.path, reading)))
 	}
 	return opts, err
+}
+
+func parseSize(flag, text string) (int64, error) {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes > math.MaxInt64 {
+		return 0, fmt.Errorf("%s must be a size such as 256MiB, not %q", flag, text)
+	}
+	return int64(bytes), nil
 }
 
 // An input is the NAME=PATH of a table or a resource.

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	stdsql "database/sql"
 	"maps"
 	"slices"
@@ -21,6 +22,8 @@ type Session struct {
 	mu  sync.Mutex
 	env environment
 	err error // of the options
+
+	restricted bool // its SQL may only query
 }
 
 // NewSession returns a session. An error in the options is given by its every statement.
@@ -30,6 +33,23 @@ func NewSession(opts ...Option) *Session {
 		c.Pool = engine.NewPool(c.Workers, c.MemoryLimit)
 	}
 	return s
+}
+
+// Restrict returns a child session for SQL that you don't trust. It sees the built-in
+// functions and only the views, functions and resources in opts. It runs queries alone:
+// SET, CREATE and DROP are refused, as is EXPLAIN, which would show what a view hides.
+//
+//	child := s.Restrict(frame.View("orders", s.SQL("FROM orders WHERE customer = ?", id)))
+//
+// A view brings along the resources of its frame, which its own functions may need.
+// The child starts with s's settings, and its queries count towards s's Workers and
+// MemoryLimit. It costs no more than its options, so make one for each request if you like.
+func (s *Session) Restrict(opts ...Option) *Session {
+	child := &Session{restricted: true}
+	child.env.config = s.frame(nil).env.config
+	child.env.config.Files, child.env.config.Tables = nil, nil
+	child.err = cmp.Or(s.err, child.configure(opts, "Restrict"))
+	return child
 }
 
 func newSession(opts []Option, call string) *Session {
@@ -91,6 +111,9 @@ func (s *Session) SQL(query string, args ...any) *DataFrame {
 	statement, err := sql.Parse(query, parameters(args))
 	if err != nil {
 		return failed(err)
+	}
+	if _, isQuery := statement.(*sql.Query); s.restricted && !isQuery {
+		return failed(fault.New("INSUFFICIENT_PERMISSIONS", "a restricted session runs only queries"))
 	}
 	switch st := statement.(type) {
 	case *sql.Query:

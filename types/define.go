@@ -16,6 +16,9 @@ import (
 type definition struct {
 	name   string
 	stored func() Type // worked out at first use, when every package variable is set
+
+	foreign bool // see usertype.Foreign
+	printer any
 }
 
 // Define makes T a column type of the given name, stored as S. T may belong to
@@ -37,7 +40,7 @@ func define(name string, t reflect.Type, conversion *usertype.Conversion) Type {
 		stored, _ := mapping{t}.storedForm(d) // FromGo reports the error
 		return stored
 	})
-	d.Type = Type{&descriptor{id: lastID.Add(1), user: &definition{name, stored}}}
+	d.Type = Type{&descriptor{id: lastID.Add(1), user: &definition{name: name, stored: stored}}}
 	return usertype.Add(d).Type.(Type)
 }
 
@@ -45,7 +48,7 @@ func define(name string, t reflect.Type, conversion *usertype.Conversion) Type {
 func lookupUser(name string) (Type, bool) {
 	d := usertype.Named(name)
 	if d == nil {
-		return Type{}, false
+		return lookupForeign(name)
 	}
 	t, err := FromGo(d.Go)
 	return t, err == nil
@@ -57,12 +60,17 @@ var (
 	otherNames = strings.Fields("dec numeric char character varchar interval")
 )
 
+func isBuiltIn(name string) bool {
+	name = strings.ToLower(name)
+	return typesByName[name] != VoidType || slices.Contains(kindNames[:], name) || slices.Contains(otherNames, name)
+}
+
 func checkDefinition(d *usertype.Definition) error {
 	name := strings.ToLower(d.Name)
 	switch {
 	case !typeName.MatchString(name):
 		return fmt.Errorf("%v is defined as %q, but a type's name has only letters, digits and underscores", d.Go, d.Name)
-	case typesByName[name] != VoidType || slices.Contains(kindNames[:], name) || slices.Contains(otherNames, name):
+	case isBuiltIn(name):
 		return fmt.Errorf("%v is defined as %q, which is the name of a built-in type", d.Go, d.Name)
 	case d.Conversion == nil && d.Go.Kind() != reflect.Struct:
 		return fmt.Errorf("DefineStruct was given %v, which is not a struct", d.Go)

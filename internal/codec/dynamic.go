@@ -21,8 +21,8 @@ var dynamicTypes = [...]any{
 
 // dynamicType returns the Go type that a value of t has inside an interface.
 func dynamicType(t types.Type) reflect.Type {
-	switch {
-	case t.Name() != "":
+	switch _, foreign := usertype.Foreign(t); {
+	case t.Name() != "" && !foreign:
 		return usertype.Named(t.Name()).Go
 	case t.Kind() == types.KindTimestamp:
 		return timeType

@@ -128,9 +128,18 @@ func printerOf(t types.Type) printer {
 	return p
 }
 
+// A Printer appends the text of a row of a foreign type, if it can.
+type Printer func(dst []byte, v *vec.Vector, row int) ([]byte, bool)
+
 // appendUser fails if the type has no String method, or the value doesn't load. The
 // stored form is then the truest text there is.
 func appendUser(dst []byte, v *vec.Vector, row int) ([]byte, bool) {
+	if foreign, ok := usertype.Foreign(v.Type); ok {
+		if foreign == nil {
+			return nil, false
+		}
+		return foreign.(Printer)(dst, v, row)
+	}
 	p := printerOf(v.Type)
 	if p.step == nil {
 		return nil, false

@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"bytes"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/sandbox/internal/wire"
+)
+
+// A lane is an instance that holds aggregates' buffers, which outlast a batch.
+type lane struct {
+	sync.Mutex
+	*instance
+}
+
+// lanes deals an aggregate's accumulators out over an instance for each core. If its
+// buffers can't be serialised, they must meet in one instance, so all go to the first.
+type lanes struct {
+	mu    sync.Mutex
+	all   []*lane
+	dealt map[*binding]int
+}
+
+// An accumulator stands for one inside the guest.
+type accumulator struct {
+	*binding
+	pool   *pool
+	lane   *lane
+	handle int
+	groups int
+}
+
+func (b *binding) newAccumulator(q *function.Query) (function.Accumulator, error) {
+	p := b.plugin.poolOf(q)
+	l := &p.lanes
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	turn := l.dealt[b] % runtime.GOMAXPROCS(0)
+	for turn >= len(l.all) {
+		in, err := p.take(q.Ctx)
+		if err != nil {
+			return nil, b.blame("start", err)
+		}
+		l.all = append(l.all, &lane{instance: in})
+	}
+	chosen := l.all[turn]
+	chosen.Lock()
+	defer chosen.Unlock()
+	handle, portable, err := p.open(q.Ctx, chosen.instance, b)
+	if portable {
+		l.dealt[b]++
+	}
+	return &accumulator{binding: b, pool: p, lane: chosen, handle: handle}, err
+}
+
+func (acc *accumulator) call(op int, write func(*wire.Writer), read func(*wire.Reader)) error {
+	acc.lane.Lock()
+	defer acc.lane.Unlock()
+	request := acc.lane.request.Begin(op, acc.handle)
+	write(request)
+	return acc.pool.call(acc.pool.query.Ctx, acc.lane.instance, request, read)
+}
+
+func (acc *accumulator) Resize(groups int) error {
+	if groups == acc.groups {
+		return nil
+	}
+	acc.groups = groups
+	return acc.blame("NewBuffer", acc.call(wire.Resize, func(w *wire.Writer) { w.Int(groups) }, nil))
+}
+
+func (acc *accumulator) Update(in *function.Input, groups []int32) error {
+	groups = groups[:min(len(groups), in.Len)]
+	write := func(w *wire.Writer) { w.Ints(groups).Int(in.Len).Columns(in.Arena, in.Args...) }
+	return acc.blameBatch(in, acc.call(wire.Update, write, nil))
+}
+
+func (acc *accumulator) Merge(into []int32, other function.Accumulator, from []int32) error {
+	for batch := range slices.Chunk(into, vec.BatchRows) {
+		if err := acc.merge(batch, other.(*accumulator), from[:len(batch)]); err != nil {
+			return acc.blame("Merge", err)
+		}
+		from = from[len(batch):]
+	}
+	return nil
+}
+
+func (acc *accumulator) merge(into []int32, other *accumulator, from []int32) error {
+	if other.lane == acc.lane {
+		return acc.call(wire.Merge, func(w *wire.Writer) { w.Ints(into).Int(other.handle).Ints(from) }, nil)
+	}
+	var states []byte // which only another copy of the guest reads
+	err := other.call(wire.Export, func(w *wire.Writer) { w.Ints(from) }, func(r *wire.Reader) {
+		r.Number()
+		states = bytes.Clone(r.Raw(len(r.Data), 1))
+	})
+	if err != nil {
+		return err
+	}
+	return acc.call(wire.Import, func(w *wire.Writer) { w.Ints(into).Raw(states) }, nil)
+}
+
+func (acc *accumulator) Finish(a *vec.Arena, groups []int32) (result *vec.Vector, err error) {
+	err = acc.call(wire.Finish, func(w *wire.Writer) { w.Ints(groups) },
+		func(r *wire.Reader) { result = acc.readResult(r, a, len(groups)) })
+	return result, acc.blame("Terminate", err)
+}
+
+// Size is nothing, since the buffers come under the plugin's own limit.
+func (acc *accumulator) Size() int64 { return 0 }

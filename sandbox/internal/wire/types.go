@@ -1,0 +1,104 @@
+package wire
+
+import (
+	"github.com/weft/weft/types"
+)
+
+// A Resolver returns the type that a name and a stored form stand for.
+type Resolver func(name string, stored types.Type) (types.Type, error)
+
+// Known returns this program's type of that name and stored form, or else the stored form.
+func Known(name string, stored types.Type) types.Type {
+	if t, err := types.Parse(name); err == nil && t.Name() == name && t.Stored() == stored {
+		return t
+	}
+	return stored
+}
+
+// Type adds a type.
+func (w *Writer) Type(t types.Type) *Writer {
+	switch w.Text(t.Name()).Text(t.Kind().String()); t.Kind() {
+	case types.KindDecimal:
+		w.Int(t.Precision()).Int(t.Scale())
+	case types.KindYearMonthInterval, types.KindDayTimeInterval:
+		from, to := t.Units()
+		w.Int(int(from)).Int(int(to))
+	case types.KindArray:
+		w.Type(t.Elem())
+	case types.KindMap:
+		w.Type(t.Key()).Type(t.Elem())
+	case types.KindStruct:
+		w.Fields(t.Fields())
+	}
+	return w
+}
+
+// Fields adds the columns of a table or the members of a struct.
+func (w *Writer) Fields(fields types.Schema) *Writer {
+	return WriteList(w, fields, func(f types.Field) *Writer { return w.Text(f.Name).Flag(f.Nullable).Type(f.Type) })
+}
+
+// Type reads a type.
+func (r *Reader) Type() types.Type { return r.typeAt(0) }
+
+// Fields reads what [Writer.Fields] wrote.
+func (r *Reader) Fields() types.Schema { return r.fieldsAt(0) }
+
+func (r *Reader) fieldsAt(depth int) types.Schema {
+	return ReadList(r, func() types.Field {
+		return types.Field{Name: r.Text(), Nullable: r.Flag(), Type: r.typeAt(depth)}
+	})
+}
+
+func (r *Reader) typeAt(depth int) types.Type {
+	const deepest = 64
+	if depth > deepest {
+		r.Fail("a type is nested more than %d deep", deepest)
+	}
+	name, stored := r.Text(), r.stored(depth+1)
+	switch {
+	case name == "" || r.err != nil:
+		return stored
+	case r.Named == nil:
+		return Known(name, stored)
+	}
+	t, err := r.Named(name, stored)
+	if err != nil {
+		r.Fail("%w", err)
+	}
+	return t
+}
+
+var plainTypes = []types.Type{
+	types.VoidType, types.BooleanType, types.TinyIntType, types.SmallIntType, types.IntType, types.BigIntType,
+	types.FloatType, types.DoubleType, types.StringType, types.BinaryType, types.VariantType,
+	types.DateType, types.TimestampType, types.TimestampNTZType,
+}
+
+func (r *Reader) stored(depth int) types.Type {
+	kind := r.Text()
+	switch kind {
+	case "decimal":
+		if precision := r.Int(types.MaxPrecision); precision > 0 {
+			return types.DecimalType(precision, r.Int(precision))
+		}
+	case "year-month interval", "day-time interval":
+		from, to := types.IntervalUnit(r.Int(int(types.Second))), types.IntervalUnit(r.Int(int(types.Second)))
+		if months := kind[0] == 'y'; from <= to && months == (from <= types.Month) && months == (to <= types.Month) {
+			return types.IntervalType(from, to)
+		}
+	case "array":
+		return types.ArrayType(r.typeAt(depth))
+	case "map":
+		return types.MapType(r.typeAt(depth), r.typeAt(depth))
+	case "struct":
+		return types.StructType(r.fieldsAt(depth)...)
+	}
+	for _, t := range plainTypes {
+		if t.Kind().String() == kind {
+			return t
+		}
+	}
+	r.Fail("it has an impossible type of kind %.32q", kind)
+	return types.VoidType
+}

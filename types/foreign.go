@@ -1,0 +1,30 @@
+package types
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft/internal/usertype"
+)
+
+func init() {
+	usertype.NewForeign = func(name string, stored fmt.Stringer, printer any) (fmt.Stringer, error) {
+		if !typeName.MatchString(name) || isBuiltIn(name) {
+			return nil, fmt.Errorf("%.64q can't be the name of a type", name)
+		}
+		d := &definition{name: name, stored: func() Type { return stored.(Type) }, foreign: true, printer: printer}
+		return Type{&descriptor{id: lastID.Add(1), user: d}}, nil
+	}
+	usertype.Foreign = func(named fmt.Stringer) (any, bool) {
+		if t := named.(Type); t.Name() != "" {
+			return t.d.user.printer, t.d.user.foreign
+		}
+		return nil, false
+	}
+}
+
+func lookupForeign(name string) (Type, bool) {
+	found, _ := usertype.ForeignNames.Load(strings.ToLower(name))
+	t, ok := found.(Type)
+	return t, ok
+}
