@@ -18,12 +18,13 @@ import (
 	"github.com/weft/weft/benchmarks/measure"
 	"github.com/weft/weft/benchmarks/relational"
 	"github.com/weft/weft/benchmarks/report"
+	"github.com/weft/weft/benchmarks/sandboxed"
 )
 
 type suite func(context.Context, measure.Config) (*report.Table, error)
 
 func suites() map[string]suite {
-	all := map[string]suite{"functions": functions.Run, "scaling": relational.Scaling}
+	all := map[string]suite{"functions": functions.Run, "scaling": relational.Scaling, "sandbox": sandboxed.Run}
 	for _, s := range relational.Suites {
 		all[s.Name] = s.Run
 	}
