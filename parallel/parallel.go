@@ -1,4 +1,5 @@
-// Package parallel spreads numbered partitions of work over a few goroutines.
+// Package parallel spreads numbered partitions of work over a few goroutines, and runs
+// named jobs as a [Batch].
 //
 //	err := parallel.ForEach(ctx, 4, len(paths), func(ctx context.Context, i int) error {
 //		return convert(ctx, paths[i])

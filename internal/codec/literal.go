@@ -2,8 +2,10 @@ package codec
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/vec"
@@ -13,19 +15,34 @@ import (
 // AppendLiteral appends a row of v as SQL, for plans and messages. Numbers carry no
 // suffix for their type, and a user-defined type is written as its stored form.
 func AppendLiteral(dst []byte, v *vec.Vector, row int) []byte {
+	return literalWriter{math.MaxInt}.append(dst, v, row)
+}
+
+// A literalWriter gives up on the rest of a value once it has written enough bytes.
+type literalWriter struct{ enough int }
+
+func (w literalWriter) text(v *vec.Vector, row int) string {
+	s := vec.At[string](v, row)
+	return s[:min(len(s), w.enough)]
+}
+
+func (w literalWriter) append(dst []byte, v *vec.Vector, row int) []byte {
+	if len(dst) > w.enough {
+		return dst[:w.enough]
+	}
 	if v.IsNull(row) {
 		return append(dst, "NULL"...)
 	}
 	v, row = v.Resolve(row)
 	switch kind := v.Type.Kind(); kind {
 	case types.KindArray, types.KindMap, types.KindStruct:
-		return append(appendParts(fmt.Appendf(dst, "%v(", kind), v, row, ", ", AppendLiteral), ')')
+		return append(appendParts(fmt.Appendf(dst, "%v(", kind), v, row, ", ", w.append), ')')
 	case types.KindString:
-		return appendQuoted(dst, vec.At[string](v, row))
+		return appendQuoted(dst, w.text(v, row))
 	case types.KindBinary:
-		return fmt.Appendf(dst, "X'%X'", vec.At[string](v, row))
+		return fmt.Appendf(dst, "X'%X'", w.text(v, row))
 	case types.KindVariant:
-		return append(appendQuoted(append(dst, "parse_json("...), vec.At[string](v, row)), ')')
+		return append(appendQuoted(append(dst, "parse_json("...), w.text(v, row)), ')')
 	case types.KindDate, types.KindTimestamp, types.KindTimestampNTZ:
 		return fmt.Appendf(dst, "%s '%s'", strings.ToUpper(kind.String()), appendScalar(nil, v, row))
 	}
@@ -50,5 +67,6 @@ func appendQuoted(dst []byte, s string) []byte {
 
 // Excerpt returns a row of v as SQL, shortened when it is long.
 func Excerpt(v *vec.Vector, row int) string {
-	return fault.Shorten(string(AppendLiteral(nil, v, row)), 100)
+	const characters = 100
+	return fault.Shorten(string(literalWriter{(characters + 1) * utf8.UTFMax}.append(nil, v, row)), characters)
 }

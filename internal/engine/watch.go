@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/parallel"
 )
 
@@ -90,9 +91,16 @@ func (r *run) reportDuring(f func() error) (err error) {
 	return recovering(ctx, f)
 }
 
-// recovering turns f's panic into an error.
+// recovering turns f's panic into an error. Code that can't return one refuses a value that
+// is past a limit by panicking with the refusal.
 func recovering(ctx context.Context, f func() error) error {
-	return parallel.Workers(ctx, 1, func(context.Context, int) error { return f() })
+	err := parallel.Workers(ctx, 1, func(context.Context, int) error { return f() })
+	if panicked, ok := err.(*parallel.PanicError); ok { //nolint:errorlint // one that is wrapped is a user's
+		if refusal, ok := panicked.Value.(*fault.Error); ok {
+			return refusal
+		}
+	}
+	return err
 }
 
 // A Scope is the batch job that queries belong to.

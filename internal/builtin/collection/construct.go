@@ -134,9 +134,10 @@ func bindRepeat(r *function.Request) (*function.Bound, error) {
 	t := types.ArrayType(r.Args[0].Type)
 	return factory.WithModes(factory.Bound(t, 0, func(in *function.Input) (*vec.Vector, error) {
 		values, counts := in.Args[0], vec.Values[int32](in.Args[1])
-		tally := limit.Tally{Function: "array_repeat"}
+		tally, text := limit.Tally{Function: "array_repeat"}, limit.Tally{Function: "array_repeat"}
 		for row, count := range counts {
-			if err := tally.Elements(int64(max(count, 0)) * max(countLeaves(values, row, row+1), 1)); err != nil {
+			leaves, bytes := limit.Measure(values, row, row+1)
+			if err := cmp.Or(tally.Elements(int64(max(count, 0))*leaves), text.Bytes(int64(max(count, 0))*bytes)); err != nil {
 				return nil, err
 			}
 		}
@@ -149,19 +150,6 @@ func bindRepeat(r *function.Request) (*function.Bound, error) {
 		}
 		return p.List(t, nil, values), nil
 	}, t.Elem(), types.IntType), function.Nullable, function.Strict), nil
-}
-
-// countLeaves counts the values that a copy of some rows would hold, at any depth.
-func countLeaves(v *vec.Vector, from, to int) int64 {
-	var inner int64
-	start, end := from, to
-	if v.Layout() == vec.List {
-		start, end = int(v.Offsets()[from]), int(v.Offsets()[to])
-	}
-	for _, child := range v.Children() {
-		inner += countLeaves(child, start, end)
-	}
-	return max(inner, int64(to-from))
 }
 
 func bindZip(r *function.Request) (*function.Bound, error) {

@@ -4,6 +4,7 @@ package lambda
 
 import (
 	"github.com/weft/weft/internal/builtin/factory"
+	"github.com/weft/weft/internal/builtin/limit"
 	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
@@ -79,6 +80,9 @@ func (b body) run(in *function.Input, rows []int32, params ...*vec.Vector) (*vec
 		return vec.AllNull(in.Arena, b.result, 0), nil
 	}
 	out, err := in.Lazy[b.arg](rows, params[:b.arity]...)
+	if err == nil {
+		err = limit.Batch("a lambda", out)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,10 @@
 // a request for gigabytes is refused before any memory is taken.
 package limit
 
-import "github.com/weft/weft/internal/fault"
+import (
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/vec"
+)
 
 // The limits on one value.
 const (
@@ -41,4 +44,50 @@ func (t *Tally) admit(n, most int64, condition, unit string) error {
 			t.Function, t.total, unit, valuesPerBatch*most)
 	}
 	return nil
+}
+
+// Measure counts what a copy of some rows would hold, at any depth: its values, and the
+// bytes of its strings, which until then may be views of the same few.
+func Measure(v *vec.Vector, from, to int) (values, bytes int64) {
+	switch nested := v.Layout() >= vec.List; {
+	case from == to || !nested && v.Layout() != vec.String:
+	case v.Encoding() == vec.Constant && to-from > 1:
+		values, bytes = Measure(v, from, from+1)
+		return values * int64(to-from), bytes * int64(to-from)
+	case !nested:
+		for row := from; row < to; row++ {
+			if !v.IsNull(row) {
+				bytes += int64(len(vec.At[string](v, row)))
+			}
+		}
+	case v.Encoding() != vec.Flat:
+		for row := from; row < to; row++ {
+			if !v.IsNull(row) {
+				base, at := v.Resolve(row)
+				n, size := Measure(base, at, at+1)
+				values, bytes = values+n, bytes+size
+			}
+		}
+	default:
+		start, end := from, to
+		if v.Layout() == vec.List {
+			start, end = int(v.Offsets()[from]), int(v.Offsets()[to])
+		}
+		for _, child := range v.Children() {
+			n, size := Measure(child, start, end)
+			values, bytes = values+n, bytes+size
+		}
+	}
+	return max(values, int64(to-from)), bytes
+}
+
+// Batch admits all that a function makes for one batch, where that is not yet divided into values.
+func Batch(function string, v *vec.Vector) error {
+	values, bytes := Measure(v, 0, v.Len)
+	t := Tally{Function: function, total: values}
+	if err := t.Elements(0); err != nil {
+		return err
+	}
+	t.total = bytes
+	return t.Bytes(0)
 }
