@@ -2,13 +2,18 @@ package frame_test
 
 import (
 	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/expr"
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/udf"
 )
 
 func text(s string) frame.Option { return frame.FromReader(strings.NewReader(s)) }
@@ -47,4 +52,33 @@ func TestLargeQueriesWithinTheLimits(t *testing.T) {
 	wide := frame.ReadCSV("t", text(list(10_000, "c%d")+"\n"+list(10_000, "%d")))
 	sqltest.Want(t, wide.Distinct().Select("c9999"), "9999")
 	sqltest.Want(t, frame.SQL("SELECT count(*) FROM range(2000) WHERE id IN ("+list(100_000, "%d0")+")"), "200")
+}
+
+func liveBytes() int64 {
+	runtime.GC()
+	runtime.GC() // the second empties the pools of free buffers
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestFileToFileKeepsToTheLimit(t *testing.T) {
+	const limit, rows = 8 << 20, 300_000 // the table is about three times the limit
+	for _, extension := range []string{".parquet", ".csv", ".jsonl"} {
+		in, out := filepath.Join(t.TempDir(), "in"+extension), filepath.Join(t.TempDir(), "out"+extension)
+		must(t, frame.SQL(fmt.Sprintf("SELECT id, lpad(string(id), 64, '-') AS s FROM range(%d)", rows)).Write(t.Context(), in))
+		var grown []int64
+		before := liveBytes()
+		probe := udf.Func2("probe", func(id int64, s string) string {
+			if id%(rows/5) == rows/10 {
+				grown = append(grown, liveBytes()-before)
+			}
+			return strings.Clone(s)
+		})
+		df := frame.Read(in).Filter(expr.Parse("id % 10 <> 1")).WithColumn(udf.Apply(probe, "id", "s").As("s"))
+		must(t, df.Write(t.Context(), out, frame.MemoryLimit(limit), frame.Workers(1)))
+		if len(grown) != 5 || slices.Max(grown) > limit {
+			t.Errorf("%s: the heap grew by %v", extension, grown)
+		}
+	}
 }
