@@ -15,37 +15,57 @@ import (
 )
 
 // AppendText appends a row of v, in any encoding and form, as CAST(value AS STRING)
-// writes it. A NULL, which has such text only inside a nested value, is "null".
-func AppendText(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, false) }
+// writes it. A NULL, which has such text only inside a nested value, is "null". Where
+// a user-defined type's code fails, the stored form is written.
+func AppendText(dst []byte, v *vec.Vector, row int) []byte {
+	return new(textWriter).append(dst, v, row)
+}
+
+// TryAppendText is [AppendText] for a query, which a failure of user code must end.
+func TryAppendText(dst []byte, v *vec.Vector, row int) ([]byte, error) {
+	var w textWriter
+	dst = w.append(dst, v, row)
+	return dst, w.err
+}
 
 // AppendDisplay is [AppendText] as a table shows values: NULL in capitals, and
 // binary in hexadecimal.
-func AppendDisplay(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, true) }
+func AppendDisplay(dst []byte, v *vec.Vector, row int) []byte {
+	return (&textWriter{display: true}).append(dst, v, row)
+}
 
-func appendText(dst []byte, v *vec.Vector, row int, display bool) []byte {
+type textWriter struct {
+	display bool
+	err     error // the first failure of user code
+}
+
+func (w *textWriter) append(dst []byte, v *vec.Vector, row int) []byte {
 	switch {
-	case v.IsNull(row) && display:
+	case v.IsNull(row) && w.display:
 		return append(dst, "NULL"...)
 	case v.IsNull(row):
 		return append(dst, "null"...)
 	}
 	v, row = v.Resolve(row)
 	if v.Type.Name() != "" {
-		if text, ok := appendUser(dst, v, row); ok {
+		text, ok, err := appendUser(dst, v, row)
+		if ok {
 			return text
 		}
+		if err != nil && w.err == nil {
+			w.err = fmt.Errorf("printing the %v stored as %s: %w", v.Type, Excerpt(v, row), err)
+		}
 	}
-	each := func(dst []byte, v *vec.Vector, row int) []byte { return appendText(dst, v, row, display) }
 	switch kind := v.Type.Kind(); {
 	case usertype.IsTrimmed(v.Type):
 		return append(appendParts(append(dst, '['), v, row, "", appendTrimmed), ']')
 	case kind == types.KindArray:
-		return append(appendParts(append(dst, '['), v, row, "", each), ']')
+		return append(appendParts(append(dst, '['), v, row, "", w.append), ']')
 	case kind == types.KindMap:
-		return append(appendParts(append(dst, '{'), v, row, " -> ", each), '}')
+		return append(appendParts(append(dst, '{'), v, row, " -> ", w.append), '}')
 	case kind == types.KindStruct:
-		return append(appendParts(append(dst, '{'), v, row, ", ", each), '}')
-	case kind == types.KindBinary && display:
+		return append(appendParts(append(dst, '{'), v, row, ", ", w.append), '}')
+	case kind == types.KindBinary && w.display:
 		return fmt.Appendf(dst, "[% X]", vec.At[string](v, row))
 	}
 	return appendScalar(dst, v, row)
@@ -131,26 +151,25 @@ func printerOf(t types.Type) printer {
 // A Printer appends the text of a row of a foreign type, if it can.
 type Printer func(dst []byte, v *vec.Vector, row int) ([]byte, bool)
 
-// appendUser fails if the type has no String method, or the value doesn't load. The
-// stored form is then the truest text there is.
-func appendUser(dst []byte, v *vec.Vector, row int) ([]byte, bool) {
-	if foreign, ok := usertype.Foreign(v.Type); ok {
-		if foreign == nil {
-			return nil, false
+// appendUser writes a value through its type's String method, if it has one.
+func appendUser(dst []byte, v *vec.Vector, row int) (text []byte, ok bool, err error) {
+	if foreign, isForeign := usertype.Foreign(v.Type); isForeign {
+		if foreign != nil {
+			text, ok = foreign.(Printer)(dst, v, row)
 		}
-		return foreign.(Printer)(dst, v, row)
+		return text, ok, nil
 	}
 	p := printerOf(v.Type)
 	if p.step == nil {
-		return nil, false
+		return nil, false, nil
 	}
 	value := reflect.New(p.goType)
-	if p.step(nil, one(value.UnsafePointer(), p.goType.Size()), vec.Slice(nil, v, row, row+1), nil) != nil {
-		return nil, false
+	if failure := p.step(nil, one(value.UnsafePointer(), p.goType.Size()), vec.Slice(nil, v, row, row+1), nil); failure != nil {
+		return nil, false, failure
 	}
 	if p.goType.Kind() == reflect.Pointer {
 		value = value.Elem()
 	}
-	// Through fmt, which writes a panic in the method as text.
-	return fmt.Append(dst, struct{ fmt.Stringer }{value.Interface().(fmt.Stringer)}), true
+	defer usertype.Recover(&err)
+	return append(dst, value.Interface().(fmt.Stringer).String()...), true, nil
 }

@@ -16,11 +16,11 @@ type textSink struct {
 	started     bool
 	pieceBytes  int
 	compression *compression
-	appendRows  func(dst []byte, b *vec.Batch) []byte
+	appendRows  func(dst []byte, b *vec.Batch) ([]byte, error)
 }
 
 // NewTextSink returns the sink of a format of text. Workers call appendRows at once.
-func NewTextSink(w io.Writer, header []byte, o *Options, appendRows func(dst []byte, b *vec.Batch) []byte) (plan.Sink, error) {
+func NewTextSink(w io.Writer, header []byte, o *Options, appendRows func(dst []byte, b *vec.Batch) ([]byte, error)) (plan.Sink, error) {
 	c, err := compressionNamed(o.Compression)
 	if err != nil {
 		return nil, err
@@ -52,8 +52,8 @@ func (e *textEncoder) Add(b *vec.Batch) (full bool, err error) {
 	if e.text == nil {
 		e.text = newBuffer()
 	}
-	e.text = e.sink.appendRows(e.text, b)
-	return len(e.text) >= e.sink.pieceBytes, nil
+	e.text, err = e.sink.appendRows(e.text, b)
+	return len(e.text) >= e.sink.pieceBytes, err
 }
 
 func (e *textEncoder) Flush() (plan.Piece, error) {

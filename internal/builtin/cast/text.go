@@ -24,7 +24,8 @@ func toString(from types.Type) scalar.Op {
 	}
 	op := scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		return scalar.Each(c, types.StringType, func(row int) (string, error) {
-			return c.Arena.Seal(codec.AppendText(c.Arena.Text(scalar.TextRoom), args[0], row)), nil
+			text, err := codec.TryAppendText(c.Arena.Text(scalar.TextRoom), args[0], row)
+			return c.Arena.Seal(text), scalar.AsFatal(err)
 		})
 	}, types.StringType, from)
 	op.Fallible = runsUserCode(from)

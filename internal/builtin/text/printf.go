@@ -113,7 +113,11 @@ func (d *directive) append(dst []byte, n *numeral, v *vec.Vector, row int) ([]by
 	case d.verb == 'b':
 		dst = d.cut(strconv.AppendBool(dst, !v.IsNull(row) && (kind != types.KindBoolean || vec.At[bool](v, row))), start)
 	case v.IsNull(row), d.verb == 's' && !whole:
-		dst = d.cut(codec.AppendText(dst, v, row), start)
+		text, err := codec.TryAppendText(dst, v, row)
+		if err != nil {
+			return nil, scalar.AsFatal(err)
+		}
+		dst = d.cut(text, start)
 	case d.verb == 's':
 		dst = d.cut(strconv.AppendInt(dst, v.IntAt(row), 10), start)
 	case d.verb == 'c' && whole:

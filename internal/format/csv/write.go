@@ -43,11 +43,11 @@ func newSink(out io.Writer, schema types.Schema, o *format.Options) (plan.Sink, 
 	return format.NewTextSink(out, header, o, w.appendRows)
 }
 
-func (w *writer) appendRows(dst []byte, b *vec.Batch) []byte {
+func (w *writer) appendRows(dst []byte, b *vec.Batch) (_ []byte, err error) {
 	appenders := make([]func([]byte, int) []byte, b.Width())
 	columns := b.Cols()
 	for i, v := range columns {
-		appenders[i] = w.appender(vec.Flatten(b.Arena(), v))
+		appenders[i] = w.appender(vec.Flatten(b.Arena(), v), &err)
 	}
 	for row := range b.Len {
 		for i, appendField := range appenders {
@@ -60,11 +60,12 @@ func (w *writer) appendRows(dst []byte, b *vec.Batch) []byte {
 			dst[len(dst)-1] = '\n'
 		}
 	}
-	return dst
+	return dst, err
 }
 
-// appender chooses, once for a batch, how a column's values are written.
-func (w *writer) appender(v *vec.Vector) func(dst []byte, row int) []byte {
+// appender chooses, once for a batch, how a column's values are written. It leaves the
+// first failure of user code in failure.
+func (w *writer) appender(v *vec.Vector, failure *error) func(dst []byte, row int) []byte {
 	switch v.Type {
 	case types.StringType:
 		values := vec.Values[string](v)
@@ -81,7 +82,9 @@ func (w *writer) appender(v *vec.Vector) func(dst []byte, row int) []byte {
 	}
 	var text []byte
 	return func(dst []byte, row int) []byte {
-		text = codec.AppendText(text[:0], v, row)
+		if *failure == nil {
+			text, *failure = codec.TryAppendText(text[:0], v, row)
+		}
 		return w.appendText(dst, vec.StringOf(text))
 	}
 }

@@ -203,7 +203,7 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (plan.Sink, er
 		keys[i], seen[f.Name] = append(jsontext.AppendString(nil, f.Name), ':'), true
 	}
 	var encoder jsontext.Encoder
-	return format.NewTextSink(w, nil, o, func(dst []byte, b *vec.Batch) []byte {
+	return format.NewTextSink(w, nil, o, func(dst []byte, b *vec.Batch) ([]byte, error) {
 		columns := b.Cols()
 		for row := range b.Len {
 			dst = append(dst, '{')
@@ -215,6 +215,6 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (plan.Sink, er
 			}
 			dst = append(dst, '}', '\n')
 		}
-		return dst
+		return dst, nil
 	})
 }
