@@ -112,7 +112,7 @@ func (d *directive) append(dst []byte, n *numeral, v *vec.Vector, row int) ([]by
 		dst = append(dst, '%')
 	case d.verb == 'b':
 		dst = d.cut(strconv.AppendBool(dst, !v.IsNull(row) && (kind != types.KindBoolean || vec.At[bool](v, row))), start)
-	case v.IsNull(row), d.verb == 's' && !whole:
+	case v.IsNull(row), d.verb == 's' && (!whole || v.Type.Name() != ""):
 		text, err := codec.TryAppendText(dst, v, row)
 		if err != nil {
 			return nil, scalar.AsFatal(err)
