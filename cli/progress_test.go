@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ func screen(text string) string {
 		var shown []rune
 		for part := range strings.SplitSeq(line, "\r") {
 			over := []rune(part)
-			shown = append(over, shown[min(len(over), len(shown)):]...)
+			shown = slices.Concat(over, shown[min(len(over), len(shown)):])
 		}
 		lines = append(lines, strings.Join(strings.Fields(string(shown)), " "))
 	}
