@@ -20,7 +20,7 @@ type generator struct {
 
 // generate writes a table to a folder of its suite, unless it is there.
 func generate(ctx context.Context, folder, name string, rows int, columns func(generator) []*column.Column, categories ...string) (table, error) {
-	t := table{name, filepath.Join(folder, name+".parquet"), categories}
+	t := table{Name: name, Path: filepath.Join(folder, name+".parquet"), Categories: categories}
 	if _, err := os.Stat(t.Path); err == nil {
 		return t, nil
 	}

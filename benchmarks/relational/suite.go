@@ -33,12 +33,14 @@ var Suites = []Suite{
 	{"untidy", []string{weft, duckDB}, prepareUntidy},
 	{"tpch", []string{weft, duckDB}, prepareTPCH},
 	{"files", []string{weft, duckDB, polars}, prepareFiles},
+	{"limited", []string{weft, duckDB}, prepareLimited},
 }
 
 // A table is a Parquet file that each engine holds in memory.
 type table struct {
 	Name, Path string
 	Categories []string // columns that the peers hold as enums, their best form
+	OnDisk     bool     // it is not loaded, and the engine is held to memoryLimit
 }
 
 // A workload is a query whose result is materialised, or the reading or writing of a file.
@@ -63,8 +65,12 @@ type timings struct {
 // Without peers it only logs weft's times, and returns no table.
 func (s Suite) Run(ctx context.Context, o measure.Config) (*report.Table, error) {
 	all, peaks, err := s.time(ctx, o)
-	if err != nil || !o.Peers {
+	if err != nil {
 		return nil, err
+	}
+	if !o.Peers {
+		fmt.Fprintf(o.Log, "peak memory: %d MiB\n", peaks[0]>>20)
+		return nil, nil
 	}
 	t := &report.Table{Suite: s.Name, Columns: s.engines}
 	for _, m := range all {

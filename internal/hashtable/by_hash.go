@@ -41,7 +41,6 @@ func (s *byHash) adopt(g *Grouper, a *vec.Arena) {
 func verify[K uint64 | wide](g *Grouper, a *vec.Arena, t *table[K], keys []*vec.Vector, prints []K, hashes []uint32, groups []int32) {
 	differs := vec.Alloc[bool](a, len(groups))
 	for i, stored := range g.Keys().Cols {
-		vec.Warm(a, stored, groups)
 		markDifferent(a, differs, keys[i], vec.Take(a, stored, groups))
 	}
 	if !vec.Any(differs) {

@@ -2,11 +2,11 @@ package plan
 
 type (
 	inputFunc = func(Operator) Operator
-	exprFunc  = func(Expr) Expr
+	exprFunc  = func(Expr) Expr // nil leaves the expressions as they are
 )
 
 func (n Scan) rebuild(_ inputFunc, expr exprFunc) Operator {
-	n.Hints = each(n.Hints, expr)
+	n.Hints = eachPart(n.Hints, expr, expr)
 	return &n
 }
 
@@ -18,7 +18,7 @@ func (n Values) rebuild(_ inputFunc, expr exprFunc) Operator {
 func (n Shared) rebuild(inputFunc, exprFunc) Operator { return &n }
 
 func (n Filter) rebuild(input inputFunc, expr exprFunc) Operator {
-	n.Input, n.Cond = input(n.Input), expr(n.Cond)
+	n.Input, n.Cond = input(n.Input), optional(n.Cond, expr)
 	return &n
 }
 
@@ -38,18 +38,18 @@ func (n Aggregate) rebuild(input inputFunc, expr exprFunc) Operator {
 }
 
 func (n Window) rebuild(input inputFunc, expr exprFunc) Operator {
-	n.Input, n.PartitionBy = input(n.Input), each(n.PartitionBy, expr)
+	n.Input, n.PartitionBy = input(n.Input), eachPart(n.PartitionBy, expr, expr)
 	n.OrderBy, n.Measures = rebuildKeys(n.OrderBy, expr), rebuildMeasures(n.Measures, expr)
 	return &n
 }
 
 func (n Generate) rebuild(input inputFunc, expr exprFunc) Operator {
-	n.Input, n.Args = input(n.Input), each(n.Args, expr)
+	n.Input, n.Args = input(n.Input), eachPart(n.Args, expr, expr)
 	return &n
 }
 
 func (n GenerateByKey) rebuild(input inputFunc, expr exprFunc) Operator {
-	n.Input, n.Args = input(n.Input), each(n.Args, expr)
+	n.Input, n.Args = input(n.Input), eachPart(n.Args, expr, expr)
 	n.Keys, n.OrderBy = rebuildItems(n.Keys, expr), rebuildKeys(n.OrderBy, expr)
 	return &n
 }
@@ -86,27 +86,35 @@ func each[T, U any](s []T, f func(T) U) []U {
 	return out
 }
 
+// eachPart applies f, which applies expr to the expressions inside one element.
+func eachPart[T any](s []T, expr exprFunc, f func(T) T) []T {
+	if expr == nil {
+		return s
+	}
+	return each(s, f)
+}
+
 func optional(e Expr, expr exprFunc) Expr {
-	if e == nil {
-		return nil
+	if e == nil || expr == nil {
+		return e
 	}
 	return expr(e)
 }
 
 func rebuildRows(rows [][]Expr, expr exprFunc) [][]Expr {
-	return each(rows, func(row []Expr) []Expr { return each(row, expr) })
+	return eachPart(rows, expr, func(row []Expr) []Expr { return each(row, expr) })
 }
 
 func rebuildItems(items []Item, expr exprFunc) []Item {
-	return each(items, func(item Item) Item { return Item{item.Column, expr(item.Expr)} })
+	return eachPart(items, expr, func(item Item) Item { return Item{item.Column, expr(item.Expr)} })
 }
 
 func rebuildKeys(keys []SortKey, expr exprFunc) []SortKey {
-	return each(keys, func(key SortKey) SortKey { return SortKey{expr(key.Expr), key.Direction} })
+	return eachPart(keys, expr, func(key SortKey) SortKey { return SortKey{expr(key.Expr), key.Direction} })
 }
 
 func rebuildMeasures(measures []Measure, expr exprFunc) []Measure {
-	return each(measures, func(m Measure) Measure {
+	return eachPart(measures, expr, func(m Measure) Measure {
 		m.Filter, m.Args = optional(m.Filter, expr), each(m.Args, expr)
 		if m.Frame != nil {
 			frame := *m.Frame

@@ -9,12 +9,14 @@ func same[T any](x T) T { return x }
 
 // MapInputs returns n with each input replaced by f's result: n itself if none changed.
 func MapInputs(n Operator, f func(Operator) Operator) Operator {
-	before := Inputs(n)
-	after := each(before, f)
-	if slices.Equal(before, after) {
+	after, changed := Inputs(n), false
+	for i, input := range after {
+		after[i] = noting(f, &changed)(input)
+	}
+	if !changed {
 		return n
 	}
-	return n.rebuild(func(Operator) (next Operator) { next, after = after[0], after[1:]; return next }, same)
+	return n.rebuild(func(Operator) (next Operator) { next, after = after[0], after[1:]; return next }, nil)
 }
 
 // MapExprs returns n with each of its own expressions replaced by f's result: n
@@ -42,7 +44,7 @@ func Inputs(n Operator) []Operator {
 	case *Join:
 		return []Operator{n.Left, n.Right}
 	case *Union:
-		return slices.Clip(n.Inputs)
+		return slices.Clone(n.Inputs)
 	case *Filter:
 		input = n.Input
 	case *Project:

@@ -35,6 +35,7 @@ func lex(source *string) (tokens []token, err error) {
 		return nil, fault.New(limitExceeded, "SQL text may be %d MiB long at most", maxLength>>20)
 	}
 	var open []int
+	tokens = make([]token, 0, min(len(*source)/3+1, 1024))
 	for offset := 0; ; {
 		t, err := scan(source, offset)
 		if err != nil {

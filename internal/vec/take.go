@@ -97,6 +97,7 @@ func Take(a *Arena, v *Vector, rows []int32) *Vector {
 	case v.encoding == Dictionary:
 		return NewDictionary(a, v.base, Pick(a, v.Codes(), rows), nulls)
 	case v.encoding == packed:
+		warm(a, v, rows)
 		var strings []string
 		out, strings = NewUnset[string](a, v.Type, len(rows))
 		text, offsets := v.packedText(), v.packedOffsets()

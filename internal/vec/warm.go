@@ -2,11 +2,11 @@ package vec
 
 import "runtime"
 
-// Warm brings some rows of a large vector of stored strings into the cache. Whatever reads
+// warm brings some rows of a large vector of stored strings into the cache. Whatever reads
 // strings waits for each in turn, but loops as short as these have many misses under way.
-func Warm(a *Arena, v *Vector, rows []int32) {
+func warm(a *Arena, v *Vector, rows []int32) {
 	const cachedBytes = 1 << 20
-	if v.encoding != packed || len(v.packedText()) < cachedBytes {
+	if len(v.packedText()) < cachedBytes || len(rows) > 4*BatchRows {
 		return
 	}
 	text, offsets := v.packedText(), v.packedOffsets()

@@ -26,8 +26,10 @@ type external struct {
 }
 
 const (
-	fanOutBits = 6
-	mostDepth  = 4
+	firstFanOut, laterFanOut = 128, 16
+	mostDepth                = 5
+	// salt keeps a bucket's keys from sharing the bits that place them in its hash table.
+	salt = 0x510e527fade682d1
 )
 
 func newExternal(q *pipeline.Query, n *plan.Join, out pipeline.Consumer) *external {
@@ -47,7 +49,7 @@ func (e *external) fits(bytes int64, rows int) bool {
 }
 
 func (e *external) divide(sides [2]pipeline.Stream, depth int) error {
-	count := lo.Ternary(len(e.keys[0]) == 0, 1, 1<<fanOutBits)
+	count := lo.If(len(e.keys[0]) == 0, 1).ElseIf(depth == 0, firstFanOut).Else(laterFanOut)
 	var buckets [2]*spill.Buckets
 	var totals [2]int
 	for i, input := range []plan.Operator{e.node.Left, e.node.Right} {
@@ -89,7 +91,7 @@ func (e *external) router(columns []plan.Column, keys []plan.Expr, count, depth 
 		}
 		routes := vec.Scratch[int32](w.Arena, b.Len)
 		for i, hash := range vec.Hash(w.Arena, b.Len, values.Cols()...) {
-			routes[i] = int32(vec.Mix(hash, uint64(depth))>>(64-fanOutBits)) & int32(count-1)
+			routes[i] = int32(vec.Mix(vec.Mix(hash, salt), uint64(depth))>>56) & int32(count-1)
 		}
 		return routes, nil
 	}

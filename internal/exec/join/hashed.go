@@ -136,7 +136,6 @@ func (t *hashed) check(a *vec.Arena, keys *vec.Batch, words []uint64, leaders []
 		candidates, present = vec.Pick(a, leaders, found), keys.Take(found)
 	}
 	for k, stored := range t.keys {
-		vec.Warm(a, stored, candidates)
 		sortkey.MarkUnequal(a, differ, present.Col(k), vec.Take(a, stored, candidates))
 	}
 	if vec.Any(differ) {

@@ -1,0 +1,28 @@
+package relational
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/weft/weft/frame"
+)
+
+const memoryLimit = 256 << 20
+
+// prepareLimited makes a file that is eight times the memory limit at full size: 25 million
+// rows of two integers and a 64-byte string that doesn't compress, with 12 million values.
+func prepareLimited(ctx context.Context, folder string, rows int) (_ []table, _ []workload, err error) {
+	rows = rows * 5 / 2
+	t := table{Name: "t", Path: filepath.Join(folder, "limited.parquet"), OnDisk: true}
+	if _, missing := os.Stat(t.Path); missing != nil {
+		err = frame.SQL(fmt.Sprintf("SELECT id, xxhash64(id) AS n, sha2(string(id * 7919 %% %d), 256) AS s FROM range(%d)", rows*12/25, rows)).
+			WriteParquet(ctx, t.Path)
+	}
+	return []table{t}, []workload{
+		{Name: "group by the string", SQL: "SELECT count(*) AS groups, sum(k * last)::BIGINT AS total, max(s) AS s FROM (SELECT s, count(*) AS k, max(id) AS last FROM t GROUP BY s) g"},
+		{Name: "self-join on the string", SQL: "SELECT count(*) AS pairs, sum(abs(a.id - b.id))::BIGINT AS total FROM t a JOIN t b ON a.s = b.s"},
+		{Name: "row_number over all", SQL: "SELECT max(r) AS last, sum(r * (id % 100))::BIGINT AS total FROM (SELECT id, row_number() OVER (ORDER BY s, n) AS r FROM t) w"},
+	}, err
+}
