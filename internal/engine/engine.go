@@ -70,7 +70,7 @@ func (j Job) Run(ctx context.Context, newSink NewSink) error {
 			if err := exec.Run(&r.Query, root, sink.NewEncoder); err != nil {
 				return err
 			}
-			if err := cmp.Or(r.Query.Functions.Close(), ctx.Err()); err != nil {
+			if err := cmp.Or(r.Functions.Close(), ctx.Err()); err != nil {
 				return err
 			}
 			err = sink.Commit()

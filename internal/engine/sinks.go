@@ -69,7 +69,7 @@ func (j Job) Stream(ctx context.Context, start func(types.Schema) error, emit fu
 	}()
 	defer func() { // even if emit panics, no goroutine outlives the call
 		cancel()
-		for range calls { //nolint:revive // draining
+		for range calls { // until the query has ended
 		}
 	}()
 	for call := range calls {
