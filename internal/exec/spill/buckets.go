@@ -105,11 +105,21 @@ func (b *Buckets) Add(w *pipeline.Worker, rows *vec.Batch, routes []int32) error
 	if err := wr.held.Resize(wr.pending.Size() + int64(cap(wr.encoded))); err != nil {
 		return err
 	}
-	// A quarter of a batch to a bucket makes reading cheap, if memory allows that many.
-	if wr.pending.Len < len(b.buckets)*b.query.BatchRows/4 && wr.pending.Used() < min(Allowance(b.query)/int64(16*b.query.Workers), 32<<20) {
+	if !b.isFull(wr.pending) {
 		return nil
 	}
 	return b.flush(w.Arena, wr)
+}
+
+// isFull makes pieces large enough for a disk to read quickly. Where they may stay in
+// memory, it is better that the pending rows stay in cache.
+func (b *Buckets) isFull(pending *vec.ChunkBuilder) bool {
+	const mostBytes = 16 << 20
+	bytes := min(Allowance(b.query)/int64(4*b.query.Workers), mostBytes)
+	if b.MayHold || b.query.ForceSpill {
+		return pending.Len >= len(b.buckets)*b.query.BatchRows/4 || pending.Used() >= bytes/2
+	}
+	return pending.Used() >= bytes || pending.Len >= mostBytes/8
 }
 
 func (b *Buckets) flush(a *vec.Arena, wr *writer) error {

@@ -83,7 +83,9 @@ func (p Part) load(pc *piece) (vec.Chunk, error) {
 // Stream is a [pipeline.Stream] of p's rows, in order.
 func (p Part) Stream(out pipeline.Consumer) error {
 	q := p.from.query
-	parts := p.Split(func(_ int64, rows int) bool { return rows <= 32*q.BatchRows })
+	// A partition's end flushes the buckets that it is divided into, so long ones make larger pieces.
+	most := max(32*q.BatchRows, p.Rows/(16*q.Workers))
+	parts := p.Split(func(_ int64, rows int) bool { return rows <= most })
 	return q.Produce(len(parts), out, func(w *pipeline.Worker, i int) error {
 		return parts[i].Each(w, func(b *vec.Batch) error { return w.Emit(out, b) })
 	})
