@@ -29,16 +29,17 @@ func TestSortAgreesWithModel(t *testing.T) {
 	})
 }
 
-func TestHeldRowsCountAgainstTheBudget(t *testing.T) {
-	s := frame.NewSession(frame.MemoryLimit(1 << 20))
+func TestRowsThatCannotSpillCountAgainstTheBudget(t *testing.T) {
+	s := frame.NewSession(frame.MemoryLimit(4 << 20))
 	for owner, query := range map[string]string{
-		"sort":   "SELECT id FROM range(1000000) ORDER BY -id",
-		"join":   "SELECT count(*) FROM range(1000000) JOIN range(1000000) USING (id)",
-		"window": "SELECT rank() OVER (ORDER BY -id) FROM range(1000000)",
+		"collected result": "SELECT id FROM range(1000000)",
+		"GROUP BY":         "SELECT median(id) FROM range(1000000)",
+		"window":           "SELECT max(m) FROM (SELECT lag(id) OVER (ORDER BY -id) AS m FROM range(1000000))",
 	} {
 		if _, err := s.SQL(query).Collect(t.Context()); !errors.Is(err, memory.ErrExhausted) || !strings.Contains(err.Error(), owner) {
 			t.Errorf("%s: got %v, want a refusal that names the %s", query, err, owner)
 		}
 	}
+	trial{T: t}.expect(s, "SELECT count(*) FROM range(1000000) JOIN range(1000000) USING (id)", []string{"1000000"}, true)
 	trial{T: t}.expect(s, "SELECT id FROM range(1000000) ORDER BY -id LIMIT 2", []string{"999999", "999998"}, true)
 }

@@ -186,14 +186,23 @@ func (b *Builder) appendStrings(strings []string, nulls []bool) {
 	for _, s := range strings {
 		size += len(s)
 	}
-	data, ends := grow(b.data, size), grow(b.ends, len(strings))
+	at, first := len(b.data), len(b.ends)
+	data, ends := grow(b.data, size)[:at+size], grow(b.ends, len(strings))[:first+len(strings)]
+	added := ends[first:][:len(strings)]
 	for i, s := range strings {
-		if nulls == nil || !nulls[i] {
-			data = append(data, s...)
+		switch n, from := len(s), BytesOf(s); {
+		case nulls != nil && nulls[i]:
+			at -= n
+		case n >= 8 && n <= 24: // three words that overlap cost less than a call
+			to := data[at : at+n]
+			*(*[8]byte)(to), *(*[8]byte)(to[n/2-4:]), *(*[8]byte)(to[n-8:]) = [8]byte(from), [8]byte(from[n/2-4:]), [8]byte(from[n-8:])
+		default:
+			copy(data[at:], s)
 		}
-		ends = append(ends, len(data))
+		at += len(s)
+		added[i] = at
 	}
-	b.data, b.ends = data, ends
+	b.data, b.ends = data[:at], ends
 }
 
 func (b *Builder) dropDictionary() {
