@@ -61,7 +61,7 @@ func concatNested(a *Arena, t types.Type, n int, parts []*Vector) *Vector {
 	}
 	if out.layout == List {
 		offsetOf(out.children[0].Len)
-		offsets := append(Scratch[int32](a, n+1)[:0], 0)
+		offsets := Alloc[int32](a, n+1)[:1]
 		for _, part := range parts {
 			base := offsets[len(offsets)-1]
 			for _, end := range part.Offsets()[1:] {

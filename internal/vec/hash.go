@@ -67,7 +67,7 @@ func hashInto(a *Arena, hashes []uint64, v *Vector) {
 	const nullWord = 0x6a09e667f3bcc908
 	var before []uint64
 	if v.HasNulls() {
-		before = append(Scratch[uint64](a, v.Len)[:0], hashes...)
+		before = Clone(a, hashes)
 	}
 	switch v.layout {
 	case Bool, Int8:

@@ -95,6 +95,13 @@ func Pick[T Value](a *Arena, src []T, rows []int32) []T {
 	return dst
 }
 
+// Clone returns a copy of s.
+func Clone[T Value](a *Arena, s []T) []T {
+	dst := Scratch[T](a, len(s))
+	copy(dst, s)
+	return dst
+}
+
 // Fill sets every element of s to value.
 func Fill[T any](s []T, value T) {
 	if len(s) == 0 {

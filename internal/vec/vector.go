@@ -147,7 +147,7 @@ func (v *Vector) Base() *Vector { return v.base }
 func (v *Vector) DistinctCodes(a *Arena) []int32 {
 	codes := v.Codes()
 	if v.HasNulls() {
-		codes = append(Scratch[int32](a, v.Len)[:0], codes...)
+		codes = Clone(a, codes)
 		for _, row := range Where(a, v.Nulls, true) {
 			codes[row] = int32(v.base.Len)
 		}

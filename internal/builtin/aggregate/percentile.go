@@ -273,7 +273,7 @@ func bindApproximate(req *function.Request) (*function.Bound, error) {
 			}
 			scope := a.Open()
 			keys := asDoubles(a, vec.Take(a, held[0], rows))
-			shuffled := append(vec.Scratch[float64](a, len(keys))[:0], keys...)
+			shuffled := vec.Clone(a, keys)
 			for f, fraction := range q.fractions {
 				key := selectNth(shuffled, int(rank(fraction, int64(len(keys)))))
 				chosen[g*len(q.fractions)+f] = rows[slices.IndexFunc(keys, func(k float64) bool { return vec.CompareFloat(k, key) == 0 })]
