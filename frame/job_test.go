@@ -35,7 +35,7 @@ func crowded() (frame.Option, *atomic.Int64) {
 }
 
 func TestFiftyGoroutinesShareASession(t *testing.T) {
-	const workers, limit = 3, 16 << 20 // each query would hold megabytes if it were alone
+	const workers, limit = 3, 8 << 20 // each query would hold megabytes if it were alone
 	busy, most := crowded()
 	s := frame.NewSession(frame.Workers(workers), frame.MemoryLimit(limit), busy)
 	s.CreateView("t", s.SQL("SELECT busy(id) AS id, lpad(string(id * 7919 % 10000), 64, '-') AS s FROM range(20000)"))

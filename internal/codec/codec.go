@@ -30,7 +30,12 @@ func Lend[T any](s []T) Values {
 }
 
 // As returns the slice. T must be the Go type that the values were made for.
-func As[T any](v Values) []T { return unsafe.Slice((*T)(v.p), v.n) }
+func As[T any](v Values) []T {
+	if v.n == 0 { // there may be no room for a T where v points
+		return []T{}
+	}
+	return unsafe.Slice((*T)(v.p), v.n)
+}
 
 // Slice returns values lo up to hi, of which there must be at least one.
 func (v Values) Slice(lo, hi int) Values {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"maps"
 	"runtime"
@@ -112,18 +113,28 @@ func setCount(count *int64, value string, most int64) (expected string) {
 type Pool struct {
 	slots  *semaphore.Weighted
 	memory *memory.Pool
+	seats  *semaphore.Weighted // bounds the queries that run at once, so each has room to spill in
 }
 
 // NewPool returns a pool. A limit of 0 leaves that to each query.
 func NewPool(workers int, bytes int64) *Pool {
 	p := new(Pool)
 	if bytes > 0 {
-		p.memory = memory.NewPool(bytes)
+		const seatBytes, fewestSeats = 8 << 20, 4
+		p.memory, p.seats = memory.NewPool(bytes), semaphore.NewWeighted(max(bytes/seatBytes, fewestSeats))
 	}
 	if workers > 0 {
 		p.slots = semaphore.NewWeighted(int64(workers))
 	}
 	return p
+}
+
+// admit waits for a seat, which the caller must leave.
+func (p *Pool) admit(ctx context.Context) (leave func(), err error) {
+	if p == nil || p.seats == nil {
+		return func() {}, nil
+	}
+	return func() { p.seats.Release(1) }, p.seats.Acquire(ctx, 1)
 }
 
 // budget returns the memory of one query, which the caller closes.

@@ -49,6 +49,20 @@ func (j Job) Schema(ctx context.Context) (schema types.Schema, err error) {
 // Run writes the query's rows to a sink, which it commits only if all went well,
 // its functions' clean-ups included.
 func (j Job) Run(ctx context.Context, newSink NewSink) error {
+	pool := j.Pool
+	if scope := scopeOf(ctx); scope != nil {
+		pool = cmp.Or(scope.Pool, pool)
+	}
+	leave, err := pool.admit(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return j.runNow(ctx, newSink)
+}
+
+// runNow takes no seat, for a query whose reader may leave it waiting and run others.
+func (j Job) runNow(ctx context.Context, newSink NewSink) error {
 	var sink plan.Sink
 	committed := false
 	defer func() {

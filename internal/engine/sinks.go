@@ -60,7 +60,7 @@ func (j Job) Stream(ctx context.Context, start func(types.Schema) error, emit fu
 	}
 	go func() {
 		defer close(calls)
-		result = j.Run(ctx, func(schema types.Schema, _ *memory.Pool) (plan.Sink, error) {
+		result = j.runNow(ctx, func(schema types.Schema, _ *memory.Pool) (plan.Sink, error) {
 			columns := columnTypes(schema)
 			return transient(func() plan.Encoder {
 				return pipeline.NewRelay(columns, true, func(c vec.Chunk) error { return onCaller(func() error { return emit(c) }) })

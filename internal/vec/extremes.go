@@ -52,4 +52,4 @@ func extremes[T cmp.Ordered](values []T, nulls []bool, first int) (least, greate
 	return least, greatest
 }
 
-func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:gocritic,staticcheck // the test for NaN
+func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:gocritic // the test for NaN

@@ -14,8 +14,15 @@ import (
 	"github.com/weft/weft/internal/decimal"
 )
 
-func view[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
-func start[T any](s []T) unsafe.Pointer       { return unsafe.Pointer(unsafe.SliceData(s)) }
+// view doesn't convert p for no values, since there may be no room for a T where it points.
+func view[T any](p unsafe.Pointer, n int) []T {
+	if n == 0 && p != nil {
+		return []T{}
+	}
+	return unsafe.Slice((*T)(p), n)
+}
+
+func start[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
 
 func sizeOf[T any]() int {
 	var zero T

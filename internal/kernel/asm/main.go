@@ -5,8 +5,8 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // likewise
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // likewise
 	"github.com/mmcloughlin/avo/reg"
 )
 
