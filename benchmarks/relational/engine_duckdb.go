@@ -30,9 +30,9 @@ func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''
 
 // load makes one enum for each column's name, so that tables can be joined on it.
 func (e duckEngine) load(ctx context.Context, t table) error {
-	if t.OnDisk {
+	if t.OnDisk { // with the same limit as weft's, it runs out of memory
 		return e.do(ctx, "SET memory_limit = '%dB'; SET temp_directory = %s; CREATE VIEW %s AS FROM %s",
-			memoryLimit, quoted(t.Path+".spill"), t.Name, quoted(t.Path))
+			4*memoryLimit, quoted(t.Path+".spill"), t.Name, quoted(t.Path))
 	}
 	columns := "*"
 	var casts []string

@@ -40,7 +40,7 @@ var Suites = []Suite{
 type table struct {
 	Name, Path string
 	Categories []string // columns that the peers hold as enums, their best form
-	OnDisk     bool     // it is not loaded, and the engine is held to memoryLimit
+	OnDisk     bool     // it is not loaded, and the engine's memory is limited
 }
 
 // A workload is a query whose result is materialised, or the reading or writing of a file.

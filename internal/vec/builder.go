@@ -156,7 +156,7 @@ func (b *Builder) appendValues(a *Arena, v *Vector) {
 	v = Flatten(a, v)
 	switch b.layout {
 	case String:
-		b.appendStrings(Values[string](v), v.Nulls)
+		b.appendStrings(a, Values[string](v), v.Nulls)
 	case List:
 		base := b.offsets[len(b.offsets)-1]
 		offsetOf(int(base) + v.children[0].Len)
@@ -181,28 +181,22 @@ func appendShifted(offsets, more []int32, shift int32) []int32 {
 	return offsets[:len(offsets)+len(more)]
 }
 
-func (b *Builder) appendStrings(strings []string, nulls []bool) {
-	size := 0
-	for _, s := range strings {
-		size += len(s)
-	}
-	at, first := len(b.data), len(b.ends)
-	data, ends := grow(b.data, size)[:at+size], grow(b.ends, len(strings))[:first+len(strings)]
-	added := ends[first:][:len(strings)]
-	for i, s := range strings {
-		switch n, from := len(s), BytesOf(s); {
-		case nulls != nil && nulls[i]:
-			at -= n
-		case n >= 8 && n <= 24: // three words that overlap cost less than a call
-			to := data[at : at+n]
-			*(*[8]byte)(to), *(*[8]byte)(to[n/2-4:]), *(*[8]byte)(to[n-8:]) = [8]byte(from), [8]byte(from[n/2-4:]), [8]byte(from[n-8:])
-		default:
-			copy(data[at:], s)
+func (b *Builder) appendStrings(a *Arena, strings []string, nulls []bool) {
+	if Any(nulls) {
+		strings = Clone(a, strings)
+		for _, row := range Where(a, nulls, true) {
+			strings[row] = ""
 		}
-		at += len(s)
-		added[i] = at
 	}
-	b.data, b.ends = data[:at], ends
+	from, first := len(b.data), len(b.ends)
+	b.ends = grow(b.ends, len(strings))[:first+len(strings)]
+	end, ends := from, b.ends[first:][:len(strings)]
+	for i, s := range strings {
+		end += len(s)
+		ends[i] = end
+	}
+	b.data = grow(b.data, end-from)[:end]
+	concatenate(b.data[from:], strings)
 }
 
 func (b *Builder) dropDictionary() {

@@ -87,6 +87,30 @@ func StringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b
 // BytesOf returns the bytes of s without copying, for reading only.
 func BytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
+// concatenate copies strings into dst, which must be exactly as long as all of them.
+// For a short one, two moves that overlap cost less than a call.
+func concatenate(dst []byte, strings []string) {
+	at := 0
+	for _, s := range strings {
+		if n := len(s); n >= 8 && n <= 32 {
+			to, from := unsafe.Add(start(dst), at), unsafe.Pointer(unsafe.StringData(s))
+			if n >= 16 {
+				moveEnds[struct{ lo, hi uint64 }](to, from, n-16)
+			} else {
+				moveEnds[uint64](to, from, n-8)
+			}
+		} else {
+			copy(dst[at:], s)
+		}
+		at += len(s)
+	}
+}
+
+func moveEnds[Word any](to, from unsafe.Pointer, last int) {
+	*(*Word)(to) = *(*Word)(from)
+	*(*Word)(unsafe.Add(to, last)) = *(*Word)(unsafe.Add(from, last))
+}
+
 func (v *Vector) packedOffsets() []int { return view[int](v.data, v.Len+1) }
 
 // packedText returns the buffer up to the end of v's last string.
