@@ -90,7 +90,7 @@ func (d *deltaInts) refill() error {
 	if width == 0 {
 		clear(d.buffer)
 	} else {
-		bitpack.Unpack(d.buffer, packed, width)
+		bitpack.Unpack(d.buffer, packed[:cap(packed)], width)
 	}
 	last := d.last
 	for i, delta := range d.buffer {

@@ -93,7 +93,7 @@ func (d *hybridDecoder) read(dst []int32) error {
 }
 
 func (d *hybridDecoder) unpack(dst []int32) {
-	bitpack.Unpack(dst, d.data, d.width)
+	bitpack.Unpack(dst, d.data[:cap(d.data)], d.width) // its portable form wants the padding within the length
 	d.data = d.data[bitpack.ByteCount(uint(len(dst))*d.width):]
 	d.packed -= len(dst)
 }
