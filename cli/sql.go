@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/bridge"
 )
 
 // sqlFlags are the flags of weft sql.
@@ -214,7 +215,10 @@ func printTable(ctx context.Context, df *frame.DataFrame, isPlan bool) error {
 	if err != nil {
 		return err
 	}
-	text := table.String()
+	text, err := bridge.Grid(ctx, table)
+	if err != nil {
+		return err
+	}
 	if isPlan {
 		text, _ = table.Column(0).Text(0)
 	}

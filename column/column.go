@@ -72,5 +72,6 @@ func (c *Column) Text(row int) (text string, ok bool) {
 	if v.IsNull(row) {
 		return "", false
 	}
-	return string(codec.AppendText(nil, v, row)), true
+	written, _ := codec.Unwrap((*codec.Handle)(c)).Printout.Append(nil, v, row) // a failure leaves the stored form
+	return string(written), true
 }

@@ -20,7 +20,7 @@ func (df *DataFrame) Collect(ctx context.Context, opts ...Option) (*Table, error
 	if err != nil {
 		return nil, ours(err)
 	}
-	return &Table{rows}, nil
+	return &Table{rows, new(codec.Printout)}, nil
 }
 
 // ToStructs runs the query and returns each row as a T. Fields are matched with columns by

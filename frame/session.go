@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"cmp"
 	stdsql "database/sql"
 	"maps"
 	"slices"
@@ -23,7 +22,7 @@ type Session struct {
 	env environment
 	err error // of the options
 
-	restricted bool // its SQL may only query
+	restriction *restriction // if not nil, its SQL may only query
 }
 
 // NewSession returns a session. An error in the options is given by its every statement.
@@ -33,23 +32,6 @@ func NewSession(opts ...Option) *Session {
 		c.Pool = engine.NewPool(c.Workers, c.MemoryLimit)
 	}
 	return s
-}
-
-// Restrict returns a child session for SQL that you don't trust. It sees the built-in
-// functions and only the views, functions and resources in opts. It runs queries alone:
-// SET, CREATE and DROP are refused, as is EXPLAIN, which would show what a view hides.
-//
-//	child := s.Restrict(frame.View("orders", s.SQL("FROM orders WHERE customer = ?", id)))
-//
-// A view brings along the resources of its frame, which its own functions may need.
-// The child starts with s's settings, and its queries count towards s's Workers and
-// MemoryLimit. It costs no more than its options, so make one for each request if you like.
-func (s *Session) Restrict(opts ...Option) *Session {
-	child := &Session{restricted: true}
-	child.env.config = s.frame(nil).env.config
-	child.env.config.Files, child.env.config.Tables = nil, nil
-	child.err = cmp.Or(s.err, child.configure(opts, "Restrict"))
-	return child
 }
 
 func newSession(opts []Option, call string) *Session {
@@ -76,6 +58,9 @@ func (s *Session) configure(opts []Option, call string) error {
 	given, err := apply(opts, call, query)
 	if err != nil {
 		return err
+	}
+	if s.restriction != nil {
+		given.functions = s.restriction.confine(given.functions)
 	}
 	return s.change(func(env environment) (environment, error) { return env.with(given) })
 }
@@ -112,7 +97,7 @@ func (s *Session) SQL(query string, args ...any) *DataFrame {
 	if err != nil {
 		return failed(err)
 	}
-	if _, isQuery := statement.(*sql.Query); s.restricted && !isQuery {
+	if _, isQuery := statement.(*sql.Query); s.restriction != nil && !isQuery {
 		return failed(fault.New("INSUFFICIENT_PERMISSIONS", "a restricted session runs only queries"))
 	}
 	switch st := statement.(type) {

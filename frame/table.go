@@ -11,7 +11,10 @@ import (
 )
 
 // A Table is a query's result, in memory. It is immutable.
-type Table struct{ rows *source.Table }
+type Table struct {
+	rows     *source.Table
+	printout *codec.Printout
+}
 
 // Frame returns a frame that reads the table.
 func (t *Table) Frame() *DataFrame { return fromTable(t.rows) }
@@ -28,9 +31,13 @@ func (t *Table) Column(i int) *column.Column {
 	for c, chunk := range t.rows.Chunks {
 		parts[c] = chunk.Cols[i]
 	}
-	return (*column.Column)(codec.Wrap(codec.Column{Field: t.rows.Schema[i], Parts: parts}))
+	return (*column.Column)(codec.Wrap(codec.Column{Field: t.rows.Schema[i], Parts: parts, Printout: t.printout}))
 }
 
 // String lays out every row as Spark's show does, with nothing cut short and no last
-// newline. Control characters are escaped, so a value can't steer a terminal.
-func (t *Table) String() string { return codec.Grid(t.rows.Schema, t.rows.Chunks) }
+// newline. Control characters are escaped, so a value can't steer a terminal. A value whose
+// String method fails is shown in its stored form.
+func (t *Table) String() string {
+	text, _ := t.printout.Grid(t.rows.Schema, t.rows.Chunks)
+	return text
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/csv"
 	"github.com/weft/weft/internal/format/json"
@@ -48,7 +49,7 @@ func (df *DataFrame) write(ctx context.Context, f *format.Format, path string, o
 		return ours(err)
 	}
 	return ours(df.job(s).Run(ctx, func(schema types.Schema, pool *memory.Pool) (plan.Sink, error) {
-		s.file.Memory = pool
+		s.file.Memory, s.file.Printout = pool, &codec.Printout{Ctx: ctx}
 		return format.NewSink(f, path, schema, s.file)
 	}))
 }

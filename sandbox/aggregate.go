@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -17,7 +16,7 @@ type lane struct {
 	*instance
 }
 
-// lanes deals an aggregate's accumulators out over an instance for each core. If its
+// lanes deals an aggregate's accumulators out over an instance for each worker. If its
 // buffers can't be serialised, they must meet in one instance, so all go to the first.
 type lanes struct {
 	mu    sync.Mutex
@@ -39,7 +38,7 @@ func (b *binding) newAccumulator(q *function.Query) (function.Accumulator, error
 	l := &p.lanes
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	turn := l.dealt[b] % runtime.GOMAXPROCS(0)
+	turn := l.dealt[b] % p.workers
 	for turn >= len(l.all) {
 		in, err := p.take(q.Ctx)
 		if err != nil {

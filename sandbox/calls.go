@@ -41,7 +41,7 @@ func (b *binding) newKernel(q *function.Query) (function.Kernel, error) {
 		if err != nil {
 			return nil, b.blame("start", err)
 		}
-		defer p.give(in)
+		defer p.idle.give(in)
 		handle, opened := in.kernels[b]
 		if !opened {
 			if handle, _, err = p.open(input.Ctx, in, b); err != nil {
@@ -81,7 +81,7 @@ func (p *producer) Process(input *function.Input, yield function.Yield) error {
 }
 
 func (p *producer) Close(input *function.Input, yield function.Yield) error {
-	defer p.pool.give(p.instance)
+	defer p.pool.idle.give(p.instance)
 	refusal, err := p.drive(input.Ctx, input.Arena, p.instance.request.Begin(wire.Close, p.handle), -1, -1, yield)
 	return cmp.Or(refusal, p.blame("Close", err))
 }

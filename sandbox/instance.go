@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/gofunc"
@@ -26,7 +26,7 @@ import (
 // has been stopped, every call gives the cause.
 type instance struct {
 	plugin *plugin
-	query  *function.Query // nil outside one
+	pool   *pool           // nil if it serves no query's calls
 	life   context.Context // ends when it is stopped, and leads the imports here
 	stop   context.CancelCauseFunc
 
@@ -51,14 +51,17 @@ type callerKey struct{}
 func callerOf(ctx context.Context) *instance { return ctx.Value(callerKey{}).(*instance) }
 
 // start returns a new instance, which has run its initialisers.
-func (p *plugin) start(ctx context.Context, q *function.Query, output io.Writer) (*instance, error) {
-	in := &instance{plugin: p, query: q, kernels: map[*binding]int{}, streams: map[int]*stream{}}
+func (p *plugin) start(ctx context.Context, pool *pool, output io.Writer) (*instance, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	in := &instance{plugin: p, pool: pool, kernels: map[*binding]int{}, streams: map[int]*stream{}}
 	in.life, in.stop = context.WithCancelCause(context.WithValue(context.Background(), callerKey{}, in))
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithStdout(output).WithStderr(output).
 		WithSysWalltime().WithSysNanotime().WithNanosleep(in.sleep).WithRandSource(rand.Reader)
 	var err error
 	if in.module, err = p.runtime.InstantiateModule(experimental.WithMemoryAllocator(in.life, in), p.code, config); err != nil {
-		return nil, err
+		return nil, errors.New(quote(err.Error()))
 	}
 	in.buffer, in.serve = in.module.ExportedFunction("weft_buffer"), in.module.ExportedFunction("weft_call")
 	flag := in.module.ExportedGlobal(meter.Stop).(api.MutableGlobal)
@@ -74,6 +77,9 @@ func (p *plugin) start(ctx context.Context, q *function.Query, output io.Writer)
 }
 
 func (in *instance) initialize() error {
+	if err := in.account(len(in.memory)); err != nil {
+		return err
+	}
 	if f := in.module.ExportedFunction("_initialize"); f != nil {
 		if _, err := f.Call(in.life); err != nil {
 			return err
@@ -117,7 +123,10 @@ func (in *instance) watched(ctx context.Context, run func() error) error {
 	defer in.clock.Stop()
 	if err := run(); err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n") // a trace follows
-		in.stop(fault.New("SANDBOX_CRASH", "%w: %s", errCrashed, reason))
+		if strings.HasSuffix(reason, "stack overflow") {
+			in.stop(fault.New("SANDBOX_MEMORY_LIMIT", "the plugin's calls nest too deeply for its stack"))
+		}
+		in.stop(fault.New("SANDBOX_CRASH", "%w: %s", errCrashed, quote(reason)))
 	}
 	return in.stopped()
 }
@@ -185,12 +194,11 @@ func (in *instance) call(ctx context.Context, request *wire.Writer, read func(*w
 	if err != nil {
 		return err
 	}
-	const longest = 2000
 	switch r.Int(wire.NoMatch) {
 	case wire.Failed:
-		err = errors.New(fault.Shorten(r.Text(), longest))
+		err = errors.New(quote(r.Text()))
 	case wire.CallFailed:
-		err = &gofunc.CallError{Args: fault.Shorten(r.Text(), longest), Err: errors.New(fault.Shorten(r.Text(), longest))}
+		err = &gofunc.CallError{Args: quote(r.Text()), Err: errors.New(quote(r.Text()))}
 	case wire.NoMatch:
 		err = function.ErrNoMatch
 	default:
@@ -204,32 +212,11 @@ func (in *instance) call(ctx context.Context, request *wire.Writer, read func(*w
 	return err
 }
 
+// quote makes a guest's words fit for an error, which may reach a log or a terminal.
+func quote(text string) string { return codec.Printable(fault.Shorten(text, 2000)) }
+
 // reject stops a guest that has broken the rules of the interface.
 func (in *instance) reject(reason error) error {
-	in.stop(fault.New("SANDBOX_BAD_REPLY", "the plugin sent a bad message: %w", reason))
+	in.stop(fault.New("SANDBOX_BAD_REPLY", "the plugin sent a bad message: %s", quote(reason.Error())))
 	return in.stopped()
 }
-
-func (p *plugin) outOfMemory() error {
-	return fault.New("SANDBOX_MEMORY_LIMIT", "the plugin needs more than its memory limit of %s", humanize.IBytes(uint64(p.memoryLimit)))
-}
-
-// Allocate makes the instance the keeper of its own linear memory.
-func (in *instance) Allocate(_, _ uint64) experimental.LinearMemory { return in }
-
-// Reallocate traps past the limit: a guest that was only refused would die less legibly.
-func (in *instance) Reallocate(size uint64) []byte {
-	limit := uint64(in.plugin.memoryLimit)
-	if size > limit {
-		in.stop(in.plugin.outOfMemory())
-		panic(in.stopped())
-	}
-	if size > uint64(cap(in.memory)) {
-		in.memory = append(make([]byte, 0, min(2*size, limit)), in.memory...)
-	}
-	in.memory = in.memory[:size]
-	return in.memory
-}
-
-// Free leaves the memory to the collector.
-func (in *instance) Free() {}

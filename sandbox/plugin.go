@@ -1,16 +1,16 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/tetratelabs/wazero"
 
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/gofunc"
 	"github.com/weft/weft/sandbox/internal/wire"
@@ -24,27 +24,28 @@ type plugin struct {
 	runtime wazero.Runtime
 	code    wazero.CompiledModule
 	types   map[string]types.Type // set while loading
-	printer printer
 
 	mu       sync.Mutex
 	bindings map[string]*binding // by request
 	writing  sync.Mutex          // to output
 }
 
-// consult puts one request to an instance of its own, so that nothing stays behind.
-func (p *plugin) consult(ctx context.Context, request *wire.Writer, read func(*wire.Reader)) error {
+// consult puts one request to an instance of its own, so that nothing stays behind. It reports
+// whether that broke down, and so gave no answer.
+func (p *plugin) consult(ctx context.Context, request *wire.Writer, read func(*wire.Reader)) (broken bool, err error) {
 	printed := new(transcript)
 	in, err := p.start(ctx, nil, printed)
-	if err == nil {
-		defer in.close()
-		err = in.call(ctx, request, func(r *wire.Reader) {
-			if len(r.Data) > 1<<20 {
-				r.Fail("its description is longer than 1 MiB")
-			}
-			read(r)
-		})
+	if err != nil {
+		return true, printed.explain(err)
 	}
-	return printed.explain(err)
+	defer in.close()
+	err = in.call(ctx, request, func(r *wire.Reader) {
+		if len(r.Data) > 1<<20 {
+			r.Fail("its description is longer than 1 MiB")
+		}
+		read(r)
+	})
+	return in.stopped() != nil, printed.explain(err)
 }
 
 // A sandboxed function is sealed like a native one.
@@ -52,7 +53,7 @@ type sandboxed struct{ function.Handle }
 
 func (p *plugin) describe(ctx context.Context) (functions []udf.Function, err error) {
 	var all []*function.Function
-	err = p.consult(ctx, new(wire.Writer).Begin(wire.Describe), func(r *wire.Reader) {
+	_, err = p.consult(ctx, new(wire.Writer).Begin(wire.Describe), func(r *wire.Reader) {
 		p.readTypes(r)
 		all = wire.ReadList(r, func() *function.Function { return readFunction(r) })
 	})
@@ -89,14 +90,14 @@ func readFunction(r *wire.Reader) *function.Function {
 	f.Doc = r.Text()
 	f.Examples = wire.ReadList(r, func() function.Example { return function.Example{SQL: r.Text(), Result: r.Text()} })
 	if r.Flag() {
-		params := r.Text()
+		params := quote(r.Text())
 		f.Params = func() string { return params }
 	}
 	return f
 }
 
 func isUnfit(name string) bool {
-	return name == "" || len(name) > 255 || strings.ContainsFunc(name, unicode.IsControl)
+	return name == "" || len(name) > 255 || codec.Printable(name) != name
 }
 
 // A binding is a plugin's function made ready for particular arguments.
@@ -127,8 +128,11 @@ func (p *plugin) bind(index int, f *function.Function, req *function.Request) (*
 	p.mu.Unlock()
 	if b == nil {
 		b = &binding{plugin: p, name: f.Name, request: w.Data}
-		err := p.consult(context.Background(), new(wire.Writer).Begin(wire.Bind).Raw(b.request),
+		broken, err := p.consult(cmp.Or(req.Ctx, context.Background()), new(wire.Writer).Begin(wire.Bind).Raw(b.request),
 			func(r *wire.Reader) { b.read(r, f.Class, len(req.Args)) })
+		if broken {
+			err = fmt.Errorf("%w: %w", function.ErrUndecided, err)
+		}
 		if err != nil && !errors.Is(err, function.ErrNoMatch) {
 			return nil, b.blame("binding", err)
 		}

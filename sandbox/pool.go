@@ -3,9 +3,15 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/sandbox/internal/wire"
 )
 
@@ -16,17 +22,24 @@ type pool struct {
 	query   *function.Query
 	printed transcript
 
-	mu        sync.Mutex
-	all, idle []*instance
-	openers   map[*instance]*binding // the last to open a call in each, to blame for its end
+	workers int
+	memory  atomic.Int64 // of all its instances
+	idle    idlers
+
+	mu      sync.Mutex
+	all     []*instance
+	openers map[*instance]*binding // the last to open a call in each, to blame for its end
 
 	lanes lanes
 }
 
 func (p *plugin) poolOf(q *function.Query) *pool {
 	shared, _ := function.Shared(q, p, func() (*pool, error) {
-		p.printer.discard()
 		fresh := &pool{plugin: p, query: q, openers: map[*instance]*binding{}}
+		fresh.workers = runtime.GOMAXPROCS(0)
+		if budget := memory.FromContext(q.Ctx); budget != nil {
+			fresh.workers = budget.Workers
+		}
 		fresh.lanes.dealt = map[*binding]int{}
 		q.OnClose(fresh.close)
 		return fresh, nil
@@ -35,15 +48,10 @@ func (p *plugin) poolOf(q *function.Query) *pool {
 }
 
 func (p *pool) take(ctx context.Context) (*instance, error) {
-	p.mu.Lock()
-	if last := len(p.idle) - 1; last >= 0 {
-		defer p.mu.Unlock()
-		in := p.idle[last]
-		p.idle = p.idle[:last]
+	if in := p.idle.take(); in != nil {
 		return in, nil
 	}
-	p.mu.Unlock()
-	in, err := p.plugin.start(ctx, p.query, &p.printed)
+	in, err := p.plugin.start(ctx, p, &p.printed)
 	if err != nil {
 		return nil, p.printed.explain(err)
 	}
@@ -53,12 +61,15 @@ func (p *pool) take(ctx context.Context) (*instance, error) {
 	return in, nil
 }
 
-func (p *pool) give(in *instance) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if in.stopped() == nil {
-		p.idle = append(p.idle, in)
+// grow accounts for more memory. A query may call any number of table functions, each with
+// instances of its own, so the limit on one instance would not bound it.
+func (p *pool) grow(bytes int64) error {
+	const instancesPerWorker = 4
+	if most := int64(instancesPerWorker*p.workers) * p.plugin.memoryLimit; p.memory.Add(bytes) > most {
+		return fault.New("SANDBOX_MEMORY_LIMIT", "the plugin's instances in this query need more than %s together, which is %d times its memory limit for each worker",
+			humanize.IBytes(uint64(most)), instancesPerWorker)
 	}
+	return nil
 }
 
 func (p *pool) call(ctx context.Context, in *instance, request *wire.Writer, read func(*wire.Reader)) error {
@@ -86,8 +97,32 @@ func (p *pool) close() (err error) {
 		}
 		in.close()
 	}
-	p.plugin.printer.discard()
 	p.plugin.writing.Lock()
 	defer p.plugin.writing.Unlock()
 	return cmp.Or(err, p.printed.flush(p.plugin.output))
+}
+
+// idlers are instances that nobody is using.
+type idlers struct {
+	mu  sync.Mutex
+	all []*instance
+}
+
+// take returns nil if there is none.
+func (i *idlers) take() (in *instance) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if last := len(i.all) - 1; last >= 0 {
+		in, i.all = i.all[last], i.all[:last]
+	}
+	return in
+}
+
+// give drops an instance that has been stopped.
+func (i *idlers) give(in *instance) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if in.stopped() == nil {
+		i.all = append(i.all, in)
+	}
 }

@@ -71,7 +71,7 @@ type stream struct {
 func (in *instance) openStream(op int, name string, w *wire.Writer) error {
 	const mostOpen = 64
 	switch {
-	case in.query == nil || in.query.Resources == nil || !slices.Contains(in.plugin.granted, name):
+	case in.pool == nil || in.pool.query.Resources == nil || !slices.Contains(in.plugin.granted, name):
 		return fault.New("RESOURCE_NOT_FOUND", "no resource named %q is granted to the plugin", fault.Shorten(name, 64))
 	case len(in.streams) == mostOpen:
 		return errors.New("the plugin has too many resources open")
@@ -84,7 +84,7 @@ func (in *instance) openStream(op int, name string, w *wire.Writer) error {
 			return piece, err
 		}
 	} else {
-		file, err := in.query.Resources.File(name)
+		file, err := in.pool.query.Resources.File(name)
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (in *instance) batches(table string) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		var w wire.Writer
 		wanted := true
-		err := in.query.Resources.Table(in.life, table, func(schema types.Schema, b *vec.Batch) error {
+		err := in.pool.query.Resources.Table(in.life, table, func(schema types.Schema, b *vec.Batch) error {
 			if wanted = wanted && yield(w.Begin().Fields(schema).Int(b.Len).Columns(b.Arena(), b.Cols()...).Data, nil); !wanted {
 				return errUnwanted
 			}

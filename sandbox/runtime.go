@@ -9,12 +9,14 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
+	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/usertype"
 )
 
@@ -74,9 +76,19 @@ func addImports(r wazero.Runtime) error {
 	return cmp.Or(err, wasiErr)
 }
 
+const compileLimit = 2 * time.Minute
+
+// compile can stop only between two of the module's functions, whose size the meter bounds.
 func compile(ctx context.Context, r wazero.Runtime, module []byte) (_ wazero.CompiledModule, err error) {
 	defer usertype.Recover(&err)
-	return r.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), module)
+	ctx, cancel := context.WithTimeoutCause(ctx, compileLimit, fault.New("SANDBOX_TIME_LIMIT", "compiling it took more than %v", compileLimit))
+	defer cancel()
+	workers := max(runtime.GOMAXPROCS(0), 2) // one alone never looks at ctx
+	code, err := r.CompileModule(experimental.WithCompilationWorkers(ctx, workers), module)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), errors.New(quote(err.Error())))
+	}
+	return code, nil
 }
 
 func (p *plugin) checkExports() error {

@@ -26,8 +26,11 @@ import (
 	"github.com/weft/weft/udf"
 )
 
-// An Option changes what a plugin may do.
-type Option struct{ apply func(*settings) }
+// An Option changes what a plugin may do. Of two that set the same thing, the later wins.
+type Option struct {
+	name string
+	set  func(*settings) error
+}
 
 type settings struct {
 	memoryLimit int64
@@ -38,42 +41,75 @@ type settings struct {
 	shareTypes  bool
 }
 
-// MemoryLimit bounds the memory of each instance of the plugin. The default is 256 MiB,
-// and WebAssembly has no more than 4 GiB.
-func MemoryLimit(bytes int64) Option { return Option{func(s *settings) { s.memoryLimit = bytes }} }
+var errNotPositive = errors.New("the limit must be positive")
 
-// TimeLimit bounds one call into the plugin, which takes a batch of up to 2,048 rows.
-// The default is 10 seconds.
-func TimeLimit(d time.Duration) Option { return Option{func(s *settings) { s.timeLimit = d }} }
+// MemoryLimit bounds the memory of each instance of the plugin. The default is 256 MiB,
+// and WebAssembly has no more than 4 GiB. All the instances of a query may together take
+// four times as much for each of its workers.
+func MemoryLimit(bytes int64) Option {
+	return Option{"MemoryLimit", func(s *settings) error {
+		if s.memoryLimit = min(bytes, 4<<30); bytes < 1 {
+			return errNotPositive
+		}
+		return nil
+	}}
+}
+
+// TimeLimit bounds one call into the plugin, which takes a batch of up to 2,048 rows, and
+// its start. The default is 10 seconds.
+func TimeLimit(d time.Duration) Option {
+	return Option{"TimeLimit", func(s *settings) error {
+		if s.timeLimit = d; d < 1 {
+			return errNotPositive
+		}
+		return nil
+	}}
+}
 
 // Grant lets the plugin read a query's file and table resources of these names. It can
-// read no others.
+// read no others. Several grants add up.
 func Grant(resources ...string) Option {
-	return Option{func(s *settings) { s.granted = append(s.granted, resources...) }}
+	return Option{"Grant", func(s *settings) error { s.granted = append(s.granted, resources...); return nil }}
 }
 
 // Output gives w the first 20 KiB of what the plugin prints during a query, in one Write
 // at the query's end. The bytes are the plugin's own, so escape them for a terminal.
 // By default they are dropped.
-func Output(w io.Writer) Option { return Option{func(s *settings) { s.output = w }} }
+func Output(w io.Writer) Option {
+	return Option{"Output", func(s *settings) error {
+		if s.output = w; w == nil {
+			return errors.New("the writer is nil")
+		}
+		return nil
+	}}
+}
 
 // CacheDir keeps compiled code in a folder, for later runs of the program. What is there
 // runs unchecked, so nobody else must be able to write to it.
-func CacheDir(path string) Option { return Option{func(s *settings) { s.cacheDir = path }} }
+func CacheDir(path string) Option {
+	return Option{"CacheDir", func(s *settings) error { s.cacheDir = path; return nil }}
+}
 
 // ShareTypes makes the names of the plugin's types known to the whole program, as
 // types.Define would, so that CAST and the files' readers find them. Without it, the types
 // of two plugins can't clash.
-func ShareTypes() Option { return Option{func(s *settings) { s.shareTypes = true }} }
+func ShareTypes() Option {
+	return Option{"ShareTypes", func(s *settings) error { s.shareTypes = true; return nil }}
+}
 
-// Load compiles the plugin in a file, and returns its functions for frame.Functions.
-// Any number of queries may use them at once. The compiled code is shared with other loads
-// of the same module, and is freed when none is in use.
+// Load compiles the plugin in a file of at most 64 MiB, and returns its functions for
+// frame.Functions. It gives up when ctx ends, or after two minutes of compiling.
+//
+// Any number of queries may use the functions at once. The compiled code is shared with
+// other loads of the same module, and is freed when none is in use.
 func Load(ctx context.Context, path string, opts ...Option) ([]udf.Function, error) {
 	p := &plugin{settings: settings{memoryLimit: 256 << 20, timeLimit: 10 * time.Second, output: io.Discard}}
 	for _, o := range opts {
-		if o.apply != nil {
-			o.apply(&p.settings)
+		if o.set == nil {
+			continue
+		}
+		if err := o.set(&p.settings); err != nil {
+			return nil, fmt.Errorf("weft: plugin %s: the option %s: %w", path, o.name, err)
 		}
 	}
 	functions, err := p.load(ctx, path)
@@ -84,9 +120,6 @@ func Load(ctx context.Context, path string, opts ...Option) ([]udf.Function, err
 }
 
 func (p *plugin) load(ctx context.Context, path string) ([]udf.Function, error) {
-	if p.memoryLimit <= 0 || p.timeLimit <= 0 || p.output == nil {
-		return nil, errors.New("its limits must be positive, and its output not nil")
-	}
 	module, err := readModule(path)
 	if err != nil {
 		return nil, err
@@ -118,5 +151,5 @@ func readModule(path string) ([]byte, error) {
 	if len(module) > most {
 		return nil, errors.New("it is larger than 64 MiB")
 	}
-	return module, err
+	return module, errors.Unwrap(err)
 }

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 	"sync"
-
-	"github.com/weft/weft/internal/fault"
 )
 
 // A transcript keeps the start of what instances print.
@@ -36,9 +33,9 @@ func (t *transcript) explain(err error) error {
 	if at == nil {
 		return err
 	}
-	words := strings.ToValidUTF8(string(t.text[at[0]:at[1]]), "\uFFFD")
+	words := string(t.text[at[0]:at[1]])
 	t.text = t.text[:at[0]]
-	return fmt.Errorf("%w, after %s", err, fault.Shorten(words, 200))
+	return fmt.Errorf("%w, after %s", err, quote(words))
 }
 
 var lastWords = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)

@@ -1,15 +1,11 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"strings"
-	"sync"
 
 	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/usertype"
-	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/sandbox/internal/wire"
 	"github.com/weft/weft/types"
 )
@@ -63,44 +59,4 @@ func (p *plugin) share() error {
 		}
 	}
 	return nil
-}
-
-// A printer is the instance that runs the String methods of a plugin's types. Values are
-// printed outside queries too, so it belongs to none, and each query that calls the plugin
-// discards it as it starts and ends.
-type printer struct {
-	sync.Mutex
-	instance *instance
-	broken   bool
-}
-
-func (p *printer) discard() {
-	p.Lock()
-	defer p.Unlock()
-	if p.instance != nil {
-		p.instance.close()
-	}
-	p.instance, p.broken = nil, false
-}
-
-// print fails if the guest does, which leaves the stored form to be printed.
-func (p *plugin) print(dst []byte, v *vec.Vector, row int) ([]byte, bool) {
-	ctx, pr := context.Background(), &p.printer
-	pr.Lock()
-	defer pr.Unlock()
-	if pr.instance == nil && !pr.broken {
-		var err error
-		pr.instance, err = p.start(ctx, nil, io.Discard)
-		pr.broken = err != nil
-	}
-	if pr.broken {
-		return nil, false
-	}
-	request := pr.instance.request.Begin(wire.Print).Type(v.Type).Columns(nil, vec.Slice(nil, v, row, row+1))
-	err := pr.instance.call(ctx, request, func(r *wire.Reader) { dst = append(dst, r.Text()...) })
-	if pr.instance.stopped() != nil {
-		pr.instance.close()
-		pr.instance, pr.broken = nil, true
-	}
-	return dst, err == nil
 }

@@ -121,7 +121,7 @@ func (a *analyzer) apply(call *plan.Invoke, c callee, s scope) plan.Application 
 	if c.class != function.Aggregate && (call.Distinct || call.Filter != nil) {
 		bind.Fail(call.Pos, "INVALID_SQL_SYNTAX", "%s does not take %s", c.name, lo.Ternary(call.Distinct, "DISTINCT", "FILTER"))
 	}
-	args := &arguments{request: function.Request{Name: c.name, Distinct: call.Distinct, IgnoreNulls: call.IgnoreNulls, Columns: c.names}}
+	args := &arguments{request: function.Request{Ctx: a.ctx, Name: c.name, Distinct: call.Distinct, IgnoreNulls: call.IgnoreNulls, Columns: c.names}}
 	switch {
 	case c.name == "count" && len(call.Args) == 0 && c.layers[0][0].Builtin:
 		bind.Fail(call.Pos, "WRONG_NUM_ARGS", "count needs an argument; count(*) counts rows")

@@ -14,6 +14,8 @@ type Column struct {
 	Field types.Field
 	Parts []*vec.Vector // lasting, in the order of their rows
 	Err   error
+	// Printout is that of the column's table, if it has one.
+	Printout *Printout
 }
 
 // A Handle carries a Column through the public API: column.Column is defined over it.

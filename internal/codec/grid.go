@@ -11,16 +11,18 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// Grid lays out rows under a header, as Spark's show does.
-func Grid(schema types.Schema, chunks []vec.Chunk) string {
+// Grid lays out rows under a header, as Spark's show does. Where user code fails, it
+// writes the stored form, and returns the first such failure too.
+func (p *Printout) Grid(schema types.Schema, chunks []vec.Chunk) (string, error) {
 	const narrowest = 3
 	cells, widths := make([][]string, len(schema)), make([]int, len(schema))
 	var text []byte
+	writer := textWriter{printout: p, display: true}
 	for c, field := range schema {
 		cells[c] = []string{Printable(field.Name)}
 		for _, chunk := range chunks {
 			for row := range chunk.Len {
-				text = AppendDisplay(text[:0], chunk.Cols[c], row)
+				text = writer.append(text[:0], chunk.Cols[c], row)
 				cells[c] = append(cells[c], Printable(string(text)))
 			}
 		}
@@ -54,7 +56,7 @@ func Grid(schema types.Schema, chunks []vec.Chunk) string {
 			b.WriteString(rule + "\n")
 		}
 	}
-	return b.String() + rule
+	return b.String() + rule, writer.err
 }
 
 // Printable escapes what would move a terminal's cursor or reorder its text.

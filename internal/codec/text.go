@@ -21,22 +21,10 @@ func AppendText(dst []byte, v *vec.Vector, row int) []byte {
 	return new(textWriter).append(dst, v, row)
 }
 
-// TryAppendText is [AppendText] for a query, which a failure of user code must end.
-func TryAppendText(dst []byte, v *vec.Vector, row int) ([]byte, error) {
-	var w textWriter
-	dst = w.append(dst, v, row)
-	return dst, w.err
-}
-
-// AppendDisplay is [AppendText] as a table shows values: NULL in capitals, and
-// binary in hexadecimal.
-func AppendDisplay(dst []byte, v *vec.Vector, row int) []byte {
-	return (&textWriter{display: true}).append(dst, v, row)
-}
-
 type textWriter struct {
-	display bool
-	err     error // the first failure of user code
+	printout *Printout
+	display  bool  // as a table shows values: NULL in capitals, and binary in hexadecimal
+	err      error // the first failure of user code
 }
 
 func (w *textWriter) append(dst []byte, v *vec.Vector, row int) []byte {
@@ -48,7 +36,7 @@ func (w *textWriter) append(dst []byte, v *vec.Vector, row int) []byte {
 	}
 	v, row = v.Resolve(row)
 	if v.Type.Name() != "" {
-		text, ok, err := appendUser(dst, v, row)
+		text, ok, err := w.appendUser(dst, v, row)
 		if ok {
 			return text
 		}
@@ -148,16 +136,14 @@ func printerOf(t types.Type) printer {
 	return p
 }
 
-// A Printer appends the text of a row of a foreign type, if it can.
-type Printer func(dst []byte, v *vec.Vector, row int) ([]byte, bool)
-
 // appendUser writes a value through its type's String method, if it has one.
-func appendUser(dst []byte, v *vec.Vector, row int) (text []byte, ok bool, err error) {
+func (w *textWriter) appendUser(dst []byte, v *vec.Vector, row int) (text []byte, ok bool, err error) {
 	if foreign, isForeign := usertype.Foreign(v.Type); isForeign {
-		if foreign != nil {
-			text, ok = foreign.(Printer)(dst, v, row)
+		if foreign == nil {
+			return nil, false, nil
 		}
-		return text, ok, nil
+		text, err = foreign.(Printer)(w.printout, dst, v, row)
+		return text, err == nil, err
 	}
 	p := printerOf(v.Type)
 	if p.step == nil {

@@ -117,7 +117,7 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 	return parallel.Workers(ctx, 1, func(ctx context.Context, _ int) (err error) {
 		r := &run{job: j, Query: pipeline.Query{
 			Functions: &function.Query{
-				Ctx: ctx, Start: time.Now(), Resources: resources{j.Config}, NoReuse: j.noReuse,
+				Ctx: ctx, Start: time.Now(), Resources: j.Resources(), NoReuse: j.noReuse,
 				MaxBufferBytes: cmp.Or(j.maxBufferBytes, defaultBufferBytes),
 			},
 			Memory: budget, Slots: cmp.Or(j.Pool, &Pool{}).slots, Workers: budget.Workers,

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
@@ -17,6 +18,9 @@ import (
 
 // resources serves a query's files and tables to its functions.
 type resources struct{ Config }
+
+// Resources returns c's files and tables, as functions read them.
+func (c Config) Resources() function.Resources { return resources{c} }
 
 func missing[V any](kind, name string, known map[string]V) error {
 	return fault.New("RESOURCE_NOT_FOUND", "there is no %s resource named %q%s",

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/format/infer"
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/plan"
@@ -81,6 +82,8 @@ type Options struct {
 	Mode        Mode
 	// Memory sizes the buffers of a write. It may be nil.
 	Memory *memory.Pool
+	// Printout turns the values of a write into text. It may be nil.
+	Printout *codec.Printout
 }
 
 // Warnf passes a message to Warn, if there is one.

@@ -6,6 +6,7 @@
 package function
 
 import (
+	"context"
 	"errors"
 
 	"github.com/weft/weft/internal/vec"
@@ -63,9 +64,14 @@ type Example struct{ SQL, Result string }
 // ErrNoMatch says that a function doesn't take arguments of the given types.
 var ErrNoMatch = errors.New("the arguments don't fit")
 
+// ErrUndecided says that it could not be found out whether a function takes the arguments.
+// No other overload may then stand in for it.
+var ErrUndecided = errors.New("the call could not be bound")
+
 // A Request is a call to be bound.
 type Request struct {
-	Name string // as written, in lower case: it may be an alias
+	Ctx  context.Context // of the query, for a function whose binding can take long; it may be nil
+	Name string          // as written, in lower case: it may be an alias
 	Args []Arg
 	// OrderBy describes the last len(OrderBy) arguments, which are the keys of WITHIN GROUP.
 	// They don't count towards MinArgs and MaxArgs.

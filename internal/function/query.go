@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -43,6 +44,17 @@ func Shared[T any](q *Query, key any, create func() (T, error)) (T, error) {
 		once, _ = q.shared.LoadOrStore(key, sync.OnceValues(create))
 	}
 	return once.(func() (T, error))()
+}
+
+type printoutKey struct{}
+
+// Printout returns the query's own, or nil if there is no query.
+func (q *Query) Printout() *codec.Printout {
+	if q == nil {
+		return nil
+	}
+	p, _ := Shared(q, printoutKey{}, func() (*codec.Printout, error) { return &codec.Printout{Ctx: q.Ctx}, nil })
+	return p
 }
 
 // OnClose leaves f to run when the query ends, however it ends.

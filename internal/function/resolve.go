@@ -26,6 +26,9 @@ func Resolve(req *Request, layers ...[]*Function) (*Bound, error) {
 	var refusal error
 	for _, layer := range layers {
 		found, err := cheapest(req, layer)
+		if errors.Is(err, ErrUndecided) {
+			return nil, err
+		}
 		refusal = cmp.Or(refusal, err)
 		if found.bound != nil && (best.bound == nil || found.cost < best.cost) {
 			best = found
@@ -53,6 +56,9 @@ func cheapest(req *Request, candidates []*Function) (best fit, refusal error) {
 			continue
 		}
 		bound, err := f.bind(req)
+		if errors.Is(err, ErrUndecided) {
+			return fit{}, err
+		}
 		if err != nil {
 			if !errors.Is(err, ErrNoMatch) {
 				refusal = cmp.Or(refusal, err)

@@ -2,6 +2,7 @@ package gofunc
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -57,6 +58,10 @@ func (b *binding) setColumns() {
 // Only then can LIMIT see it, and only then is the context looked at.
 const flushEvery = 50 * time.Millisecond
 
+// polls says that nothing preempts a busy goroutine here, so that no timer would fire. The
+// emitter then reads the clock itself, more seldom as its batches grow.
+const polls = runtime.GOARCH == "wasm"
+
 // An emitter gathers what a table function yields into batches.
 type emitter struct {
 	// What each yield touches comes first.
@@ -72,6 +77,7 @@ type emitter struct {
 	writer           *codec.Writer
 	size             int // of a batch; it grows, so that a small LIMIT wastes few rows
 	timer            *time.Timer
+	began            time.Time // the batch, if it polls
 	scope            vec.Scope
 	yield            function.Yield
 	err              error
@@ -151,26 +157,38 @@ func (e *emitter) blame(row int, err error) error {
 func (e *emitter) begin() {
 	a := e.batch.source.Arena
 	e.scope = a.Open()
-	e.n, e.next, e.room, e.rows = 0, e.size, e.outputs[0].Buffer(a, e.size), vec.Scratch[int32](a, e.size)
-	if e.outputs[0].Mutable {
-		e.next = 1
+	e.n, e.room, e.rows = 0, e.outputs[0].Buffer(a, e.size), vec.Scratch[int32](a, e.size)
+	if e.next = e.nextStop(); polls {
+		e.began = time.Now()
 	}
 	e.writer.Reset()
 	e.due.Store(false)
 	e.timer.Reset(flushEvery)
 }
 
+// pollRows is how many rows go by between two readings of the clock.
+func (e *emitter) pollRows() int { return max(e.size/128, 1) }
+
+func (e *emitter) nextStop() int {
+	switch {
+	case e.outputs[0].Mutable:
+		return e.n + 1
+	case polls:
+		return min(e.n+e.pollRows(), e.size)
+	}
+	return e.size
+}
+
 // advance copies a value that could change, and sends a batch that is full or due.
 func (e *emitter) advance() bool {
-	if e.outputs[0].Mutable {
-		if e.next++; !e.write(e.n-1, e.n) {
-			return false
-		}
-		if e.n < e.size && !e.due.Load() {
-			return true
-		}
+	if e.outputs[0].Mutable && !e.write(e.n-1, e.n) {
+		return false
 	}
-	return e.flush()
+	if e.n == e.size || e.due.Load() || polls && e.n%e.pollRows() == 0 && time.Since(e.began) > flushEvery {
+		return e.flush()
+	}
+	e.next = e.nextStop()
+	return true
 }
 
 func (e *emitter) flush() bool {

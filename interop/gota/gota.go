@@ -83,12 +83,17 @@ func collect(ctx context.Context, df *frame.DataFrame, opts []frame.Option) (dat
 		return dataframe.DataFrame{}, err
 	}
 	columns := make([]series.Series, len(table.Schema))
+	printout := &codec.Printout{Ctx: ctx}
 	for i, f := range table.Schema {
 		kind := seriesType(f.Type)
 		values := make([]any, 0, table.Rows)
 		for _, chunk := range table.Chunks {
 			for row := range chunk.Len {
-				values = append(values, element(kind, chunk.Cols[i], row))
+				value, err := element(printout, kind, chunk.Cols[i], row)
+				if err != nil {
+					return dataframe.DataFrame{}, err
+				}
+				values = append(values, value)
 			}
 		}
 		columns[i] = series.New(values, kind, f.Name)
@@ -110,18 +115,19 @@ func seriesType(t types.Type) series.Type {
 	return series.String
 }
 
-func element(kind series.Type, v *vec.Vector, row int) any {
+func element(printout *codec.Printout, kind series.Type, v *vec.Vector, row int) (any, error) {
 	switch {
 	case v.IsNull(row):
-		return nil
+		return nil, nil
 	case kind == series.String:
-		return string(codec.AppendText(nil, v, row))
+		text, err := printout.Append(nil, v, row)
+		return string(text), err
 	case kind == series.Bool:
-		return vec.At[bool](v, row)
+		return vec.At[bool](v, row), nil
 	case kind == series.Int:
-		return int(v.IntAt(row))
+		return int(v.IntAt(row)), nil
 	case v.Layout() == vec.Float32:
-		return float64(vec.At[float32](v, row))
+		return float64(vec.At[float32](v, row)), nil
 	}
-	return vec.At[float64](v, row)
+	return vec.At[float64](v, row), nil
 }

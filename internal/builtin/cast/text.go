@@ -6,7 +6,6 @@ import (
 
 	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/calendar"
-	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
@@ -23,8 +22,9 @@ func toString(from types.Type) scalar.Op {
 		return scalar.Text1(from, func(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) })
 	}
 	op := scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+		printout := c.Query.Printout()
 		return scalar.Each(c, types.StringType, func(row int) (string, error) {
-			text, err := codec.TryAppendText(c.Arena.Text(scalar.TextRoom), args[0], row)
+			text, err := printout.Append(c.Arena.Text(scalar.TextRoom), args[0], row)
 			return c.Arena.Seal(text), scalar.AsFatal(err)
 		})
 	}, types.StringType, from)

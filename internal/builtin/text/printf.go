@@ -85,6 +85,7 @@ func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	formats, parsed := vec.Values[string](args[0]), scalar.Memo[[]directive]{Make: parseFormat}
 	tally := limit.Tally{Function: "format_string"}
 	var n numeral
+	printout := c.Query.Printout()
 	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
 		directives, err := parsed.Get(formats[row])
 		for i := 0; i < len(directives) && err == nil; i++ {
@@ -93,14 +94,14 @@ func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 				return nil, badFormat("the format needs a value %d, but there are %d", d.arg, len(args)-1)
 			}
 			if err = tally.Bytes(int64(max(d.width, d.precision, 0))); err == nil {
-				dst, err = d.append(append(dst, d.text...), &n, args[d.arg], row)
+				dst, err = d.append(append(dst, d.text...), printout, &n, args[d.arg], row)
 			}
 		}
 		return dst, err
 	})
 }
 
-func (d *directive) append(dst []byte, n *numeral, v *vec.Vector, row int) ([]byte, error) {
+func (d *directive) append(dst []byte, printout *codec.Printout, n *numeral, v *vec.Vector, row int) ([]byte, error) {
 	start, kind := len(dst), v.Type.Kind()
 	whole := kind.IsInteger() || scalar.IsDatetime(v.Type) // Spark passes a date or timestamp as its count of days or microseconds
 	switch {
@@ -113,7 +114,7 @@ func (d *directive) append(dst []byte, n *numeral, v *vec.Vector, row int) ([]by
 	case d.verb == 'b':
 		dst = d.cut(strconv.AppendBool(dst, !v.IsNull(row) && (kind != types.KindBoolean || vec.At[bool](v, row))), start)
 	case v.IsNull(row), d.verb == 's' && (!whole || v.Type.Name() != ""):
-		text, err := codec.TryAppendText(dst, v, row)
+		text, err := printout.Append(dst, v, row)
 		if err != nil {
 			return nil, scalar.AsFatal(err)
 		}

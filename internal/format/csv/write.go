@@ -20,10 +20,11 @@ type writer struct {
 	separator      byte
 	special        [256]bool // the bytes that put a field in quotes
 	escapeFormulas bool
+	printout       *codec.Printout
 }
 
 func newSink(out io.Writer, schema types.Schema, o *format.Options) (plan.Sink, error) {
-	w := &writer{separator: cmp.Or(o.Separator, ','), escapeFormulas: o.EscapeFormulas}
+	w := &writer{separator: cmp.Or(o.Separator, ','), escapeFormulas: o.EscapeFormulas, printout: o.Printout}
 	special := "\"\r\n" + string(rune(w.separator))
 	if len(schema) == 1 { // lest a reader take any of them for the separator
 		special += separators
@@ -83,7 +84,7 @@ func (w *writer) appender(v *vec.Vector, failure *error) func(dst []byte, row in
 	var text []byte
 	return func(dst []byte, row int) []byte {
 		if *failure == nil {
-			text, *failure = codec.TryAppendText(text[:0], v, row)
+			text, *failure = w.printout.Append(text[:0], v, row)
 		}
 		return w.appendText(dst, vec.StringOf(text))
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/gofunc"
 	"github.com/weft/weft/internal/usertype"
@@ -71,8 +70,9 @@ func (s *Server) answer(r *wire.Reader, w *wire.Writer) (err error) {
 	case wire.Open:
 		return s.open(r, w)
 	case wire.Print:
-		w.Text(legible(string(codec.AppendText(nil, r.Columns(s.arena, 1, r.Type())[0], 0))))
-		return nil
+		text, err := s.query.Printout().Append(nil, r.Columns(s.arena, 1, r.Type())[0], 0)
+		w.Text(legible(string(text)))
+		return errors.Unwrap(err) // the host says which value it was
 	case wire.End:
 		return s.query.Close()
 	default:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/weft/weft/internal/calendar"
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/jsontext"
 	"github.com/weft/weft/internal/vec"
@@ -40,6 +41,10 @@ func validator(a *vec.Arena, v *vec.Vector) func(row int) bool {
 		return func(int) bool { return false }
 	case types.KindDecimal:
 		return func(row int) bool { return decimal.Fits(v.DecimalAt(row), v.Type.Precision()) }
+	case types.KindYearMonthInterval, types.KindDayTimeInterval:
+		if _, last := v.Type.Units(); last != types.Second {
+			return func(row int) bool { return v.IntAt(row)%calendar.Unit(last).Size() == 0 }
+		}
 	case types.KindString:
 		texts := vec.Values[string](v)
 		return func(row int) bool { return utf8.ValidString(texts[row]) }

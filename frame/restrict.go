@@ -1,0 +1,58 @@
+package frame
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/function"
+)
+
+// Restrict returns a child session for SQL that you don't trust. It sees the built-in
+// functions and only the views and functions in opts. It runs queries alone: SET, CREATE
+// and DROP are refused, as is EXPLAIN, which would show what a view hides.
+//
+//	child := s.Restrict(frame.View("orders", s.SQL("FROM orders WHERE customer = ?", id)))
+//
+// The child's functions read only the resources in opts, and those inside a view keep
+// their own. The child starts with s's settings, and its queries count towards s's Workers
+// and MemoryLimit. It costs no more than its options, so make one for each request if you like.
+func (s *Session) Restrict(opts ...Option) *Session {
+	child := &Session{restriction: new(restriction)}
+	child.env.config = s.frame(nil).env.config
+	child.env.config.Files, child.env.config.Tables = nil, nil
+	child.err = cmp.Or(s.err, child.restrict(opts))
+	return child
+}
+
+func (s *Session) restrict(opts []Option) error {
+	// A view brings along the resources of its frame, which are no grant.
+	views, grants := lo.FilterReject(opts, func(o Option, _ int) bool { return o.name == "View" })
+	granted, err := apply(grants, "Restrict", query)
+	if err != nil {
+		return err
+	}
+	s.restriction.resources = granted.config.Resources()
+	if err := s.configure(grants, "Restrict"); err != nil {
+		return err
+	}
+	return s.configure(views, "Restrict") // last, so that a grant replaces none of their resources
+}
+
+// A restriction is what a child session's functions may read.
+type restriction struct {
+	resources function.Resources
+	confined  sync.Map // by the function as given, so that one given twice is still one
+}
+
+func (r *restriction) confine(functions []*function.Function) []*function.Function {
+	return lo.Map(functions, func(f *function.Function, _ int) *function.Function {
+		confined, _ := r.confined.LoadOrStore(f, f.Within(r.query))
+		return confined.(*function.Function)
+	})
+}
+
+func (r *restriction) query(whole *function.Query) *function.Query {
+	return whole.Part(r, r.resources)
+}
