@@ -24,6 +24,7 @@ type plugin struct {
 	runtime wazero.Runtime
 	code    wazero.CompiledModule
 	types   map[string]types.Type // set while loading
+	parcel  *function.Plugin      // for other processes
 
 	mu       sync.Mutex
 	bindings map[string]*binding // by request
@@ -64,12 +65,14 @@ func (p *plugin) describe(ctx context.Context) (functions []udf.Function, err er
 		return nil, errors.New("it exports no functions: call guest.Export from init")
 	}
 	for i, f := range all {
+		f.Plugin = p.parcel
 		f.Bind = func(req *function.Request) (*function.Bound, error) { return p.bind(i, f, req) }
 		functions = append(functions, sandboxed{function.NewHandle(f)})
 	}
 	if _, err := new(function.Registry).With(all...); err != nil {
 		return nil, err
 	}
+	p.parcel.Functions, p.parcel.Types = all, p.types
 	return functions, p.share()
 }
 

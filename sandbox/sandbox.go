@@ -124,6 +124,11 @@ func (p *plugin) load(ctx context.Context, path string) ([]udf.Function, error) 
 	if err != nil {
 		return nil, err
 	}
+	return p.loadModule(ctx, module)
+}
+
+func (p *plugin) loadModule(ctx context.Context, module []byte) (_ []udf.Function, err error) {
+	p.parcel = p.pack(module)
 	if module, err = meter.Rewrite(module); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (p *plugin) readTypes(r *wire.Reader) {
 		t, err := p.findType(name, stored)
 		if t == stored {
 			var foreign fmt.Stringer
-			foreign, err = usertype.NewForeign(name, stored, printers[name])
+			foreign, err = usertype.NewForeign(name, stored, printers[name], p.parcel)
 			t, _ = foreign.(types.Type)
 		}
 		p.types[name] = t

@@ -19,6 +19,7 @@ type definition struct {
 
 	foreign bool // see usertype.Foreign
 	printer any
+	owner   any
 }
 
 // Define makes T a column type of the given name, stored as S. T may belong to

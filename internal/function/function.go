@@ -51,6 +51,11 @@ type Function struct {
 	Ordered, NullTreatment bool
 	// HigherOrder says that an argument may be a lambda.
 	HigherOrder bool
+	// Plugin is where it was loaded from, if it is no part of the program.
+	Plugin *Plugin
+	// Whole and Part are set in a copy that [Function.Within] made.
+	Whole *Function
+	Part  func(*Query) *Query
 
 	Doc      string
 	Examples []Example
@@ -138,7 +143,9 @@ const (
 
 // A Bound is a function made ready for arguments of particular types.
 type Bound struct {
-	Func *Function // set by Resolve
+	// Resolve sets these, from which another process can bind the call again.
+	Func    *Function
+	Request *Request
 	// Params are the types that the arguments are cast to; for a lambda, its body.
 	Params []types.Type
 	// Modes has one entry for each argument. Nil means all Strict.
@@ -159,6 +166,8 @@ type Bound struct {
 	Infallible bool
 	// UsesOrder says that an aggregate reads [Input.OrderOf].
 	UsesOrder bool
+	// State is the StateType of an aggregate whose accumulators are [Portable], and otherwise void.
+	State types.Type
 	// Domain bounds the result from bounds on the arguments. It may be nil.
 	Domain func(q *Query, args []Range) Range
 	// Source is the text of the generated loops that it runs, if any.

@@ -93,7 +93,7 @@ func (f *Function) bind(req *Request) (*Bound, error) {
 		return nil, err
 	}
 	bound := *shared // a function may return the same Bound every time
-	bound.Func = f
+	bound.Func, bound.Request = f, req
 	return &bound, nil
 }
 

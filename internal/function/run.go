@@ -65,7 +65,8 @@ type Accumulator interface {
 	Size() int64
 }
 
-// A Portable accumulator can turn its states into a column, to spill or send them.
+// A Portable accumulator can turn its states into a column, to send them. If its function
+// UsesOrder, a state is a struct that ends in the number of the row that it stands for.
 type Portable interface {
 	Accumulator
 	// StateType is the type of that column.

@@ -17,6 +17,7 @@ func (q *Query) Part(key any, resources Resources) *Query {
 // Within returns a copy of a user's function that sees only a part of each query.
 func (f *Function) Within(part func(*Query) *Query) *Function {
 	confined := *f
+	confined.Whole, confined.Part = f, part
 	confined.Bind = func(req *Request) (*Bound, error) {
 		shared, err := f.Bind(req)
 		if err != nil {

@@ -22,6 +22,9 @@ type Aggregator[Buf, R any] struct {
 func Aggregate[Buf, R any](s *Spec, open func(*Context) (Aggregator[Buf, R], error)) *function.Function {
 	return s.define(function.Aggregate, func(b *binding) {
 		state := newStateCodec(reflect.TypeFor[Buf]())
+		if state != nil {
+			b.bound.State = state.stateType()
+		}
 		b.bound.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
 			acc := &accumulator[Buf, R]{binding: b, shift: pageShift(unsafe.Sizeof(*new(Buf)))}
 			acc.batch.State = s.Code

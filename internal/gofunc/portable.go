@@ -115,9 +115,11 @@ type portable[Buf, R any] struct {
 	query *function.Query
 }
 
-func (p *portable[Buf, R]) StateType() types.Type {
-	if p.state.encoder != nil {
-		return p.state.encoder.Type
+func (p *portable[Buf, R]) StateType() types.Type { return p.state.stateType() }
+
+func (s *stateCodec) stateType() types.Type {
+	if s.encoder != nil {
+		return s.encoder.Type
 	}
 	return types.BinaryType
 }

@@ -11,7 +11,9 @@ import (
 // fmt.Stringers are each a types.Type.
 var (
 	// NewForeign returns a type that equals no other. Its printer is nil or a codec.Printer.
-	NewForeign func(name string, stored fmt.Stringer, printer any) (fmt.Stringer, error)
+	NewForeign func(name string, stored fmt.Stringer, printer, owner any) (fmt.Stringer, error)
+	// Owner returns what NewForeign was told that t belongs to, or nil.
+	Owner func(t fmt.Stringer) any
 	// Foreign reports whether t is foreign, and returns its printer.
 	Foreign func(t fmt.Stringer) (printer any, ok bool)
 )

@@ -41,10 +41,14 @@ const (
 
 // bound returns a function that is NULL for a group with no values.
 func bound(result types.Type, create func() function.Accumulator, params ...types.Type) *function.Bound {
-	return &function.Bound{
+	b := &function.Bound{
 		Params: params, Result: result, Nullable: true,
 		NewAccumulator: func(*function.Query) (function.Accumulator, error) { return create(), nil },
 	}
+	if portable, ok := create().(function.Portable); ok {
+		b.State = portable.StateType()
+	}
+	return b
 }
 
 func argTypes(req *function.Request) []types.Type {
