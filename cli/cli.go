@@ -18,6 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/cli/internal/shell"
 	"github.com/weft/weft/frame"
 )
 
@@ -42,9 +43,9 @@ func run(opts []frame.Option) int {
 
 	root := newRoot(opts)
 	switch err := execute(ctx, root); {
-	case err == nil, errors.Is(err, errOutputClosed):
+	case err == nil, errors.Is(err, shell.ErrOutputClosed):
 		return 0
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, errors.Is(err, shell.ErrInterrupted):
 		report("interrupted")
 		return exitInterrupted
 	default:
@@ -55,13 +56,25 @@ func run(opts []frame.Option) int {
 
 func newRoot(opts []frame.Option) *cobra.Command {
 	root := &cobra.Command{
-		Use:           filepath.Base(os.Args[0]),
-		Short:         "Query CSV, JSON Lines, Parquet and Arrow files with SQL",
+		Use:   strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
+		Short: "Query CSV, JSON Lines, Parquet and Arrow files with SQL",
+		Example: `  weft describe flights.csv
+  weft sql "SELECT origin, count(*) FROM 'flights.csv' GROUP BY ALL"
+  weft shell`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(newSQL(opts), newFunctions(opts), newGen())
+	root.SetOut(newOutput())
+	root.Flags().Bool("version", false, "print the version") // without -v, which is --verbose elsewhere
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newSQL(opts), newShell(opts), newDescribe(opts), newFunctions(opts), newGen())
+	addCompletion(root)
+	for _, cmd := range append(root.Commands(), root) { // a user's own command has a name of its own
+		cmd.Example = strings.ReplaceAll(cmd.Example, " weft ", " "+root.Name()+" ")
+	}
 	return root
 }
 

@@ -142,10 +142,10 @@ func TestFailures(t *testing.T) {
 		{"-t t=- -f -", "", "only once"},
 		{"-t t=pets.jsonl --separator ;", "TABLE t", "does not apply"},
 		{"-t t=people.csv --separator ab", "TABLE t", `--separator must be one character or tab, not "ab"`},
-		{"--format xml", "SELECT 1", "--format must be"},
+		{"--format xml", "SELECT 1", "must be table, csv or jsonl"},
 		{"--workers 0", "SELECT 1", "Workers"},
 		{"--memory-limit lots", "SELECT 1", "--memory-limit must be"},
-		{"--memory-limit 1MiB", "FROM range(1000000) ORDER BY -id", "memory"},
+		{"--memory-limit 1MiB", "SELECT size(collect_list(id)) FROM range(1000000)", "memory"},
 		{"--compression gzip", "SELECT 1", "need --output"},
 		{"-o out.xlsx", "SELECT 1", "can't tell the format"},
 		{"-o out.csv", "SET weft.optimizer = true", "--output needs a query"},
@@ -163,11 +163,12 @@ func TestFailures(t *testing.T) {
 
 func TestFunctions(t *testing.T) {
 	for word, want := range map[string][]string{
-		"":      {"\nshout ", "Raises its voice.", "\nexplode ", " table ", "\nsum ", " aggregate "},
-		"SQRT":  {"sqrt ", " → "},
-		"shuot": {"did you mean `shout`"},
+		"":           {"\nshout ", "Raises its voice.", "\nexplode ", " table ", "\nsum ", " aggregate "},
+		"SQRT":       {"Signature: sqrt(x)", " → "},
+		"upper case": {"ucase "},
+		"shuot":      {"did you mean `shout`"},
 	} {
-		cmd, stderr := command(t, t.TempDir(), strings.Fields("functions "+word)...)
+		cmd, stderr := command(t, t.TempDir(), "functions", word)
 		stdout, _ := cmd.Output()
 		for _, part := range want {
 			if got := string(stdout) + stderr.String(); !strings.Contains(got, part) {

@@ -29,9 +29,9 @@ type optionFunc func(values []string) (frame.Option, error)
 var readFlags = []fileFlag{
 	{"schema", "read these `COLUMNS`, as in 'id bigint, name string', and infer nothing", "", from(verbatim, frame.Schema)},
 	{"separator", "the `CHARACTER` between the fields of CSV, or tab", "", from(character, frame.Separator)},
-	{"header", "whether the first row of CSV has the names: `BOOL`", "", from(boolean, frame.Header)},
+	{"header", "take the first row of CSV for the names; =false takes it for data", "true", from(boolean, frame.Header)},
 	{"skip-lines", "skip `N` lines above the table in CSV", "", from(integer, frame.SkipLines)},
-	{"decimal-comma", "whether numbers in CSV read 1.234,5: `BOOL`", "true", from(boolean, frame.DecimalComma)},
+	{"decimal-comma", "read numbers in CSV as 1.234,5; =false reads 1,234.5", "true", from(boolean, frame.DecimalComma)},
 	{"null", "read this `WORD` as NULL, in place of the usual ones; may be repeated", "", fromAll(frame.NullWords)},
 	{"date-format", "the `PATTERN` of dates or timestamps, such as dd/MM/yyyy", "", from(verbatim, frame.DateFormat)},
 	{"encoding", "the `NAME` of the text's encoding, such as windows-1252", "", from(verbatim, frame.Encoding)},
@@ -44,8 +44,8 @@ var writeFlags = []fileFlag{
 	{"mode", "the `MODE` for earlier output: fail, append, replace or replace-partitions", "", from(writeMode, frame.Mode)},
 	{"compression", "the output's `CODEC`: none, gzip, zstd, or for Parquet snappy, lz4 or brotli", "", from(verbatim, frame.Compression)},
 	{"output-separator", "the `CHARACTER` between the fields of CSV output, or tab", "", from(character, frame.Separator)},
-	{"output-header", "whether CSV output starts with the names: `BOOL`", "", from(boolean, frame.Header)},
-	{"escape-formulas", "whether to disarm text in CSV output that a spreadsheet would run: `BOOL`", "true", from(boolean, escapeFormulas)},
+	{"output-header", "start CSV output with the names; =false leaves them out", "true", from(boolean, frame.Header)},
+	{"escape-formulas", "disarm text in CSV output that a spreadsheet would run", "true", from(boolean, escapeFormulas)},
 }
 
 // from makes an option of a flag's last value.
@@ -113,10 +113,18 @@ type givenFlag struct {
 	values *[]string
 }
 
+// A switchValue makes help show a flag as one that needs no value.
+type switchValue struct{ pflag.Value }
+
+func (switchValue) Type() string { return "bool" }
+
 func register(set *pflag.FlagSet, flags []fileFlag) (given fileFlags) {
 	for _, f := range flags {
 		given = append(given, givenFlag{f, set.StringArray(f.name, nil, f.usage)})
-		set.Lookup(f.name).NoOptDefVal = f.bare
+		flag := set.Lookup(f.name)
+		if flag.NoOptDefVal = f.bare; f.bare == "true" {
+			flag.Value, flag.DefValue = switchValue{flag.Value}, ""
+		}
 	}
 	return given
 }
@@ -148,8 +156,10 @@ func (given fileFlags) options(table string, tables map[string]bool) (opts []fra
 	return opts, nil
 }
 
+var reportWarnings = frame.OnWarning(func(message string) { report("warning: " + message) })
+
 func read(ctx context.Context, path string, opts []frame.Option) *frame.DataFrame {
-	opts = append(opts, frame.OnWarning(func(message string) { report("warning: " + message) }))
+	opts = append(opts, reportWarnings)
 	if path == stdinPath {
 		return frame.ReadCSV("standard input", append(opts, frame.FromReader(stdin(ctx)))...)
 	}

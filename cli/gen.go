@@ -12,8 +12,10 @@ func newGen() *cobra.Command {
 		Short: "Write faster loops for the functions of a Go package",
 		Long: `Write weft_gen.go in a package's folder, by default the current one. It holds loops that call
 the package's functions directly. Results are the same without it, and only slower.`,
-		Example: "  //go:generate go run github.com/weft/weft/cmd/weft gen",
-		Args:    cobra.MaximumNArgs(1),
+		Example: `  weft gen ./geo
+  //go:generate go run github.com/weft/weft/cmd/weft gen`,
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		Args:              cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return gen.Run(append(args, ".")[0])
 		},

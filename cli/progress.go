@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/weft/weft/frame"
 )
@@ -25,10 +24,15 @@ type console struct {
 var messages = &console{out: os.Stderr}
 
 func (c *console) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.clear()
+	defer c.makeWay()()
 	return c.out.Write(p)
+}
+
+// makeWay keeps the bar off the terminal until its result is called.
+func (c *console) makeWay() (done func()) {
+	c.mu.Lock()
+	c.clear()
+	return c.mu.Unlock
 }
 
 func (c *console) clear() {
@@ -71,10 +75,10 @@ func describe(p frame.Progress) string {
 }
 
 // progressBar returns the option that draws a bar, if standard error is a terminal. Rows that
-// are printed as they come may reach that too, through a pipe, unless they go to a file.
+// are printed to a pipe may reach that too, and the bar couldn't make way for them.
 func progressBar(printsRows bool) (option frame.Option) {
 	stdout, err := os.Stdout.Stat()
-	if term.IsTerminal(int(os.Stderr.Fd())) && (!printsRows || err == nil && stdout.Mode().IsRegular()) {
+	if isTerminal(os.Stderr) && (!printsRows || isTerminal(os.Stdout) || err == nil && stdout.Mode().IsRegular()) {
 		option = frame.OnProgress(messages.show)
 	}
 	return option

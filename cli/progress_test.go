@@ -10,8 +10,8 @@ import (
 	"github.com/weft/weft/frame"
 )
 
-// screen returns what a terminal would show of text that has carriage returns.
-func screen(text string) string {
+// onScreen returns what a terminal would show of text that has carriage returns.
+func onScreen(text string) string {
 	var lines []string
 	for line := range strings.SplitSeq(text, "\n") {
 		var shown []rune
@@ -29,7 +29,7 @@ func TestTheBarMakesWay(t *testing.T) {
 	c := &console{out: &out}
 	check := func(want string) {
 		t.Helper()
-		if got := screen(out.String()); got != want {
+		if got := onScreen(out.String()); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestTheBarMakesWay(t *testing.T) {
 	fmt.Fprintln(c, "note")
 	check("note\n")
 	c.show(frame.Progress{Elapsed: time.Minute, RowsRead: 1e6, RowsToRead: 1e6, RowsWritten: 7, Spilled: 3 << 20})
-	if got := screen(out.String()); !strings.HasSuffix(got, "1m0s, 1M rows in, 7 out, 3.0 MiB spilled") {
+	if got := onScreen(out.String()); !strings.HasSuffix(got, "1m0s, 1M rows in, 7 out, 3.0 MiB spilled") {
 		t.Errorf("got %q", got)
 	}
 	c.show(frame.Progress{Elapsed: time.Minute, Done: true})

@@ -12,19 +12,47 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/weft/weft/cli/internal/shell"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sql"
 )
 
 // A statement is one part of a script.
 type statement struct {
-	text               string
-	number             int // 0 if it is the only one
-	isQuery, isExplain bool
+	text   string
+	number int // 0 if it is the only one
+	result resultKind
 }
+
+// A resultKind is what a statement gives to print.
+type resultKind uint8
+
+const (
+	noResult resultKind = iota
+	anyRows             // perhaps without end
+	listing             // rows of which a terminal shows all
+	prose               // lines that need no table around them
+)
+
+func parseStatement(text string, number int) (statement, error) {
+	s := statement{text: text, number: number}
+	parsed, err := sql.Parse(text, sql.Params{Open: func(string) plan.Node { return new(plan.Relation) }})
+	switch parsed.(type) {
+	case *sql.Query:
+		s.result = anyRows
+	case *sql.Describe, *sql.ShowTables, *sql.ShowFunctions:
+		s.result = listing
+	case *sql.Explain, *sql.DescribeFunction:
+		s.result = prose
+	}
+	return s, s.blame(err)
+}
+
+func (s statement) isTable() bool { return s.result == anyRows || s.result == listing }
 
 // blame says which statement failed, since lines are counted within each.
 func (s statement) blame(err error) error {
-	if s.number == 0 || errors.Is(err, errOutputClosed) {
+	if err == nil || s.number == 0 || errors.Is(err, shell.ErrOutputClosed) {
 		return err
 	}
 	return fmt.Errorf("statement %d: %s", s.number, strings.TrimPrefix(err.Error(), prefix))
@@ -38,16 +66,14 @@ func parseScript(script string) ([]statement, error) {
 	}
 	statements := make([]statement, len(texts))
 	for i, text := range texts {
-		s := statement{text: text}
+		number := 0
 		if len(texts) > 1 {
-			s.text, s.number = strings.TrimSpace(text), i+1
+			text, number = strings.TrimSpace(text), i+1
 		}
-		parsed, err := sql.Parse(s.text, sql.Params{})
+		s, err := parseStatement(text, number)
 		if err != nil {
-			return nil, s.blame(err)
+			return nil, err
 		}
-		_, s.isQuery = parsed.(*sql.Query)
-		_, s.isExplain = parsed.(*sql.Explain)
 		statements[i] = s
 	}
 	return statements, nil
@@ -74,9 +100,14 @@ func readScript(ctx context.Context, args []string, path string) (string, error)
 		defer file.Close()
 		source = file
 	}
-	text, err := io.ReadAll(transform.NewReader(source, unicode.BOMOverride(encoding.UTF8Validator)))
+	text, err := io.ReadAll(decoded(source))
 	if err != nil {
 		return "", fmt.Errorf("reading %s: %w", path, err)
 	}
 	return string(text), nil
+}
+
+// decoded reads UTF-8, or what a byte-order mark says.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
 }

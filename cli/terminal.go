@@ -3,19 +3,17 @@ package cli
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"strings"
-	"syscall"
 
 	"golang.org/x/term"
 
+	"github.com/weft/weft/cli/internal/shell"
 	"github.com/weft/weft/internal/codec"
 )
 
-// errOutputClosed says that whatever reads the results has had enough, which is no failure.
-var errOutputClosed = errors.New("standard output is closed")
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // stdin returns standard input as a reader that stops waiting when ctx ends.
 func stdin(ctx context.Context) io.Reader {
@@ -50,19 +48,20 @@ type output struct {
 }
 
 func newOutput() *output {
-	return &output{file: os.Stdout, terminal: term.IsTerminal(int(os.Stdout.Fd()))}
+	return &output{file: os.Stdout, terminal: isTerminal(os.Stdout)}
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	text := p
 	if o.terminal {
+		defer messages.makeWay()()
 		o.partial = append(o.partial, p...)
 		end := bytes.LastIndexByte(o.partial, '\n') + 1
 		text, o.partial = []byte(harmless(string(o.partial[:end]))), o.partial[end:]
 	}
 	switch _, err := o.file.Write(text); {
-	case errors.Is(err, syscall.EPIPE):
-		return 0, errOutputClosed
+	case isClosedPipe(err):
+		return 0, shell.ErrOutputClosed
 	case err != nil:
 		return 0, err
 	}

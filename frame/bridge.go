@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/weft/weft/internal/bridge"
-	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/parquet"
@@ -22,10 +21,6 @@ func init() {
 	bridge.Read = func(f *format.Format, path string, options any) any { return read(f, path, options.([]Option)) }
 	bridge.Write = func(ctx context.Context, df any, f *format.Format, path string, options any) error {
 		return df.(*DataFrame).write(ctx, f, path, options.([]Option))
-	}
-	bridge.Grid = func(ctx context.Context, table any) (string, error) {
-		rows := table.(*Table).rows
-		return (&codec.Printout{Ctx: ctx}).Grid(rows.Schema, rows.Chunks)
 	}
 	bridge.Job = func(df, options any, call string) (engine.Job, error) {
 		opts, _ := options.([]Option)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/builtin"
 	"github.com/weft/weft/internal/function"
 )
 
@@ -25,7 +24,7 @@ func (s *Session) ListFunctions() *DataFrame {
 		Example     string `weft:"example"`
 	}
 
-	registry := cmp.Or(s.frame(nil).env.registry, builtin.Registry())
+	registry := s.frame(nil).env.callable()
 	var rows []row
 	for _, name := range registry.Names() {
 		overloads := registry.Lookup(name)[0]
@@ -34,9 +33,7 @@ func (s *Session) ListFunctions() *DataFrame {
 			if f.Doc != "" && !slices.Contains(docs, f.Doc) {
 				docs = append(docs, f.Doc)
 			}
-			for _, example := range f.Examples {
-				examples = append(examples, example.SQL+" → "+example.Result)
-			}
+			examples = append(examples, examplesOf(f)...)
 		}
 		rows = append(rows, row{name, classNames[overloads[0].Class], overloads[0].Builtin, strings.Join(docs, " "), cmp.Or(examples...)})
 	}

@@ -29,7 +29,8 @@ type ReadOption = Option
 type callSet uint16
 
 const (
-	query callSet = 1 << iota // sessions, SQL, Collect and its kin
+	query    callSet = 1 << iota // sessions, SQL, Collect and its kin
+	parseSQL                     // sessions and SQL alone
 	readCSV
 	readJSON
 	readParquet
@@ -48,6 +49,7 @@ type settings struct {
 	views     map[string]plan.Node
 	functions []*function.Function
 	file      format.Options
+	open      func(path string) plan.Node
 }
 
 // apply gathers the options of the named call.
@@ -148,12 +150,16 @@ type environment struct {
 	config    engine.Config
 	views     map[string]plan.Node
 	functions []*function.Function
-	registry  *function.Registry // of functions, over the built-ins; nil if there are none
+	registry  *function.Registry          // of functions, over the built-ins; nil if there are none
+	open      func(path string) plan.Node // nil unless SQL may name files
 }
 
 // with returns e after some options.
 func (e environment) with(s *settings) (_ environment, err error) {
 	e.config, e.views = s.config.Or(e.config), engine.Overlay(e.views, s.views)
+	if s.open != nil {
+		e.open = s.open
+	}
 	if len(s.functions) > 0 {
 		e.functions = append(e.functions[:len(e.functions):len(e.functions)], s.functions...)
 		e.registry, err = builtin.Registry().With(e.functions...)

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/csv"
 	"github.com/weft/weft/internal/format/json"
 	"github.com/weft/weft/internal/format/parquet"
+	"github.com/weft/weft/internal/plan"
 )
 
 // ReadCSV returns the table in a file, a folder or the matches of a glob, any of which may
@@ -30,20 +34,46 @@ func ReadParquet(path string, opts ...ReadOption) *DataFrame { return read(parqu
 // .csv, .tsv, .jsonl, .ndjson, .json or .parquet, perhaps followed by .gz or .zst. A file
 // with no extension, or with .txt, is read as CSV.
 func Read(path string, opts ...ReadOption) *DataFrame {
-	s, err := apply(opts, "Read", anyRead)
+	f, err := formatOf(path, opts)
 	if err != nil {
 		return failed(err)
 	}
+	return read(f, path, opts)
+}
+
+func formatOf(path string, opts []Option) (*format.Format, error) {
+	s, err := apply(opts, "Read", anyRead)
+	if err != nil {
+		return nil, err
+	}
 	f, err := format.Choose(formats, path, &s.file)
 	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case err != nil:
-		return failed(err)
-	case f != nil:
-		return read(f, path, opts)
+	case err != nil || f != nil:
+		return f, err
 	case extension == "" || extension == ".txt":
-		return ReadCSV(path, opts...)
+		return csv.Format, nil
 	}
-	return failed(unknownFormat(path))
+	return nil, unknownFormat(path)
+}
+
+// AllowFiles lets a session's SQL put a path in quotes where a table goes, as in
+// SELECT * FROM 'logs/*.jsonl'. The path is given to [Read], with those of the options that
+// its format takes. SQL can then read whatever the process can, unless they include [FromFS].
+//
+// It applies to [NewSession], [SQL] and [Session.Restrict], whose child doesn't inherit it.
+func AllowFiles(opts ...ReadOption) Option {
+	opts = slices.Clone(opts)
+	return Option{"AllowFiles", parseSQL, func(s *settings) error {
+		s.open = func(path string) plan.Node {
+			f, err := formatOf(path, opts)
+			if err != nil {
+				return failed(err).input()
+			}
+			return read(f, path, lo.Filter(opts, func(o Option, _ int) bool { return o.calls&fileCalls[f].read != 0 })).input()
+		}
+		_, err := apply(opts, "a read", anyRead)
+		return err
+	}}
 }
 
 var formats = []*format.Format{parquet.Format, csv.Format, json.Format}

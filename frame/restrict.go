@@ -10,8 +10,9 @@ import (
 )
 
 // Restrict returns a child session for SQL that you don't trust. It sees the built-in
-// functions and only the views and functions in opts. It runs queries alone: SET, CREATE
-// and DROP are refused, as is EXPLAIN, which would show what a view hides.
+// functions and only the views and functions in opts, and can name files only if those
+// include [AllowFiles]. It runs queries, DESCRIBE and SHOW. SET, CREATE and DROP are
+// refused, as is EXPLAIN, which would show what a view hides.
 //
 //	child := s.Restrict(frame.View("orders", s.SQL("FROM orders WHERE customer = ?", id)))
 //
@@ -29,7 +30,7 @@ func (s *Session) Restrict(opts ...Option) *Session {
 func (s *Session) restrict(opts []Option) error {
 	// A view brings along the resources of its frame, which are no grant.
 	views, grants := lo.FilterReject(opts, func(o Option, _ int) bool { return o.name == "View" })
-	granted, err := apply(grants, "Restrict", query)
+	granted, err := apply(grants, "Restrict", query|parseSQL)
 	if err != nil {
 		return err
 	}

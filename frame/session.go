@@ -55,7 +55,7 @@ func (s *Session) CreateView(name string, df *DataFrame) {
 }
 
 func (s *Session) configure(opts []Option, call string) error {
-	given, err := apply(opts, call, query)
+	given, err := apply(opts, call, query|parseSQL)
 	if err != nil {
 		return err
 	}
@@ -91,11 +91,19 @@ func (s *Session) Table(name string) *DataFrame { return s.frame(&plan.Relation{
 // order, and those made by sql.Named give its :name markers; they are never read as SQL.
 //
 // SET, CREATE TEMPORARY VIEW and DROP VIEW act at once, and give a frame with no
-// columns, or with their error.
+// columns, or with their error. DESCRIBE and SHOW give rows, as a query does.
 func (s *Session) SQL(query string, args ...any) *DataFrame {
-	statement, err := sql.Parse(query, parameters(args))
+	if s.err != nil {
+		return failed(s.err)
+	}
+	env, params := s.frame(nil).env, parameters(args)
+	params.Open = env.open
+	statement, err := sql.Parse(query, params)
 	if err != nil {
 		return failed(err)
+	}
+	if rows := env.catalog(statement); rows != nil {
+		return &DataFrame{rows, env}
 	}
 	if _, isQuery := statement.(*sql.Query); s.restriction != nil && !isQuery {
 		return failed(fault.New("INSUFFICIENT_PERMISSIONS", "a restricted session runs only queries"))

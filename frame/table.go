@@ -37,7 +37,4 @@ func (t *Table) Column(i int) *column.Column {
 // String lays out every row as Spark's show does, with nothing cut short and no last
 // newline. Control characters are escaped, so a value can't steer a terminal. A value whose
 // String method fails is shown in its stored form.
-func (t *Table) String() string {
-	text, _ := t.printout.Grid(t.rows.Schema, t.rows.Chunks)
-	return text
-}
+func (t *Table) String() string { return t.printout.Grid(t.rows.Schema, t.rows.Chunks) }

@@ -26,8 +26,6 @@ var (
 	// Read and Write are the reader and the writer of a format that was added.
 	Read  func(f *format.Format, path string, options any) any
 	Write func(ctx context.Context, frame any, f *format.Format, path string, options any) error
-	// Grid is the String method of a *frame.Table, but fails if a value's own does.
-	Grid func(ctx context.Context, table any) (string, error)
 	// Error marks an error as weft's, unless it is nil.
 	Error func(error) error
 )

@@ -24,3 +24,10 @@ func (p *Printout) Append(dst []byte, v *vec.Vector, row int) ([]byte, error) {
 	dst = w.append(dst, v, row)
 	return dst, w.err
 }
+
+// Display returns a value as a table shows it, and the first failure of user code.
+func (p *Printout) Display(v *vec.Vector, row int) (string, error) {
+	w := textWriter{printout: p, display: true}
+	text := w.append(nil, v, row)
+	return string(text), w.err
+}

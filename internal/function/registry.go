@@ -66,12 +66,19 @@ func (r *Registry) Names() (names []string) {
 	return slices.Compact(names)
 }
 
+// Find is Lookup for a name that must be known.
+func (r *Registry) Find(name string) ([][]*Function, error) {
+	if layers := r.Lookup(name); layers != nil {
+		return layers, nil
+	}
+	return nil, fault.New("UNRESOLVED_ROUTINE", "there is no function named `%s`%s", fault.Shorten(name, 64), fault.Suggest(name, r.Names()))
+}
+
 // Resolve binds a call to the function of its name that fits it best.
 func (r *Registry) Resolve(req *Request) (*Bound, error) {
-	layers := r.Lookup(req.Name)
-	if layers == nil {
-		return nil, fault.New("UNRESOLVED_ROUTINE", "there is no function named `%s`%s",
-			fault.Shorten(req.Name, 64), fault.Suggest(req.Name, r.Names()))
+	layers, err := r.Find(req.Name)
+	if err != nil {
+		return nil, err
 	}
 	return Resolve(req, layers...)
 }

@@ -31,8 +31,8 @@ var longSymbols = []string{"<=>", ">>>", "<=", ">=", "<>", "!=", "==", "!<", "!>
 
 // lex returns all the tokens of a text, ending with an endToken.
 func lex(source *string) (tokens []token, err error) {
-	if len(*source) > maxLength {
-		return nil, fault.New(limitExceeded, "SQL text may be %d MiB long at most", maxLength>>20)
+	if len(*source) > MaxLength {
+		return nil, fault.New(limitExceeded, "SQL text may be %d MiB long at most", MaxLength>>20)
 	}
 	var open []int
 	tokens = make([]token, 0, min(len(*source)/3+1, 1024))

@@ -8,9 +8,11 @@ import (
 	"github.com/weft/weft/internal/plan"
 )
 
+// MaxLength is the most bytes that a statement may have.
+const MaxLength = 16 << 20
+
 // The limits keep the recursion and the work of every later step in bounds.
 const (
-	maxLength       = 16 << 20  // bytes of text
 	maxSize         = 4_000_000 // tokens, counting again those that BETWEEN and CASE repeat
 	maxNesting      = 1_000     // brackets, subqueries and prefix operators within each other
 	maxHeight       = 20_000    // operators on the longest path of the tree, as in a + b + c + …
@@ -42,13 +44,14 @@ type parser struct {
 	usedPositional int
 	usedNames      map[string]bool
 	bound          map[plan.Expr]bool
+	files          map[string]plan.Node // so that a file named twice is inferred once
 }
 
 type bailout struct{ err error }
 
 // parse applies a rule to the whole of a text.
 func parse[T any](text string, params Params, rule func(*parser) T) (result T, err error) {
-	p := &parser{source: &text, params: params, usedNames: map[string]bool{}, bound: map[plan.Expr]bool{}}
+	p := &parser{source: &text, params: params, usedNames: map[string]bool{}, bound: map[plan.Expr]bool{}, files: map[string]plan.Node{}}
 	if p.tokens, err = lex(&text); err != nil {
 		return result, err
 	}
@@ -165,7 +168,10 @@ func (p *parser) name(what string) string {
 	if !p.peek().isName() {
 		p.unexpected(what)
 	}
-	text := p.spelling(p.next())
+	return unquoteName(p.spelling(p.next()))
+}
+
+func unquoteName(text string) string {
 	if text[0] == '`' {
 		return strings.ReplaceAll(text[1:len(text)-1], "``", "`")
 	}

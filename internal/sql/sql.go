@@ -13,7 +13,8 @@ import (
 	"github.com/weft/weft/internal/plan"
 )
 
-// A Statement is a [Query], [Set], [CreateView], [DropView] or [Explain].
+// A Statement is a [Query], [Set], [CreateView], [DropView] or [Explain], or one that
+// describes or shows what a session has.
 type Statement interface{ statement() }
 
 // A Query gives rows.
@@ -58,10 +59,11 @@ func (*CreateView) statement() {}
 func (*DropView) statement()   {}
 func (*Explain) statement()    {}
 
-// Params are the values of a statement's ? and :name markers. Each must be used.
+// Params are what a statement takes from outside. Each value of a ? or :name marker must be used.
 type Params struct {
 	Positional []plan.Expr
 	Named      map[string]plan.Expr
+	Open       func(path string) plan.Node // gives the table in a file; if nil, none may be named
 }
 
 // Parse reads one statement, which may end with a semicolon.
@@ -99,7 +101,7 @@ func Split(script string) (statements []string) {
 			return append(statements, script[start:])
 		}
 		offset = t.end
-		if t.kind != endToken && t.key != ";" {
+		if !t.ends() {
 			empty = false
 			continue
 		}
@@ -129,6 +131,10 @@ func (p *parser) statement() Statement {
 			p.next()
 		}
 		return &Explain{Mode: mode, Node: p.query()}
+	case "DESCRIBE", "DESC":
+		return p.describe()
+	case "SHOW":
+		return p.show()
 	case "INSERT", "UPDATE", "DELETE", "MERGE", "ALTER", "TRUNCATE", "USE", "CACHE":
 		p.unsupported(p.peek().key)
 	}
@@ -149,10 +155,10 @@ func (p *parser) set() Statement {
 		return &Set{key, p.text()}
 	}
 	last := first
-	for p.peek().kind != endToken && !p.is(";") {
+	for !p.peek().ends() {
 		last = p.next()
 	}
-	if first.kind == endToken || first.key == ";" {
+	if first.ends() {
 		p.unexpected("a value")
 	}
 	return &Set{key, (*p.source)[first.start:last.end]}

@@ -68,6 +68,9 @@ func (p *parser) table() (n plan.Node) {
 }
 
 func (p *parser) relation() plan.Node {
+	if p.peek().kind == stringToken {
+		return p.file()
+	}
 	return &plan.Relation{Pos: p.pos(), Name: strings.Join(p.dottedName("a table"), ".")}
 }
 

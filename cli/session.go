@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/weft/weft/frame"
+)
+
+// engineFlags are the flags of every command that reads files.
+type engineFlags struct {
+	set         *pflag.FlagSet
+	memoryLimit string
+	workers     int
+	verbose     bool
+	reading     fileFlags
+	rejects     rejects
+}
+
+func (f *engineFlags) register(flags *pflag.FlagSet) {
+	f.set = flags
+	flags.IntVar(&f.workers, "workers", 0, "use `N` cores (default all)")
+	flags.StringVar(&f.memoryLimit, "memory-limit", "", "hold at most `SIZE` in memory, such as 256MiB, and the rest on disk (default 60% of memory)")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each query's rows, memory and time")
+	f.reading = register(flags, append(slices.Clip(readFlags), f.rejects.flag()))
+}
+
+func (f *engineFlags) options() (opts []frame.Option, err error) {
+	if f.set.Changed("workers") {
+		opts = append(opts, frame.Workers(f.workers))
+	}
+	if f.verbose {
+		opts = append(opts, frame.Logger(slog.New(slog.NewTextHandler(messages, nil))))
+	}
+	var bytes int64
+	if f.memoryLimit != "" {
+		if bytes, err = parseSize("--memory-limit", f.memoryLimit); err != nil {
+			return nil, err
+		}
+		opts = append(opts, frame.MemoryLimit(bytes))
+	}
+	boundHeap(bytes)
+	return opts, nil
+}
+
+// sessionFlags are the flags that give SQL its tables and functions.
+type sessionFlags struct {
+	engineFlags
+	tables, tableResources, fileResources []string
+	plugins                               pluginFlags
+}
+
+func (f *sessionFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.tables, "table", "t", nil, "read `NAME=PATH` as a table; the path - is CSV on standard input")
+	flags.StringArrayVar(&f.fileResources, "file-resource", nil, "offer `NAME=PATH` to functions as a file")
+	flags.StringArrayVar(&f.tableResources, "table-resource", nil, "offer `NAME=PATH` to functions as a table")
+	f.plugins.register(flags)
+	f.engineFlags.register(flags)
+}
+
+// open returns a session with a program's own options, and then those of the flags.
+func (f *sessionFlags) open(ctx context.Context, own []frame.Option, stdinTaken bool) (*frame.Session, error) {
+	opts, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	inputs, names, err := f.inputs(stdinTaken)
+	if err != nil {
+		return nil, err
+	}
+	plugins, err := f.plugins.load(ctx, slices.Concat(f.fileResources, f.tableResources))
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range inputs {
+		if in.table == nil {
+			opts = append(opts, frame.FileResource(in.name, in.path))
+			continue
+		}
+		reading, err := f.reading.options(in.name, names)
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, in.table(in.name, read(ctx, in.path, reading)))
+	}
+	reading, err := f.reading.options("", names)
+	if err != nil {
+		return nil, err
+	}
+	// A program's own AllowFiles may confine the paths, so it comes after ours.
+	files := []frame.Option{frame.AllowFiles(append(reading, reportWarnings)...)}
+	session := frame.NewSession(slices.Concat(files, own, opts, plugins)...)
+	_, err = session.SQL("SELECT 1").Schema() // gives the error of an option, if any has one
+	return session, err
+}
+
+func parseSize(flag, text string) (int64, error) {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes > math.MaxInt64 {
+		return 0, fmt.Errorf("%s must be a size such as 256MiB, not %q", flag, text)
+	}
+	return int64(bytes), nil
+}
+
+var errStdinTaken = errors.New("standard input can be read only once")
+
+// An input is the NAME=PATH of a table or a resource.
+type input struct {
+	name, path string
+	table      func(string, *frame.DataFrame) frame.Option // nil for a file resource
+}
+
+// inputs also returns their names, in lower case.
+func (f *sessionFlags) inputs(stdinTaken bool) (inputs []input, names map[string]bool, err error) {
+	names = map[string]bool{}
+	for _, group := range []struct {
+		flag  string
+		pairs []string
+		table func(string, *frame.DataFrame) frame.Option
+	}{
+		{"--table", f.tables, frame.View},
+		{"--table-resource", f.tableResources, frame.TableResource},
+		{"--file-resource", f.fileResources, nil},
+	} {
+		seen := map[string]bool{}
+		for _, pair := range group.pairs {
+			name, path, _ := strings.Cut(pair, "=")
+			key := strings.ToLower(name)
+			switch {
+			case name == "" || path == "":
+				return nil, nil, fmt.Errorf("%s needs NAME=PATH, not %q", group.flag, pair)
+			case seen[key]:
+				return nil, nil, fmt.Errorf("%s names %q twice", group.flag, name)
+			case path == stdinPath && stdinTaken:
+				return nil, nil, errStdinTaken
+			}
+			seen[key], names[key], stdinTaken = true, true, stdinTaken || path == stdinPath
+			inputs = append(inputs, input{name, path, group.table})
+		}
+	}
+	return inputs, names, nil
+}

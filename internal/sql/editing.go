@@ -1,0 +1,93 @@
+package sql
+
+import (
+	"strings"
+)
+
+// Keywords are the words of the grammar that are worth completing.
+var Keywords = strings.Fields(`ALL ANALYZE AND ANTI ANY AS ASC BETWEEN BY CASE CAST CODEGEN COLUMNS CREATE CROSS CUBE CURRENT
+	DESC DESCRIBE DISTINCT DROP ELSE END ESCAPE EXCEPT EXISTS EXPLAIN EXTENDED FALSE FILTER FIRST FOLLOWING FROM FULL FUNCTION
+	FUNCTIONS GROUP GROUPING HAVING IF IGNORE ILIKE IN INNER INTERSECT INTERVAL IS JOIN LAST LATERAL LEFT LIKE LIMIT NATURAL NOT
+	NULL NULLS OFFSET ON OR ORDER OUTER OVER PARTITION PERCENT PIVOT PRECEDING RANGE REPLACE RIGHT RLIKE ROLLUP ROW ROWS SELECT
+	SEMI SET SETS SHOW TABLE TABLES TABLESAMPLE TEMPORARY THEN TRUE UNBOUNDED UNION UNPIVOT USING VALUES VIEW WHEN WHERE WINDOW
+	WITH WITHIN`)
+
+// A Word is a token, as an editor sees it.
+type Word struct {
+	Key        string // an unquoted word in upper case, or a symbol
+	Value      string // of a name or a string, without its quotes
+	Name, Text bool   // it is a name or a keyword; it is a string
+	Start, End int
+}
+
+// Words returns the tokens of unfinished SQL, and the rest from any quote or comment that is still open.
+func Words(text string) (words []Word, open string) {
+	for offset := 0; ; {
+		t, err := scan(&text, offset)
+		if err != nil {
+			open, _ = skipBlanks(text[offset:])
+			return words, open
+		}
+		if t.kind == endToken {
+			return words, ""
+		}
+		w := Word{Key: t.key, Name: t.isName(), Text: t.kind == stringToken, Start: t.start, End: t.end}
+		if w.Text {
+			w.Value = string(appendUnquoted(nil, text[t.start:t.end]))
+		} else if w.Name {
+			w.Value = unquoteName(text[t.start:t.end])
+		}
+		words, offset = append(words, w), t.end
+	}
+}
+
+// Cut divides text after the last semicolon that ends a statement.
+func Cut(text string) (ended, rest string) {
+	words, _ := Words(text)
+	end := 0
+	for _, w := range words {
+		if w.Key == ";" {
+			end = w.End
+		}
+	}
+	return text[:end], text[end:]
+}
+
+// IsBlank reports whether text is only space and finished comments.
+func IsBlank(text string) bool {
+	rest, _ := skipBlanks(text)
+	return rest == ""
+}
+
+// OneLine returns text with the same meaning and no line breaks, but for those in
+// backquotes, which have no other spelling. It drops the comments that reach a line's end.
+func OneLine(text string) string {
+	var line strings.Builder
+	words, open := Words(text)
+	end := 0
+	for _, w := range words {
+		gap, spelling := text[end:w.Start], text[w.Start:w.End]
+		if strings.ContainsAny(gap, "\r\n") {
+			gap = " "
+		}
+		if w.Text && strings.ContainsAny(spelling, "\r\n") {
+			spelling = QuoteText(w.Value)
+		}
+		line.WriteString(gap + spelling)
+		end = w.End
+	}
+	return strings.TrimSpace(line.String() + " " + open)
+}
+
+var textEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`)
+
+// QuoteText spells a string.
+func QuoteText(text string) string { return "'" + textEscaper.Replace(text) + "'" }
+
+// QuoteName spells a name, in backquotes if it needs them.
+func QuoteName(name string) string {
+	if kind, size := measure(name); kind == wordToken && size == len(name) && !clauseWords[strings.ToUpper(name)] {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}
