@@ -14,7 +14,7 @@ import (
 // include [AllowFiles]. It runs queries, DESCRIBE and SHOW. SET, CREATE and DROP are
 // refused, as is EXPLAIN, which would show what a view hides.
 //
-//	child := s.Restrict(frame.View("orders", s.SQL("FROM orders WHERE customer = ?", id)))
+//	child := s.Restrict(frame.View("orders", s.SQL("SELECT * FROM orders WHERE customer = ?", id)))
 //
 // The child's functions read only the resources in opts, and those inside a view keep
 // their own. The child starts with s's settings, and its queries count towards s's Workers

@@ -1,6 +1,7 @@
 package frame_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -38,6 +39,61 @@ func TestRestrictedSession(t *testing.T) {
 	namesake := frame.Functions(udf.Func1("mask", strings.ToUpper))
 	sqltest.Want(t, parent.Restrict(frame.View("v", child.Table("mine")), namesake).SQL("FROM v"), "a*")
 	sqltest.WantError(t, parent.SQL("FROM mine"), "TABLE_OR_VIEW_NOT_FOUND")
+}
+
+func TestRestrictedFunctionsReadOnlyTheirOwn(t *testing.T) {
+	// It gives the first value of a table resource, which all its instances share.
+	first := udf.Stateful1("first_of", func(c *udf.Context) (func(string) (string, error), error) {
+		return func(name string) (string, error) {
+			return udf.Shared(c, name, func() (string, error) {
+				for row, err := range udf.Table[[]any](c, name) {
+					return fmt.Sprint(row), err
+				}
+				return "", nil
+			})
+		}, nil
+	})
+	resource := func(name, value string) frame.Option {
+		return frame.TableResource(name, frame.SQL("SELECT '"+value+"'"))
+	}
+	parent := frame.NewSession(frame.Functions(first), resource("salt", "secret"), resource("rates", "ours"))
+	view := frame.View("v", parent.SQL("SELECT length(first_of('salt')) AS n, first_of('rates') AS rates"))
+	child := parent.Restrict(view, resource("rates", "theirs"), frame.Functions(first))
+	if err := child.Register(first); err != nil {
+		t.Fatal(err)
+	}
+	sqltest.Want(t, child.SQL("SELECT n, rates, first_of('rates') FROM v"), "8, [ours], [theirs]")
+	sqltest.WantError(t, child.SQL("SELECT n, first_of('salt') FROM v"), `no table resource named "salt"; did you mean `+"`rates`?")
+	sqltest.Want(t, child.Restrict(frame.View("w", child.SQL("SELECT first_of('rates')"))).Table("w"), "[theirs]")
+}
+
+func TestRestrictedSQLSeesNoHiddenRowOrColumn(t *testing.T) {
+	path := t.TempDir() + "/people.parquet"
+	people := frame.SQL("VALUES (1, 'ada', '5', 'hidden'), (2, 'hidden', 'hidden', 'hidden') AS t(id, name, n, hidden)")
+	if err := people.WriteParquet(t.Context(), path); err != nil {
+		t.Fatal(err)
+	}
+	sqltest.InEachMode(t, func(t *testing.T, parent *frame.Session) {
+		for _, view := range []string{
+			"FROM people WHERE id = 1", "FROM people JOIN acl USING (id)", "FROM people WHERE id IN (FROM acl)",
+			"FROM people WHERE EXISTS (SELECT 1 FROM acl WHERE acl.id = people.id) ORDER BY hidden",
+			"FROM people LEFT JOIN acl USING (id) WHERE acl.id IS NOT NULL", "FROM people GROUP BY name, n HAVING max(id) = 1",
+		} {
+			child := parent.Restrict(frame.View("v", parent.SQL("SELECT name, n "+view)))
+			for _, rest := range []string{
+				"WHERE int(n) > 0", "WHERE n IN (FROM range(9))", "WHERE assert_true(name = 'ada', name) IS NULL",
+				"WHERE name = 'ada' OR raise_error(name) IS NULL", "JOIN range(9) ON int(n) = id",
+				"WHERE EXISTS (SELECT 1 FROM range(9) WHERE id = int(n))",
+			} {
+				sqltest.Want(t, child.SQL("WITH acl AS (SELECT 2 AS id) SELECT name FROM v "+rest), "ada")
+			}
+			for _, query := range []string{"SELECT hiden FROM v", "FROM v ORDER BY id", "SELECT people.* FROM v", "SELECT (SELECT id) FROM v", "FROM hiden"} {
+				if _, err := child.SQL(query).Schema(); err == nil || strings.Contains(err.Error(), "hidden") {
+					t.Errorf("%s over %s: got %v", query, view, err)
+				}
+			}
+		}
+	}, frame.View("people", frame.ReadParquet(path)), frame.View("acl", frame.SQL("SELECT 1 AS id")), frame.View("hidden", people))
 }
 
 func TestSQLCannotNameAFile(t *testing.T) {

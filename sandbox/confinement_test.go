@@ -80,8 +80,9 @@ func TestSessionOutlivesItsGuests(t *testing.T) {
 		{"SELECT doze('')", "doze(", "time limit of 1s"},
 		{"SELECT deaf(1) FROM range(1) WHERE id = 0 ORDER BY 1 / (col - 1) LIMIT 1", "DIVIDE_BY_ZERO"},
 		{"SELECT hoard('')", "hoard(", "32 MiB"},
-		{"SELECT descend(1)", "descend(", "SANDBOX_"},
+		{"SELECT descend(1)", "descend(", "SANDBOX_MEMORY_LIMIT"},
 		{"SELECT kind(repeat('x', 40000000))", "kind(", "32 MiB"},
+		{"SELECT abs(1)", "abs(<binding>)", "time limit"}, // and not the built-in instead
 		{"SELECT not_text()", "not_text(", "SANDBOX_BAD_REPLY"},
 	} {
 		sqltest.WantError(t, s.SQL(c[0]), c[1:]...)
@@ -91,10 +92,21 @@ func TestSessionOutlivesItsGuests(t *testing.T) {
 
 // The collector stops the world, which a guest that never left for Go would prevent.
 func TestCancellationStopsASpinningGuest(t *testing.T) {
-	df := frame.SQL("SELECT spin('')", guest(t, sandbox.TimeLimit(time.Hour)))
-	ctx, cancel := context.WithCancel(t.Context())
-	time.AfterFunc(300*time.Millisecond, func() { runtime.GC(); cancel() })
-	if _, err := df.Collect(ctx); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+	s := frame.NewSession(guest(t, sandbox.TimeLimit(time.Hour)))
+	for _, query := range []string{"SELECT spin('')", "SELECT abs(1)", "SELECT string(moody('stuck'))"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(300*time.Millisecond, func() { runtime.GC(); cancel() })
+		if _, err := s.SQL(query).Collect(ctx); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", query, err)
+		}
 	}
+}
+
+func TestInstancesAreBoundedTogether(t *testing.T) {
+	s := frame.NewSession(guest(t, sandbox.MemoryLimit(32<<20)), frame.Workers(1))
+	ballasted := func(times int) *frame.DataFrame {
+		return s.SQL("SELECT count(*) FROM range(1)" + strings.Repeat(" LATERAL VIEW ballast(16) t", times))
+	}
+	sqltest.WantError(t, ballasted(9), "ballast(", "SANDBOX_MEMORY_LIMIT", "128 MiB together")
+	sqltest.Want(t, ballasted(4), "1")
 }

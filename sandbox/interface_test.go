@@ -2,7 +2,9 @@ package sandbox_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -45,6 +47,7 @@ type puppet struct {
 	reply   raw    // to Evaluate
 	yields  raw    // makes it a table function, which sends this request
 	code    string // runs first in Evaluate
+	start   string // runs first of all
 	version byte   // less one
 	notNull bool
 	astray  bool // its reply lies outside its memory
@@ -81,7 +84,7 @@ func (p puppet) module() string {
 		"\x02" + sized("\x01"+sized("weft")+sized("ask")+"\x00\x03") +
 		"\x03" + sized("\x04\x00\x01\x02\x01") + "\x05" + sized("\x01\x00\x20") +
 		"\x07" + sized("\x04"+export("memory", "\x02\x00")+export("weft_version", "\x00\x01")+export("weft_buffer", "\x00\x02")+export("weft_call", "\x00\x03")) +
-		"\x0a" + sized("\x04"+body("\x41"+string([]byte{p.version + 1}))+body(requestAt)+
+		"\x0a" + sized("\x04"+body(p.start+"\x41"+string([]byte{p.version + 1}))+body(requestAt)+
 		body(request+"\x41"+string([]byte{byte(op)})+"\x46\x04\x40"+p.code+"\x0b"+request+"\x41\x08\x6c\x29\x03\x00")+
 		body("\x20\x00\x04\x40"+strings.Repeat("\x20\x00\x41\x01\x6b\x10\x04\x1a", 2)+"\x0b\x41\x00")) + // calls itself twice, n deep
 		"\x0b" + sized("\x01\x00\x41\x00\x0b"+sized(pad(places)+pad(p.yields)+string(contents)))
@@ -121,6 +124,9 @@ func TestRepliesAreChecked(t *testing.T) {
 		"valid string":         {result: typed("string"), reply: message(1, 0, 0, "\xff")},
 		"valid variant":        {result: typed("variant"), reply: message(1, 0, 0, "{")},
 		"valid decimal(2,0)":   {result: typed("decimal", 2, 0), reply: message(1, 0, 100, 0)},
+		"valid interval day":   {result: typed("day-time interval", 2, 2), reply: message(1, 0, 1, 0)},
+		"valid decimal(20,0)":  {result: typed("array", typed("decimal", 20, 0)), reply: message(1, 0, 0, 1, 0, 0, 0, 0, 1)},
+		"nest too deeply":      {code: "\x41\x7f\x10\x04\x1a"},
 		"valid void":           {result: typed("void"), reply: message(1, 0, raw("\x00"))},
 		"offsets decrease":     {result: ints, reply: message(1, 0, 0, -1)},
 		"don't start at 0":     {result: ints, reply: message(1, 0, 1, 1, 0, 5)},
@@ -152,21 +158,54 @@ func TestEveryWayToSpinIsStopped(t *testing.T) {
 func TestBadModules(t *testing.T) {
 	const header = "\x00asm\x01\x00\x00\x00"
 	good := puppet{}.module()
+	const spin, hoard = "\x03\x40\x0c\x00\x0b", "\x03\x40\x41\x01\x40\x00\x1a\x0c\x00\x0b"
 	for want, module := range map[string]string{
 		"not a WebAssembly module":   "name,age\n",
 		"truncated":                  good[:len(good)/2],
 		"version 2":                  puppet{version: 1}.module(),
 		"lacks the function":         header + "\x05\x03\x01\x00\x01",
 		"too many entries":           header + "\x0a" + sized("\xff\xff\xff\xff\x0f"),
+		"time limit of 300ms":        puppet{start: spin}.module(),
+		"memory limit of 4.0 MiB":    puppet{start: hoard}.module(),
+		"512 KiB of code":            puppet{code: strings.Repeat("\x01", 512<<10)}.module(),
+		"too complex to compile":     puppet{code: strings.Repeat("\x02\x40\x0b", 1<<14)}.module(),
+		"a function is too complex":  puppet{code: strings.Repeat(spin, 1<<10)}.module(),
+		"more than 64 parameters":    header + "\x01" + sized("\x01\x60"+sized(strings.Repeat("\x7f", 65))+"\x00"),
+		`\x1b[J`:                     strings.Replace(good, "ask", "\x1b[J", 1),
 		"start function":             header + "\x08\x01\x00",
 		"global that it doesn't":     puppet{code: "\x41\x00\x24\x01"}.module(),
 		"instruction 0xfc 15":        puppet{code: "\xfc\x0f\x00"}.module(),
 		"\"asp\" is not exported in": strings.Replace(good, "ask", "asp", 1),
 	} {
-		_, err := sandbox.Load(t.Context(), writeFile(t, "bad.wasm", module))
+		_, err := sandbox.Load(t.Context(), writeFile(t, "bad.wasm", module), sandbox.TimeLimit(300*time.Millisecond), sandbox.MemoryLimit(4<<20))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "bad.wasm") {
 			t.Errorf("got %v, want %q and the file's name", err, want)
 		}
+	}
+}
+
+func TestBadLoads(t *testing.T) {
+	good, huge := writeFile(t, "good.wasm", puppet{start: "\x01"}.module()), writeFile(t, "huge.wasm", "")
+	if err := os.Truncate(huge, 64<<20+1); err != nil {
+		t.Fatal(err)
+	}
+	refused := func(want, path string, opts ...sandbox.Option) {
+		t.Helper()
+		if _, err := sandbox.Load(t.Context(), path, opts...); err == nil || !strings.Contains(err.Error(), path+": "+want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	refused("it is larger than 64 MiB", huge)
+	refused("the option MemoryLimit", good, sandbox.MemoryLimit(0))
+	refused("the option TimeLimit", good, sandbox.TimeLimit(0))
+	refused("the option Output", good, sandbox.Output(nil))
+	if _, err := sandbox.Load(t.Context(), good+".gone"); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a missing file gave %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := sandbox.Load(ctx, good); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled load gave %v", err)
 	}
 }
 

@@ -36,7 +36,7 @@ func (p *plugin) print(out *codec.Printout, dst []byte, v *vec.Vector, row int) 
 		return nil, err
 	}
 	defer all.idle.give(in)
-	request := in.request.Begin(wire.Print).Type(v.Type).Columns(nil, vec.Slice(nil, v, row, row+1))
+	request := in.request.Begin(wire.Print).Text(v.Type.Name()).Columns(nil, vec.Slice(nil, v, row, row+1))
 	err = in.call(ctx, request, func(r *wire.Reader) { dst = append(dst, r.Text()...) })
 	if in.stopped() != nil {
 		in.close()

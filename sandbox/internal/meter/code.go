@@ -6,9 +6,19 @@ const (
 	unitShift    = 6
 	// tank is the fuel between two visits to Go: about a millisecond's worth.
 	tank = 1 << 20
+)
 
-	mostEntries = 1 << 20
-	mostLocals  = 1 << 12
+// The compiler can't be stopped within a function, and takes time quadratic in its branches.
+// These limits keep that to seconds. Large functions of Go's use about a tenth of each.
+const (
+	mostEntries             = 1 << 20 // in a section
+	mostTypes               = 1 << 12
+	mostParams, mostResults = 64, 8
+	mostCode                = 512 << 10 // bytes in a function
+	mostLocals              = 1 << 12
+	mostBranches            = 1 << 14
+	loopBranches            = 16      // that a loop counts as
+	mostLocalBranches       = 1 << 21 // locals times branches
 )
 
 // The bytes of the binary format that are used here.
@@ -55,6 +65,9 @@ func (m meter) burn(b, price []byte) []byte {
 // function that begins with a loop, as most of Go's do, pays once.
 func (m meter) rewrite(out []byte, r *reader) []byte {
 	price := positive([]byte{opI32Const}, uint32(1+len(r.data)/bytesPerUnit))
+	if len(r.data) > mostCode {
+		r.fail("a function has more than %d KiB of code", mostCode>>10)
+	}
 	unwritten, locals := r.data, int64(0)
 	flush := func(upTo []byte) {
 		out, unwritten = append(out, unwritten[:len(unwritten)-len(upTo)]...), upTo
@@ -67,8 +80,13 @@ func (m meter) rewrite(out []byte, r *reader) []byte {
 	})
 	for paid := false; len(r.data) > 0; {
 		before := r.data
-		switch op, moves := m.instruction(r); {
+		op, moves := m.instruction(r)
+		if moves || op == opBlock || op >= opIf && op <= opBrTable && op != opEnd {
+			r.branches++
+		}
+		switch {
 		case op == opLoop:
+			r.branches += loopBranches
 			flush(r.data)
 			out, paid = m.burn(out, price), true
 		case moves: // its length is on top of the stack
@@ -79,6 +97,9 @@ func (m meter) rewrite(out []byte, r *reader) []byte {
 			flush(before)
 			out, paid = m.burn(out, price), true
 		}
+	}
+	if r.branches > mostBranches || r.branches*(locals+mostParams) > mostLocalBranches {
+		r.fail("a function is too complex to compile, with %d branches and %d locals", r.branches, locals)
 	}
 	flush(nil)
 	return out
@@ -103,7 +124,9 @@ func (m meter) instruction(r *reader) (op byte, moves bool) {
 	case op == opCallIndirect, op >= opFirstLoad && op <= opLastStore:
 		r.repeat(2, (*reader).skipNumber)
 	case op == opBrTable:
-		r.repeat(r.number(), (*reader).skipNumber)
+		targets := r.number()
+		r.branches += int64(targets)
+		r.repeat(targets, (*reader).skipNumber)
 		r.skipNumber()
 	case op == opF32Const:
 		r.bytes(4)

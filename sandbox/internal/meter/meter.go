@@ -55,7 +55,7 @@ func (s *section) add(entry ...byte) uint32 {
 }
 
 // Rewrite returns the module with its meter. It also refuses what would let a module take
-// memory beyond its linear one. Validation is left to the compiler.
+// memory beyond its linear one, or hold up the compiler. Validation is left to the compiler.
 func Rewrite(module []byte) ([]byte, error) {
 	rest, ok := bytes.CutPrefix(module, []byte(header))
 	if !ok {
@@ -63,6 +63,9 @@ func Rewrite(module []byte) ([]byte, error) {
 	}
 	r := &reader{data: rest}
 	sections := r.sections()
+	if sections[typeSection].count > mostTypes {
+		r.fail("it has more than %d types of function", mostTypes)
+	}
 	r.each(sections[typeSection], (*reader).functionType)
 	r.each(sections[importSection], (*reader).functionImport)
 	r.each(sections[tableSection], (*reader).table)
@@ -125,10 +128,12 @@ func (r *reader) functionType() {
 	if r.byte() != typeFunction {
 		r.fail("it has a type that is not a function's")
 	}
-	for range 2 {
-		for _, t := range r.vector() {
-			r.numeric(t)
-		}
+	params, results := r.vector(), r.vector()
+	if len(params) > mostParams || len(results) > mostResults {
+		r.fail("a function has more than %d parameters or %d results", mostParams, mostResults)
+	}
+	for _, t := range slices.Concat(params, results) {
+		r.numeric(t)
 	}
 }
 

@@ -8,8 +8,9 @@ import (
 
 // A reader takes a module apart. After its first error it has no more bytes.
 type reader struct {
-	data []byte
-	err  error
+	data     []byte
+	err      error
+	branches int64 // passed so far, in a function
 }
 
 func (r *reader) fail(format string, args ...any) {

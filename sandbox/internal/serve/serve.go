@@ -26,13 +26,14 @@ type Server struct {
 	arena     *vec.Arena
 	calls     map[int]*call
 	reply     wire.Writer
+	printed   map[string]types.Type // by name
 }
 
 // New returns a server that puts its own requests to the host through ask.
 func New(functions []*function.Function, ask func(request []byte) []byte) *Server {
 	h := &host{send: ask}
 	return &Server{
-		functions: functions, host: h, arena: new(vec.Arena), calls: map[int]*call{},
+		functions: functions, host: h, arena: new(vec.Arena), calls: map[int]*call{}, printed: map[string]types.Type{},
 		query: function.Query{Ctx: context.Background(), Start: time.Now(), Resources: h},
 	}
 }
@@ -70,7 +71,7 @@ func (s *Server) answer(r *wire.Reader, w *wire.Writer) (err error) {
 	case wire.Open:
 		return s.open(r, w)
 	case wire.Print:
-		text, err := s.query.Printout().Append(nil, r.Columns(s.arena, 1, r.Type())[0], 0)
+		text, err := s.query.Printout().Append(nil, r.Columns(s.arena, 1, s.printedType(r))[0], 0)
 		w.Text(legible(string(text)))
 		return errors.Unwrap(err) // the host says which value it was
 	case wire.End:
@@ -78,6 +79,17 @@ func (s *Server) answer(r *wire.Reader, w *wire.Writer) (err error) {
 	default:
 		return s.run(op, r, w)
 	}
+}
+
+// printedType reads the type of a Print request. Those come for each value, so it remembers them.
+func (s *Server) printedType(r *wire.Reader) types.Type {
+	name := r.Text()
+	t, ok := s.printed[name]
+	if !ok {
+		t, _ = types.FromGo(usertype.Named(name).Go) // describe offered only good ones
+		s.printed[name] = t
+	}
+	return t
 }
 
 func (s *Server) describe(w *wire.Writer) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,10 @@ type point struct{ X, Y float64 }
 
 func (p point) String() string { return fmt.Sprintf("<%v %v>", p.X, p.Y) }
 
-var _ = types.DefineStruct[point]("point")
+var (
+	_ = types.DefineStruct[point]("point")
+	_ = types.Define("ip", netip.Addr.String, netip.ParseAddr)
+)
 
 type record struct {
 	Name   *string
@@ -53,6 +57,51 @@ type tally struct{ n int }
 func (t *tally) Process(int, func(int) bool) error { t.n++; return nil }
 func (t *tally) Close(yield func(int) bool) error  { yield(t.n); return nil }
 
+// fragile fails in the named step, or on the named argument.
+type fragile struct{ step string }
+
+func (f fragile) fail(step string) error {
+	if f.step == step {
+		return errors.New("refused")
+	}
+	return nil
+}
+
+func (fragile) NewBuffer() int                { return 0 }
+func (f fragile) Iterate(_ *int, n int) error { return f.fail(strconv.Itoa(n)) }
+func (f fragile) Merge(_, _ *int) error       { return f.fail("Merge") }
+func (f fragile) Terminate(*int) (int, error) { return 0, f.fail("Terminate") }
+
+// missing counts NULLs.
+type missing struct{ total }
+
+func (missing) Iterate(count *int, n *int) {
+	if n == nil {
+		*count++
+	}
+}
+
+// hoarder keeps and changes its arguments, and gives all that it has kept.
+func hoarder(*udf.Context) (func(string, []int) (string, error), error) {
+	var texts []string
+	var lists [][]int
+	return func(text string, list []int) (string, error) {
+		list[0] += 10
+		texts, lists = append(texts, text), append(lists, list)
+		return fmt.Sprint(texts, lists), nil
+	}, nil
+}
+
+// slowing is quick until batches have grown, and would then take a minute to fill one. It
+// stays busy, so in a guest no timer fires.
+func slowing(yield func(int) bool) {
+	for n := 0; yield(n); n++ {
+		for start := time.Now(); n >= 3500 && time.Since(start) < 30*time.Millisecond; {
+			continue
+		}
+	}
+}
+
 type piece struct {
 	Index int
 	Word  string
@@ -84,7 +133,30 @@ func summer(c *udf.Context) (func(int) (int, error), error) {
 // All returns the functions. Those that spy on their calls write to log.
 func All(log io.Writer) []udf.Function {
 	spy := func(n int) int { fmt.Fprint(log, n, " "); return n }
+	spying := func(*udf.Context) (func(int) (int, error), error) {
+		return func(n int) (int, error) { return spy(n), nil }, nil
+	}
 	return []udf.Function{
+		udf.Func2("either", func(int32, int64) int { return 1 }),
+		udf.Func2("either", func(int64, int32) int { return 2 }),
+		udf.Func2("plus", func(a, b point) point { return point{a.X + b.X, a.Y + b.Y} }),
+		udf.Func1("spy_length", func(s string) int { return spy(len(s)) }),
+		udf.Func0("seven", func() int { return spy(7) }),
+		udf.Stateful1("stateful", spying),
+		udf.Stateful1("declared", spying, udf.Deterministic()),
+		udf.Stateful2("hoarder", hoarder),
+		udf.TryFunc1("ip", netip.ParseAddr),
+		udf.Func1("is_private", netip.Addr.IsPrivate),
+		udf.Stateful1("absent_file", func(c *udf.Context) (func(int) (int, error), error) {
+			_, err := c.File("nowhere")
+			return nil, err
+		}),
+		agg.Func1("missing", missing{}),
+		agg.TryFunc1("fragile_row", fragile{"77"}),
+		agg.TryFunc1("fragile_merge", fragile{"Merge"}),
+		agg.TryFunc1("fragile_end", fragile{"Terminate"}),
+		explode.Func0("slowing", slowing),
+		explode.Func1("inverse", func(n int, yield func(int) bool) { yield(1 / n) }),
 		udf.Func1("kind", func(int32) string { return "int" }),
 		udf.Func1("kind", func(int64) string { return "bigint" }, udf.Aliases("sort_of")),
 		udf.Func1("kind", func(string) string { return "string" }),

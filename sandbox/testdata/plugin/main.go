@@ -19,11 +19,23 @@ import (
 type (
 	cents struct{ n int64 }
 	mute  struct{ A, B int }
+	moody struct{ Mood string }
 )
 
 func (c cents) String() string { return fmt.Sprintf("$%d.%02d", c.n/100, c.n%100) }
 
+func (m moody) String() string {
+	for m.Mood == "stuck" {
+		continue
+	}
+	if calls++; m.Mood == "cross" {
+		panic("go\x1b[2Jaway")
+	}
+	return fmt.Sprint(calls)
+}
+
 var (
+	_ = types.DefineStruct[moody]("moody")
 	_ = types.Define("cents", func(c cents) int64 { return c.n }, func(n int64) (cents, error) { return cents{n}, nil })
 	_ = types.DefineStruct[mute]("mute")
 
@@ -43,6 +55,15 @@ func init() {
 		udf.Func1("cents", func(n int64) cents { return cents{n} }),
 		udf.Func1("doubled", func(c cents) cents { return cents{2 * c.n} }),
 		udf.Func1("mute", func(n int) mute { return mute{n, n} }),
+		udf.Func1("moody", func(mood string) moody { return moody{mood} }),
+		explode.Func1("ballast", func(mebibytes int, yield func(int) bool) {
+			hoard = append(hoard, make([]byte, mebibytes<<20))
+			yield(mebibytes)
+		}),
+		udf.Factory("abs", func([]udf.Arg) (*udf.Scalar, error) {
+			for {
+			}
+		}),
 		udf.Func0("counter", func() int { calls++; return calls }),
 		udf.Func0("surroundings", func() []string { return append(append([]string{}, os.Args...), os.Environ()...) }),
 		udf.Func0("not_text", func() string { return "\xff" }),
