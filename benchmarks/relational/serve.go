@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"strconv"
 
@@ -70,6 +71,7 @@ func serve(ctx context.Context, name string) (err error) {
 
 func handle(ctx context.Context, e engine, r request) (answer reply, err error) {
 	if r.Load != nil {
+		defer debug.FreeOSMemory()
 		return answer, cmp.Or(e.load(ctx, *r.Load), e.drop(ctx))
 	}
 	resetPeak()
@@ -79,6 +81,7 @@ func handle(ctx context.Context, e engine, r request) (answer reply, err error) 
 		answer = reply{Seconds: (measure.Now(r.CPU) - start).Seconds(), PeakBytes: peak()}
 	})
 	if err == nil && r.Save && r.Run.Write == "" {
+		defer debug.FreeOSMemory() // or the next workload would be charged for this check
 		err = e.save(ctx, r.Output)
 	}
 	return answer, cmp.Or(err, e.drop(ctx))

@@ -111,7 +111,7 @@ func appendScalar(dst []byte, v *vec.Vector, row int) []byte {
 	case types.KindDayTimeInterval:
 		return calendar.AppendDayTime(dst, v.IntAt(row), calendar.Unit(from), calendar.Unit(to))
 	}
-	return strconv.AppendInt(dst, v.IntAt(row), 10)
+	return numtext.AppendInt(dst, v.IntAt(row))
 }
 
 // A printer loads values of a user-defined type that has a String method.

@@ -3,6 +3,7 @@ package hashtable
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -14,7 +15,7 @@ type byPacking struct {
 	fields []field
 	bits   [2]int // used in each word
 
-	direct []int32 // 1 + the group
+	direct []int32 // the group, or unseen
 	narrow table[uint64]
 	wide   table[wide]
 }
@@ -104,6 +105,7 @@ func (s *byPacking) rebuild(g *Grouper, a *vec.Arena, numbers []*vec.Vector) boo
 	s.direct, s.narrow, s.wide = nil, table[uint64]{}, table[wide]{}
 	if s.wantsDirect(g.Len(), numbers[0].Len) {
 		s.direct = make([]int32, 1<<s.bits[0])
+		vec.Fill(s.direct, unseen)
 	}
 	g.replay(a, func(keys []*vec.Vector, first int32) {
 		words, _ := s.pack(a, s.numbers(a, keys))
@@ -116,15 +118,17 @@ func (s *byPacking) rebuild(g *Grouper, a *vec.Arena, numbers []*vec.Vector) boo
 func (s *byPacking) lookUp(a *vec.Arena, words [2][]uint64, groups []int32, next int32) (fresh []int32) {
 	switch {
 	case s.direct != nil:
-		fresh = vec.Scratch[int32](a, len(groups))[:0]
-		direct, groups := s.direct, groups[:len(words[0])]
-		for i, word := range words[0] {
-			group := direct[word]
-			if group == 0 {
-				next++
-				group, direct[word], fresh = next, next, append(fresh, int32(i))
+		if kernel.LookUp(groups, s.direct, words[0]) {
+			return nil
+		}
+		missed := vec.WhereSign(a, groups, true)
+		fresh = missed[:0]
+		for _, row := range missed {
+			slot := &s.direct[words[0][row]]
+			if *slot == unseen {
+				*slot, next, fresh = next, next+1, append(fresh, row)
 			}
-			groups[i] = group - 1
+			groups[row] = *slot
 		}
 		return fresh
 	case words[1] == nil:

@@ -3,6 +3,7 @@ package hashtable
 import (
 	"math/bits"
 
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -112,15 +113,10 @@ func (f *field) pack(words [2][]uint64, v *vec.Vector) bool {
 
 // packValues returns the union of the bits of all the distances.
 func packValues[T int8 | int16 | int32 | int64](words []uint64, values []T, nulls []bool, base uint64, shift int) (all uint64) {
-	words, shift = words[:len(values)], shift&63
 	if nulls == nil {
-		for i, x := range values {
-			distance := uint64(x) - base
-			words[i] |= distance << shift
-			all |= distance
-		}
-		return all
+		return kernel.Pack(words, values, base, shift)
 	}
+	words, shift = words[:len(values)], shift&63
 	for i, null := range vec.Reinterpret[uint8](nulls)[:len(values)] {
 		distance := (uint64(values[i]) - base) & (uint64(null) - 1)
 		words[i] |= distance << shift

@@ -2,6 +2,9 @@
 package hashtable
 
 import (
+	"slices"
+
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -113,30 +116,29 @@ func (g *Grouper) replay(a *vec.Arena, add func(keys []*vec.Vector, first int32)
 	}
 }
 
+// unseen stands in an array of groups for a key that no row has had yet.
+const unseen = -1
+
 // A codeMap remembers the group of each entry of the latest dictionary.
 type codeMap struct {
 	entries *vec.Vector
-	groups  []int32 // 1 + the group, by code and with NULL last; 0 until a row has it
+	groups  []int32 // by code, and with NULL last
 }
 
 func (m *codeMap) assign(g *Grouper, a *vec.Arena, key *vec.Vector, groups []int32) {
 	if m.entries != key.Base() {
 		m.entries = key.Base()
-		m.groups = append(m.groups[:0], make([]int32, m.entries.Len+1)...)
+		m.groups = slices.Grow(m.groups[:0], m.entries.Len+1)[:m.entries.Len+1]
+		vec.Fill(m.groups, unseen)
 	}
 	codes := key.DistinctCodes(a)
-	missed, n := vec.Scratch[int32](a, len(codes)), 0
-	for i, code := range codes {
-		groups[i] = m.groups[code] - 1
-		missed[n] = int32(i)
-		n += int(uint32(groups[i]) >> 31)
-	}
-	if n == 0 {
+	if kernel.LookUp(groups, m.groups, codes) {
 		return
 	}
-	found := vec.Scratch[int32](a, n)
-	g.strategy.assign(g, a, []*vec.Vector{vec.Flatten(a, vec.Take(a, key, missed[:n]))}, found)
-	for i, row := range missed[:n] {
-		groups[row], m.groups[codes[row]] = found[i], found[i]+1
+	missed := vec.WhereSign(a, groups, true)
+	found := vec.Scratch[int32](a, len(missed))
+	g.strategy.assign(g, a, []*vec.Vector{vec.Flatten(a, vec.Take(a, key, missed))}, found)
+	for i, row := range missed {
+		groups[row], m.groups[codes[row]] = found[i], found[i]
 	}
 }

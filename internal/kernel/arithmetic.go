@@ -173,7 +173,9 @@ func quotient(n, d, inverse uint64) uint64 {
 
 // Convert sets out to x as Go converts it.
 func Convert[To, From Number](out []To, x []From) {
-	for i, a := range x[:len(out)] {
+	done := simdConvert(out, x)
+	out = out[done:]
+	for i, a := range x[done:][:len(out)] {
 		out[i] = To(a)
 	}
 }

@@ -54,3 +54,30 @@ func bitPositions(out *int32, words *uint64, base int32, count int) int
 
 //go:noescape
 func shortNumbers(mantissas *int64, scales *int8, text *byte, spans *int32, shuffles *uint8, lastStart int, count int) int
+
+//go:noescape
+func lookUpInt32(out *int32, table *int32, indexes *int32, last uint32, blocks int) (signs uint32, strays uint64)
+
+//go:noescape
+func lookUpUint64(out *int32, table *int32, indexes *uint64, last uint32, blocks int) (signs uint32, strays uint64)
+
+//go:noescape
+func packInt32(words *uint64, values *int32, base uint64, shift uint64, blocks int) uint64
+
+//go:noescape
+func packInt64(words *uint64, values *int64, base uint64, shift uint64, blocks int) uint64
+
+//go:noescape
+func testBits(rows *int32, bitmap *uint32, words *uint64, last uint32, positions *[256][8]uint8, blocks int) int
+
+//go:noescape
+func sumInt32(values *int32, blocks int) (whole uint64, upper uint64)
+
+//go:noescape
+func sumInt64(values *int64, blocks int) (whole uint64, upper uint64)
+
+//go:noescape
+func sumFloat64(lanes *[8]float64, values *float64, blocks int)
+
+//go:noescape
+func convertInt32(out *float64, values *int32, blocks int)

@@ -1228,3 +1228,605 @@ next:
 other:
 	MOVB $0xff, (CX)
 	JMP  next
+
+// func lookUpInt32(out *int32, table *int32, indexes *int32, last uint32, blocks int) (signs uint32, strays uint64)
+// Requires: AVX, AVX2
+TEXT ·lookUpInt32(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         table+8(FP), CX
+	MOVQ         indexes+16(FP), DX
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVL         last+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         blocks+32(FP), BX
+
+block:
+	VMOVDQU      (DX), Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, (AX)
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      32(DX), Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, 32(AX)
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      64(DX), Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, 64(AX)
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      96(DX), Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, 96(AX)
+	VPOR         Y3, Y1, Y1
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	DECQ         BX
+	JNZ          block
+	VMOVMSKPS    Y1, AX
+	MOVL         AX, signs+40(FP)
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X0, X2, X2
+	VPSHUFD      $0x4e, X2, X0
+	VPOR         X0, X2, X2
+	VMOVQ        X2, AX
+	MOVQ         AX, strays+48(FP)
+	VZEROUPPER
+	RET
+
+// func lookUpUint64(out *int32, table *int32, indexes *uint64, last uint32, blocks int) (signs uint32, strays uint64)
+// Requires: AVX, AVX2
+TEXT ·lookUpUint64(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         table+8(FP), CX
+	MOVQ         indexes+16(FP), DX
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVL         last+24(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         blocks+32(FP), BX
+
+block:
+	VMOVDQU      (DX), Y3
+	VSHUFPS      $0x88, 32(DX), Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, (AX)
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      64(DX), Y3
+	VSHUFPS      $0x88, 96(DX), Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, 32(AX)
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      128(DX), Y3
+	VSHUFPS      $0x88, 160(DX), Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, 64(AX)
+	VPOR         Y3, Y1, Y1
+	VMOVDQU      192(DX), Y3
+	VSHUFPS      $0x88, 224(DX), Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPMINUD      Y0, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPCMPEQD     Y5, Y5, Y5
+	VPGATHERDD   Y5, (CX)(Y4*4), Y3
+	VMOVDQU      Y3, 96(AX)
+	VPOR         Y3, Y1, Y1
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000100, DX
+	DECQ         BX
+	JNZ          block
+	VMOVMSKPS    Y1, AX
+	MOVL         AX, signs+40(FP)
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X0, X2, X2
+	VPSHUFD      $0x4e, X2, X0
+	VPOR         X0, X2, X2
+	VMOVQ        X2, AX
+	MOVQ         AX, strays+48(FP)
+	VZEROUPPER
+	RET
+
+// func packInt32(words *uint64, values *int32, base uint64, shift uint64, blocks int) uint64
+// Requires: AVX, AVX2
+TEXT ·packInt32(SB), NOSPLIT, $0-48
+	MOVQ         words+0(FP), AX
+	MOVQ         values+8(FP), CX
+	MOVQ         base+16(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         shift+24(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         blocks+32(FP), DX
+
+block:
+	VPMOVSXDQ    (CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         (AX), Y3, Y3
+	VMOVDQU      Y3, (AX)
+	VPMOVSXDQ    16(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         32(AX), Y3, Y3
+	VMOVDQU      Y3, 32(AX)
+	VPMOVSXDQ    32(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         64(AX), Y3, Y3
+	VMOVDQU      Y3, 64(AX)
+	VPMOVSXDQ    48(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         96(AX), Y3, Y3
+	VMOVDQU      Y3, 96(AX)
+	VPMOVSXDQ    64(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         128(AX), Y3, Y3
+	VMOVDQU      Y3, 128(AX)
+	VPMOVSXDQ    80(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         160(AX), Y3, Y3
+	VMOVDQU      Y3, 160(AX)
+	VPMOVSXDQ    96(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         192(AX), Y3, Y3
+	VMOVDQU      Y3, 192(AX)
+	VPMOVSXDQ    112(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         224(AX), Y3, Y3
+	VMOVDQU      Y3, 224(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000080, CX
+	DECQ         DX
+	JNZ          block
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X0, X2, X2
+	VPSHUFD      $0x4e, X2, X0
+	VPOR         X0, X2, X2
+	VMOVQ        X2, AX
+	MOVQ         AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func packInt64(words *uint64, values *int64, base uint64, shift uint64, blocks int) uint64
+// Requires: AVX, AVX2
+TEXT ·packInt64(SB), NOSPLIT, $0-48
+	MOVQ         words+0(FP), AX
+	MOVQ         values+8(FP), CX
+	MOVQ         base+16(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         shift+24(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         blocks+32(FP), DX
+
+block:
+	VMOVDQU      (CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         (AX), Y3, Y3
+	VMOVDQU      Y3, (AX)
+	VMOVDQU      32(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         32(AX), Y3, Y3
+	VMOVDQU      Y3, 32(AX)
+	VMOVDQU      64(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         64(AX), Y3, Y3
+	VMOVDQU      Y3, 64(AX)
+	VMOVDQU      96(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         96(AX), Y3, Y3
+	VMOVDQU      Y3, 96(AX)
+	VMOVDQU      128(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         128(AX), Y3, Y3
+	VMOVDQU      Y3, 128(AX)
+	VMOVDQU      160(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         160(AX), Y3, Y3
+	VMOVDQU      Y3, 160(AX)
+	VMOVDQU      192(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         192(AX), Y3, Y3
+	VMOVDQU      Y3, 192(AX)
+	VMOVDQU      224(CX), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPSLLVQ      Y1, Y3, Y3
+	VPOR         224(AX), Y3, Y3
+	VMOVDQU      Y3, 224(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	DECQ         DX
+	JNZ          block
+	VEXTRACTI128 $0x01, Y2, X0
+	VPOR         X0, X2, X2
+	VPSHUFD      $0x4e, X2, X0
+	VPOR         X0, X2, X2
+	VMOVQ        X2, AX
+	MOVQ         AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func testBits(rows *int32, bitmap *uint32, words *uint64, last uint32, positions *[256][8]uint8, blocks int) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·testBits(SB), NOSPLIT, $0-56
+	MOVQ         rows+0(FP), AX
+	MOVQ         bitmap+8(FP), CX
+	MOVQ         words+16(FP), DX
+	MOVQ         positions+32(FP), BX
+	XORQ         SI, SI
+	VPXOR        Y1, Y1, Y1
+	MOVL         $0x00000008, DI
+	VMOVD        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x0000001f, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Y3
+	VPXOR        Y4, Y4, Y4
+	MOVL         last+24(FP), DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         blocks+40(FP), DI
+
+block:
+	VMOVDQU    (DX), Y5
+	VSHUFPS    $0x88, 32(DX), Y5, Y5
+	VPERMQ     $0xd8, Y5, Y5
+	VMOVDQU    (DX), Y6
+	VSHUFPS    $0xdd, 32(DX), Y6, Y6
+	VPERMQ     $0xd8, Y6, Y6
+	VPCMPEQD   Y4, Y6, Y6
+	VPMINUD    Y0, Y5, Y5
+	VPSRLD     $0x05, Y5, Y7
+	VPXOR      Y8, Y8, Y8
+	VPCMPEQD   Y9, Y9, Y9
+	VPGATHERDD Y9, (CX)(Y7*4), Y8
+	VPANDN     Y3, Y5, Y5
+	VPSLLVD    Y5, Y8, Y8
+	VPAND      Y6, Y8, Y8
+	VMOVMSKPS  Y8, R8
+	VPMOVZXBD  (BX)(R8*8), Y8
+	VPADDD     Y1, Y8, Y8
+	VMOVDQU    Y8, (AX)(SI*4)
+	VPADDD     Y2, Y1, Y1
+	POPCNTQ    R8, R8
+	ADDQ       R8, SI
+	VMOVDQU    64(DX), Y5
+	VSHUFPS    $0x88, 96(DX), Y5, Y5
+	VPERMQ     $0xd8, Y5, Y5
+	VMOVDQU    64(DX), Y6
+	VSHUFPS    $0xdd, 96(DX), Y6, Y6
+	VPERMQ     $0xd8, Y6, Y6
+	VPCMPEQD   Y4, Y6, Y6
+	VPMINUD    Y0, Y5, Y5
+	VPSRLD     $0x05, Y5, Y7
+	VPXOR      Y8, Y8, Y8
+	VPCMPEQD   Y9, Y9, Y9
+	VPGATHERDD Y9, (CX)(Y7*4), Y8
+	VPANDN     Y3, Y5, Y5
+	VPSLLVD    Y5, Y8, Y8
+	VPAND      Y6, Y8, Y8
+	VMOVMSKPS  Y8, R8
+	VPMOVZXBD  (BX)(R8*8), Y8
+	VPADDD     Y1, Y8, Y8
+	VMOVDQU    Y8, (AX)(SI*4)
+	VPADDD     Y2, Y1, Y1
+	POPCNTQ    R8, R8
+	ADDQ       R8, SI
+	VMOVDQU    128(DX), Y5
+	VSHUFPS    $0x88, 160(DX), Y5, Y5
+	VPERMQ     $0xd8, Y5, Y5
+	VMOVDQU    128(DX), Y6
+	VSHUFPS    $0xdd, 160(DX), Y6, Y6
+	VPERMQ     $0xd8, Y6, Y6
+	VPCMPEQD   Y4, Y6, Y6
+	VPMINUD    Y0, Y5, Y5
+	VPSRLD     $0x05, Y5, Y7
+	VPXOR      Y8, Y8, Y8
+	VPCMPEQD   Y9, Y9, Y9
+	VPGATHERDD Y9, (CX)(Y7*4), Y8
+	VPANDN     Y3, Y5, Y5
+	VPSLLVD    Y5, Y8, Y8
+	VPAND      Y6, Y8, Y8
+	VMOVMSKPS  Y8, R8
+	VPMOVZXBD  (BX)(R8*8), Y8
+	VPADDD     Y1, Y8, Y8
+	VMOVDQU    Y8, (AX)(SI*4)
+	VPADDD     Y2, Y1, Y1
+	POPCNTQ    R8, R8
+	ADDQ       R8, SI
+	VMOVDQU    192(DX), Y5
+	VSHUFPS    $0x88, 224(DX), Y5, Y5
+	VPERMQ     $0xd8, Y5, Y5
+	VMOVDQU    192(DX), Y6
+	VSHUFPS    $0xdd, 224(DX), Y6, Y6
+	VPERMQ     $0xd8, Y6, Y6
+	VPCMPEQD   Y4, Y6, Y6
+	VPMINUD    Y0, Y5, Y5
+	VPSRLD     $0x05, Y5, Y7
+	VPXOR      Y8, Y8, Y8
+	VPCMPEQD   Y9, Y9, Y9
+	VPGATHERDD Y9, (CX)(Y7*4), Y8
+	VPANDN     Y3, Y5, Y5
+	VPSLLVD    Y5, Y8, Y8
+	VPAND      Y6, Y8, Y8
+	VMOVMSKPS  Y8, R8
+	VPMOVZXBD  (BX)(R8*8), Y8
+	VPADDD     Y1, Y8, Y8
+	VMOVDQU    Y8, (AX)(SI*4)
+	VPADDD     Y2, Y1, Y1
+	POPCNTQ    R8, R8
+	ADDQ       R8, SI
+	ADDQ       $0x00000100, DX
+	DECQ       DI
+	JNZ        block
+	MOVQ       SI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func sumInt32(values *int32, blocks int) (whole uint64, upper uint64)
+// Requires: AVX, AVX2
+TEXT ·sumInt32(SB), NOSPLIT, $0-32
+	MOVQ     values+0(FP), AX
+	VPXOR    Y0, Y0, Y0
+	VPXOR    Y1, Y1, Y1
+	VPCMPEQD Y2, Y2, Y2
+	VPSLLQ   $0x3f, Y2, Y2
+	MOVQ     blocks+8(FP), CX
+
+block:
+	VPMOVSXDQ    (AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    16(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    32(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    48(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    64(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    80(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    96(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VPMOVSXDQ    112(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	ADDQ         $0x00000080, AX
+	DECQ         CX
+	JNZ          block
+	VEXTRACTI128 $0x01, Y0, X2
+	VPADDQ       X2, X0, X0
+	VPSHUFD      $0x4e, X0, X2
+	VPADDQ       X2, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, whole+16(FP)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPADDQ       X0, X1, X1
+	VPSHUFD      $0x4e, X1, X0
+	VPADDQ       X0, X1, X1
+	VMOVQ        X1, AX
+	MOVQ         AX, upper+24(FP)
+	VZEROUPPER
+	RET
+
+// func sumInt64(values *int64, blocks int) (whole uint64, upper uint64)
+// Requires: AVX, AVX2
+TEXT ·sumInt64(SB), NOSPLIT, $0-32
+	MOVQ     values+0(FP), AX
+	VPXOR    Y0, Y0, Y0
+	VPXOR    Y1, Y1, Y1
+	VPCMPEQD Y2, Y2, Y2
+	VPSLLQ   $0x3f, Y2, Y2
+	MOVQ     blocks+8(FP), CX
+
+block:
+	VMOVDQU      (AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      32(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      64(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      96(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      128(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      160(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      192(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	VMOVDQU      224(AX), Y3
+	VPADDQ       Y3, Y0, Y0
+	VPXOR        Y2, Y3, Y3
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y1, Y1
+	ADDQ         $0x00000100, AX
+	DECQ         CX
+	JNZ          block
+	VEXTRACTI128 $0x01, Y0, X2
+	VPADDQ       X2, X0, X0
+	VPSHUFD      $0x4e, X0, X2
+	VPADDQ       X2, X0, X0
+	VMOVQ        X0, AX
+	MOVQ         AX, whole+16(FP)
+	VEXTRACTI128 $0x01, Y1, X0
+	VPADDQ       X0, X1, X1
+	VPSHUFD      $0x4e, X1, X0
+	VPADDQ       X0, X1, X1
+	VMOVQ        X1, AX
+	MOVQ         AX, upper+24(FP)
+	VZEROUPPER
+	RET
+
+// func sumFloat64(lanes *[8]float64, values *float64, blocks int)
+// Requires: AVX, AVX2
+TEXT ·sumFloat64(SB), NOSPLIT, $0-24
+	MOVQ  lanes+0(FP), AX
+	MOVQ  values+8(FP), CX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  blocks+16(FP), DX
+
+block:
+	VADDPD  (CX), Y0, Y0
+	VADDPD  32(CX), Y1, Y1
+	VADDPD  64(CX), Y0, Y0
+	VADDPD  96(CX), Y1, Y1
+	VADDPD  128(CX), Y0, Y0
+	VADDPD  160(CX), Y1, Y1
+	VADDPD  192(CX), Y0, Y0
+	VADDPD  224(CX), Y1, Y1
+	ADDQ    $0x00000100, CX
+	DECQ    DX
+	JNZ     block
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VZEROUPPER
+	RET
+
+// func convertInt32(out *float64, values *int32, blocks int)
+// Requires: AVX
+TEXT ·convertInt32(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP), AX
+	MOVQ values+8(FP), CX
+	MOVQ blocks+16(FP), DX
+
+block:
+	VCVTDQ2PD (CX), Y0
+	VMOVDQU   Y0, (AX)
+	VCVTDQ2PD 16(CX), Y0
+	VMOVDQU   Y0, 32(AX)
+	VCVTDQ2PD 32(CX), Y0
+	VMOVDQU   Y0, 64(AX)
+	VCVTDQ2PD 48(CX), Y0
+	VMOVDQU   Y0, 96(AX)
+	VCVTDQ2PD 64(CX), Y0
+	VMOVDQU   Y0, 128(AX)
+	VCVTDQ2PD 80(CX), Y0
+	VMOVDQU   Y0, 160(AX)
+	VCVTDQ2PD 96(CX), Y0
+	VMOVDQU   Y0, 192(AX)
+	VCVTDQ2PD 112(CX), Y0
+	VMOVDQU   Y0, 224(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000080, CX
+	DECQ      DX
+	JNZ       block
+	VZEROUPPER
+	RET

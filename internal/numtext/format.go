@@ -24,8 +24,11 @@ func appendFloat(dst []byte, f float64, size int) []byte {
 	case math.IsInf(f, 0):
 		return append(dst, "Infinity"...)
 	case f < 1e7 && f == math.Trunc(f):
-		return append(strconv.AppendInt(dst, int64(f), 10), ".0"...)
+		return append(AppendInt(dst, int64(f)), ".0"...)
 	case 1e-3 <= f && f < 1e7:
+		if text, ok := appendPlain(dst, f); ok && size == 64 {
+			return text
+		}
 		return strconv.AppendFloat(dst, f, 'f', -1, size)
 	}
 	var buf [32]byte

@@ -68,3 +68,20 @@ func TestGrammars(t *testing.T) {
 		"\tYES\n": "true", "t": "true", "0": "false", "False": "false", "on": "invalid", "falsey": "invalid", "": "invalid",
 	})
 }
+
+func TestShortNumbersAreWrittenAsStrconvWritesThem(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 200_000 {
+		n := r.Int64N(int64(math.Pow10(1+r.IntN(15)))) - int64(r.IntN(3))
+		if got, want := string(numtext.AppendInt([]byte("x"), n)), "x"+strconv.FormatInt(n, 10); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+		f := float64(n) / math.Pow10(r.IntN(12))
+		if f < 1e-3 || f >= 1e7 || f == math.Trunc(f) {
+			continue
+		}
+		if got, want := string(numtext.AppendDouble(nil, f)), strconv.FormatFloat(f, 'f', -1, 64); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}

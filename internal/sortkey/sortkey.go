@@ -7,6 +7,7 @@ package sortkey
 import (
 	"math"
 
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -45,22 +46,25 @@ func HasOrdinals(l vec.Layout) bool { return l < vec.String && l != vec.Int128 }
 
 // Ordinals returns words that compare as v's values do, and are equal exactly when
 // those are. Integers of all widths share one scale, as do floats. A NULL's is arbitrary.
-func Ordinals(a *vec.Arena, v *vec.Vector) []uint64 {
-	words := vec.Scratch[uint64](a, v.Len)
+func Ordinals(a *vec.Arena, v *vec.Vector) []uint64 { return OrdinalsFrom(a, v, 0) }
+
+// OrdinalsFrom returns how far each of v's [Ordinals] lies past least, modulo 1<<64.
+func OrdinalsFrom(a *vec.Arena, v *vec.Vector, least uint64) []uint64 {
+	words := vec.Alloc[uint64](a, v.Len)
 	defer a.Release(a.Open())
 	switch v = vec.Flatten(a, v); v.Layout() {
 	case vec.Bool, vec.Int8:
-		intOrdinals(words, vec.Values[int8](v))
+		kernel.Pack(words, vec.Values[int8](v), least^signBit, 0)
 	case vec.Int16:
-		intOrdinals(words, vec.Values[int16](v))
+		kernel.Pack(words, vec.Values[int16](v), least^signBit, 0)
 	case vec.Int32:
-		intOrdinals(words, vec.Values[int32](v))
+		kernel.Pack(words, vec.Values[int32](v), least^signBit, 0)
 	case vec.Float32:
-		floatOrdinals(words, vec.Values[float32](v))
+		floatOrdinals(words, vec.Values[float32](v), least)
 	case vec.Float64:
-		floatOrdinals(words, vec.Values[float64](v))
+		floatOrdinals(words, vec.Values[float64](v), least)
 	default:
-		intOrdinals(words, vec.Values[int64](v))
+		kernel.Pack(words, vec.Values[int64](v), least^signBit, 0)
 	}
 	return words
 }
@@ -77,16 +81,10 @@ func (d Direction) orient(words []uint64) []uint64 {
 	return words
 }
 
-func intOrdinals[T int8 | int16 | int32 | int64](words []uint64, values []T) {
-	for i, x := range values[:len(words)] {
-		words[i] = uint64(x) ^ signBit
-	}
-}
-
-func floatOrdinals[T float32 | float64](words []uint64, values []T) {
+func floatOrdinals[T float32 | float64](words []uint64, values []T, least uint64) {
 	for i, x := range values[:len(words)] {
 		bits := vec.FloatKey(float64(x))
-		words[i] = bits ^ (uint64(int64(bits)>>63) | signBit)
+		words[i] = bits ^ (uint64(int64(bits)>>63) | signBit) - least
 	}
 }
 

@@ -41,6 +41,15 @@ func Where(a *Arena, mask []bool, want bool) []int32 {
 	return rows[:kernel.Select(rows, mask, want)]
 }
 
+// WhereSign selects the values that are negative, or those that are not.
+func WhereSign(a *Arena, values []int32, negative bool) []int32 {
+	mask := Scratch[bool](a, len(values))
+	if len(values) > 0 {
+		kernel.Less(mask, values, Alloc[int32](a, 1))
+	}
+	return Where(a, mask, negative)
+}
+
 // WhereTrue selects the rows of a boolean vector that are true, and so not NULL.
 func WhereTrue(a *Arena, v *Vector) []int32 {
 	v = Flatten(a, v)
@@ -78,7 +87,11 @@ func Parents(a *Arena, list *Vector) []int32 {
 }
 
 // Gather sets dst[i] to src[rows[i]].
-func Gather[T any](dst, src []T, rows []int32) {
+func Gather[T Value](dst, src []T, rows []int32) {
+	if sizeOf[T]() == sizeOf[int32]() {
+		kernel.LookUp(view[int32](start(dst), len(dst)), view[int32](start(src), len(src)), rows)
+		return
+	}
 	dst = dst[:len(rows)]
 	for i, row := range rows {
 		dst[i] = src[row]

@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/decimal"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -90,11 +91,7 @@ func (s *exactSum) merge(from *exactSum) {
 func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.Input, groups []int32) {
 	values := vec.Values[T](in.Args[0])
 	if groups == nil {
-		// The halves of a batch's values can't overflow a word each.
-		var high, low int64
-		for _, x := range values {
-			high, low = high+int64(x)>>32, low+int64(uint32(x))
-		}
+		high, low := kernel.SumHalves(values)
 		sums[0].addLong(decimal.Int128{Lo: uint64(high) << 32, Hi: high >> 32})
 		sums[0].add(low)
 		sums[0].count += int64(len(values))
@@ -186,17 +183,11 @@ func addDoubles(sums []doubleSum, in *function.Input, groups []int32) {
 		return
 	}
 	sums[0].count += int64(len(values))
-	total := sums[0].total
-	// Four sums keep the adder busy. A short run is added in order, as a reader would check it.
 	if len(values) >= 256 {
-		var a, b, c, d float64
-		for ; len(values) >= 4; values = values[4:] {
-			a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
-		}
-		total += a + b + (c + d)
+		sums[0].total += kernel.SumFloats(values)
+		return
 	}
-	for _, x := range values {
-		total += x
+	for _, x := range values { // a short run is added in order, as a reader would check it
+		sums[0].total += x
 	}
-	sums[0].total = total
 }

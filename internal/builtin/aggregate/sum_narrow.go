@@ -3,6 +3,7 @@ package aggregate
 import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -45,11 +46,8 @@ func sumNarrow[T int8 | int16 | int32](t types.Type) *function.Bound {
 func addNarrow[T int8 | int16 | int32](sums []narrowSum, in *function.Input, groups []int32) {
 	values := vec.Values[T](in.Args[0])
 	if groups == nil {
-		var total narrowSum
-		for _, x := range values {
-			total += narrowSum(x)
-		}
-		sums[0].add(2*total, 1)
+		high, low := kernel.SumHalves(values)
+		sums[0].add(2*narrowSum(high<<32+low), 1)
 		return
 	}
 	for i, group := range groups[:len(values)] {

@@ -55,9 +55,12 @@ func (j *join) newGroups(keys vec.Chunk, equalities []comparison) (*groups, erro
 	}
 	const mostParts = 8 // since each reads all the words
 	parts := 1 << (bits.Len(uint(min(j.query.Workers, mostParts, 1+keys.Len/buffer.RunRows(j.query)))) - 1)
-	if p != nil && isDense(p.greatest, keys.Len) {
+	switch {
+	case p != nil && isDense(p.greatest, keys.Len):
 		g.table, err = newDirect(j, parts, int(p.greatest)+1)
-	} else {
+	case p != nil && suitsBitmap(p.greatest, keys.Len):
+		g.table, err = newRanked(j, parts, words, p.greatest)
+	default:
 		g.table, err = newHashed(j, parts, words, g.checked)
 	}
 	if err != nil {
@@ -66,10 +69,16 @@ func (j *join) newGroups(keys vec.Chunk, equalities []comparison) (*groups, erro
 	return g, g.fill(j, parts, words)
 }
 
-// isDense allows an array that is small, or not much larger than a hash table would be.
+// isDense allows an array that is small, or no larger than a hash table would be.
 func isDense(greatest uint64, rows int) bool {
-	const mostSlotsPerRow, small = 16, 1 << 12
+	const mostSlotsPerRow, small = 6, 1 << 12
 	return greatest < uint64(max(small, mostSlotsPerRow*rows))
+}
+
+// suitsBitmap allows one that fits the cache, or is no larger than a hash table would be.
+func suitsBitmap(greatest uint64, rows int) bool {
+	const mostBitsPerRow, mostCachedBitsPerRow, cached = 96, 2048, 1 << 23
+	return greatest < uint64(max(mostBitsPerRow*rows, min(mostCachedBitsPerRow*rows, cached)))
 }
 
 func (g *groups) fill(j *join, parts int, words []uint64) error {

@@ -14,6 +14,7 @@ type hashed struct {
 	slots []slot
 	parts []part
 	keys  []*vec.Vector // nil if equal words mean equal keys
+	sieve sieve
 }
 
 // A part is the slots from start up to end.
@@ -38,7 +39,7 @@ func newHashed(j *join, parts int, words []uint64, keys []*vec.Vector) (*hashed,
 		t.parts[i] = part{size, size + max(2*rows, min(8*rows, cachedSlots)) + 1}
 		size = t.parts[i].end
 	}
-	if err := j.held.Grow(slotBytes * int64(size)); err != nil {
+	if err := j.held.Grow(slotBytes*int64(size) + t.sieve.plan(len(words))); err != nil {
 		return nil, err
 	}
 	t.slots = make([]slot, size)
@@ -114,6 +115,17 @@ func (t *hashed) isKey(leader int, cols []*vec.Vector, row int) bool {
 }
 
 func (t *hashed) find(a *vec.Arena, words []uint64) []int32 {
+	if !t.sieve.isOn.Load() {
+		leaders := t.findAll(a, words)
+		t.sieve.judge(len(whereFound(a, leaders)), len(words))
+		return leaders
+	}
+	passed := t.sieve.sift(a, t.slots, words)
+	t.sieve.judge(len(passed), len(words))
+	return spread(a, len(words), passed, t.findAll(a, vec.Pick(a, words, passed)))
+}
+
+func (t *hashed) findAll(a *vec.Arena, words []uint64) []int32 {
 	homes, leaders := t.peek(a, words)
 	unsure, n := vec.Scratch[int32](a, len(words)), 0
 	for i, at := range homes {

@@ -109,15 +109,7 @@ func (s *search) leaders(g *groups) []int32 {
 			leaders[i] = s.indexed[max(leader, 0)] | leader>>31
 		}
 	}
-	if len(leaders) == s.batch.Len {
-		return leaders
-	}
-	all := vec.Scratch[int32](a, s.batch.Len)
-	vec.Fill(all, -1)
-	for i, leader := range leaders {
-		all[s.keyed[i]] = leader
-	}
-	return all
+	return spread(a, s.batch.Len, s.keyed, leaders)
 }
 
 // pairs emits the matches, at most a batch of them at a time.
@@ -181,11 +173,17 @@ func (s *search) flush() error {
 }
 
 // whereFound selects the rows that are not negative.
-func whereFound(a *vec.Arena, rows []int32) []int32 {
-	found, n := vec.Scratch[int32](a, len(rows)), 0
-	for i, row := range rows {
-		found[n] = int32(i)
-		n += int(^uint32(row) >> 31)
+func whereFound(a *vec.Arena, rows []int32) []int32 { return vec.WhereSign(a, rows, false) }
+
+// spread returns the leaders of n rows, given those of the selected ones. The others have -1.
+func spread(a *vec.Arena, n int, selected, leaders []int32) []int32 {
+	if len(leaders) == n {
+		return leaders
 	}
-	return found[:n]
+	all := vec.Scratch[int32](a, n)
+	vec.Fill(all, -1)
+	for i, leader := range leaders {
+		all[selected[i]] = leader
+	}
+	return all
 }

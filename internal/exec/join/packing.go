@@ -78,22 +78,25 @@ func (p *packing) isPlain() bool { return len(p.fields) == 1 && !p.fields[0].nul
 
 func (p *packing) words(a *vec.Arena, keys *vec.Batch) []uint64 {
 	if p.isPlain() {
-		words, least := sortkey.Ordinals(a, keys.Col(0)), p.fields[0].least
-		for i := range words {
-			words[i] -= least
-		}
-		return words
+		return sortkey.OrdinalsFrom(a, keys.Col(0), p.fields[0].least)
 	}
 	words, outside := vec.Alloc[uint64](a, keys.Len), vec.Alloc[uint64](a, keys.Len)
 	for k, f := range p.fields {
 		v, base := keys.Col(k), f.base()
-		for i, ordinal := range sortkey.Ordinals(a, v) {
-			digit := ordinal - f.least
+		digits := sortkey.OrdinalsFrom(a, v, f.least)[:len(words)]
+		var nulls []int32
+		if v.HasNulls() {
+			nulls = vec.Where(a, v.Nulls, true)
+		}
+		for _, row := range nulls {
+			digits[row] = 0
+		}
+		for i, digit := range digits {
 			_, beyond := bits.Sub64(f.span, digit, 0)
-			if v.IsNull(i) {
-				digit, beyond = f.span+1, 0
-			}
 			words[i], outside[i] = words[i]*base+digit, outside[i]|beyond
+		}
+		for _, row := range nulls {
+			words[row] += f.span + 1
 		}
 	}
 	for i, beyond := range outside {

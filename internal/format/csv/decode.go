@@ -203,14 +203,17 @@ func copyCells(dst, text []byte, cells []cell) []byte {
 	dst = dst[:cap(dst)]
 	at := 0
 	for _, c := range cells {
-		from, n := int(c.From), int(c.To-c.From)
-		if n <= shortCell {
-			moved := [shortCell]byte(text[from : from+shortCell])
-			*(*[shortCell]byte)(dst[at : at+shortCell]) = moved
-		} else {
-			copy(dst[at:], text[from:from+n])
-		}
-		at += n
+		at += moveCell(dst[at:], text, int(c.From), int(c.To))
 	}
 	return dst[:at]
+}
+
+// moveCell returns the length of the cell, and may write past it.
+func moveCell(dst, text []byte, from, to int) int {
+	if to-from > shortCell {
+		return copy(dst, text[from:to])
+	}
+	moved := [shortCell]byte(text[from : from+shortCell])
+	*(*[shortCell]byte)(dst) = moved
+	return to - from
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/format"
@@ -18,19 +18,21 @@ import (
 // A writer turns values into fields.
 type writer struct {
 	separator      byte
-	special        [256]bool // the bytes that put a field in quotes
+	special        [256]uint8 // 1 for the bytes that put a field in quotes
 	escapeFormulas bool
 	printout       *codec.Printout
+	scratch        sync.Pool // of *[]byte
 }
 
 func newSink(out io.Writer, schema types.Schema, o *format.Options) (plan.Sink, error) {
 	w := &writer{separator: cmp.Or(o.Separator, ','), escapeFormulas: o.EscapeFormulas, printout: o.Printout}
+	w.scratch.New = func() any { return new([]byte) }
 	special := "\"\r\n" + string(rune(w.separator))
 	if len(schema) == 1 { // lest a reader take any of them for the separator
 		special += separators
 	}
 	for _, c := range []byte(special) {
-		w.special[c] = true
+		w.special[c] = 1
 	}
 	var header []byte
 	if o.Header == nil || *o.Header {
@@ -44,50 +46,76 @@ func newSink(out io.Writer, schema types.Schema, o *format.Options) (plan.Sink, 
 	return format.NewTextSink(out, header, o, w.appendRows)
 }
 
+// appendRows writes a column at a time, each in a loop of its own type, and then weaves the fields into rows.
 func (w *writer) appendRows(dst []byte, b *vec.Batch) (_ []byte, err error) {
-	appenders := make([]func([]byte, int) []byte, b.Width())
-	columns := b.Cols()
-	for i, v := range columns {
-		appenders[i] = w.appender(vec.Flatten(b.Arena(), v), &err)
-	}
-	for row := range b.Len {
-		for i, appendField := range appenders {
-			if !columns[i].IsNull(row) {
-				dst = appendField(dst, row)
-			}
-			dst = append(dst, w.separator)
-		}
-		if len(appenders) > 0 {
-			dst[len(dst)-1] = '\n'
+	a, scratch := b.Arena(), w.scratch.Get().(*[]byte)
+	defer w.scratch.Put(scratch)
+	defer a.Release(a.Open())
+	text, ends := (*scratch)[:0], vec.Alloc[int](a, b.Width()*b.Len+1)
+	for i := range b.Width() {
+		if text, err = w.appendColumn(text, vec.Flatten(a, b.Col(i)), ends[i*b.Len+1:][:b.Len]); err != nil {
+			return dst, err
 		}
 	}
-	return dst, err
+	*scratch = slices.Grow(text, shortCell)
+	return w.weave(dst, *scratch, ends, b.Len), nil
 }
 
-// appender chooses, once for a batch, how a column's values are written. It leaves the
-// first failure of user code in failure.
-func (w *writer) appender(v *vec.Vector, failure *error) func(dst []byte, row int) []byte {
+// weave needs room for a short cell past the end of text.
+func (w *writer) weave(dst, text []byte, ends []int, rows int) []byte {
+	cells, at := len(ends)-1, len(dst)
+	if cells == 0 {
+		return dst
+	}
+	dst = slices.Grow(dst, len(text)+cells+shortCell)
+	dst, text = dst[:cap(dst)], text[:cap(text)]
+	for row := range rows {
+		for cell := row; cell < cells; cell += rows {
+			at += moveCell(dst[at:], text, ends[cell], ends[cell+1])
+			dst[at] = w.separator
+			at++
+		}
+		dst[at-1] = '\n'
+	}
+	return dst[:at]
+}
+
+// appendColumn writes the fields of a flat vector end to end, and notes where each ends.
+func (w *writer) appendColumn(dst []byte, v *vec.Vector, ends []int) (_ []byte, failure error) {
 	switch v.Type {
 	case types.StringType:
-		values := vec.Values[string](v)
-		return func(dst []byte, row int) []byte { return w.appendText(dst, values[row]) }
+		return appendEach(dst, v, ends, w.appendText), nil
+	case types.IntType:
+		return appendEach(dst, v, ends, numtext.AppendInt[int32]), nil
 	case types.BigIntType:
-		values := vec.Values[int64](v)
-		return func(dst []byte, row int) []byte { return strconv.AppendInt(dst, values[row], 10) }
+		return appendEach(dst, v, ends, numtext.AppendInt[int64]), nil
 	case types.DoubleType:
-		values := vec.Values[float64](v)
-		return func(dst []byte, row int) []byte { return numtext.AppendDouble(dst, values[row]) }
-	}
-	if v.Type.Kind().IsNumber() && v.Type.Name() == "" {
-		return func(dst []byte, row int) []byte { return codec.AppendText(dst, v, row) }
+		return appendEach(dst, v, ends, numtext.AppendDouble), nil
 	}
 	var text []byte
-	return func(dst []byte, row int) []byte {
-		if *failure == nil {
-			text, *failure = w.printout.Append(text[:0], v, row)
+	isNumber := v.Type.Kind().IsNumber() && v.Type.Name() == ""
+	for row := 0; row < v.Len && failure == nil; row++ {
+		switch {
+		case v.IsNull(row):
+		case isNumber:
+			dst = codec.AppendText(dst, v, row)
+		default:
+			text, failure = w.printout.Append(text[:0], v, row)
+			dst = w.appendText(dst, vec.StringOf(text))
 		}
-		return w.appendText(dst, vec.StringOf(text))
+		ends[row] = len(dst)
 	}
+	return dst, failure
+}
+
+func appendEach[T vec.Value](dst []byte, v *vec.Vector, ends []int, appendValue func([]byte, T) []byte) []byte {
+	for row, value := range vec.Values[T](v)[:len(ends)] {
+		if !v.IsNull(row) {
+			dst = appendValue(dst, value)
+		}
+		ends[row] = len(dst)
+	}
+	return dst
 }
 
 // appendText quotes whatever would not read back as it is: empty and padded text too.
@@ -95,7 +123,11 @@ func (w *writer) appendText(dst []byte, text string) []byte {
 	if w.escapeFormulas && text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
 		text = "'" + text
 	}
-	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' && !slices.ContainsFunc(vec.BytesOf(text), w.isSpecial) {
+	var special uint8
+	for i := range len(text) {
+		special |= w.special[text[i]]
+	}
+	if special == 0 && text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
 		return append(dst, text...)
 	}
 	dst = append(dst, '"')
@@ -107,5 +139,3 @@ func (w *writer) appendText(dst []byte, text string) []byte {
 		dst, text = append(append(dst, text[:i+1]...), '"'), text[i+1:]
 	}
 }
-
-func (w *writer) isSpecial(c byte) bool { return w.special[c] }

@@ -37,6 +37,7 @@ func main() {
 	sum("subInt64", "int64", 8, threeOperands(VPSUBQ), true)
 	selectRows()
 	textLoops()
+	keyLoops()
 	Generate()
 }
 
