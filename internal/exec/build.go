@@ -21,7 +21,7 @@ import (
 func Run(q *pipeline.Query, root plan.Operator, newEncoder func() plan.Encoder) error {
 	b := &builder{q: q}
 	expectRows(q, root)
-	return b.stream(root)(counting(&q.Tally.Written, pipeline.Encode(q, newEncoder)))
+	return b.stream(root, nil)(counting(&q.Tally.Written, pipeline.Encode(q, newEncoder)))
 }
 
 // A builder makes the streams of one query.
@@ -31,56 +31,68 @@ type builder struct {
 }
 
 // stream puts off building an operator until it is started, since some never are.
-func (b *builder) stream(n plan.Operator) pipeline.Stream {
-	stream := func(out pipeline.Consumer) error { return b.operator(n)(out) }
+func (b *builder) stream(n plan.Operator, wanted []join.Wanted) pipeline.Stream {
+	stream := func(out pipeline.Consumer) error { return b.operator(n, wanted)(out) }
 	if b.q.Profile != nil {
 		return b.q.Profile.Measure(n, stream)
 	}
 	return stream
 }
 
-func (b *builder) operator(n plan.Operator) pipeline.Stream {
+func (b *builder) operator(n plan.Operator, wanted []join.Wanted) pipeline.Stream {
 	q := b.q
+	input := func(input plan.Operator) pipeline.Stream { return b.stream(input, wantedOf(n, input, wanted)) }
 	switch n := n.(type) {
 	case *plan.Scan:
-		return func(out pipeline.Consumer) error { return scan(q, n)(counting(&q.Tally.Read, out)) }
+		return func(out pipeline.Consumer) error { return scan(q, n, wanted)(counting(&q.Tally.Read, out)) }
 	case *plan.Values:
 		return values(q, n)
 	case *plan.Shared:
 		return b.readShared(n)
 	case *plan.Filter:
-		return filter(q, n, b.stream(n.Input))
+		return filter(q, n, input(n.Input))
 	case *plan.Project:
-		return project(q, n, b.stream(n.Input))
+		return project(q, n, input(n.Input))
 	case *plan.Expand:
-		return expand(q, n, b.stream(n.Input))
+		return expand(q, n, input(n.Input))
 	case *plan.Union:
-		return b.union(n)
+		return b.union(n, wanted)
 	case *plan.Limit:
-		return limit.New(q, n, b.stream(n.Input))
+		return limit.New(q, n, input(n.Input))
 	case *plan.Generate:
-		return generate.New(q, n, b.stream(n.Input))
+		return generate.New(q, n, input(n.Input))
 	case *plan.Join:
-		return join.New(q, n, b.stream(n.Left), b.stream(n.Right))
+		return b.join(n, wanted)
 	case *plan.Window:
-		return window.New(q, n, b.stream(n.Input))
+		return window.New(q, n, input(n.Input))
 	case *plan.GenerateByKey:
-		return bykey.New(q, n, b.stream(n.Input))
+		return bykey.New(q, n, input(n.Input))
 	case *plan.Sort:
-		return order.New(q, n, b.stream(n.Input))
+		return order.New(q, n, input(n.Input))
 	case *plan.Aggregate:
-		return aggregate.New(q, n, b.stream(n.Input))
+		return aggregate.New(q, n, input(n.Input))
 	}
 	panic(fmt.Sprintf("exec: no operator runs a %T", n))
 }
 
-func (b *builder) union(n *plan.Union) pipeline.Stream {
+func (b *builder) union(n *plan.Union, wanted []join.Wanted) pipeline.Stream {
 	return func(out pipeline.Consumer) error {
 		for _, input := range n.Inputs {
-			if err := b.stream(input)(out); err != nil {
+			if err := b.stream(input, wantedOf(n, input, wanted))(out); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
+}
+
+// join starts the probe side last, and so knows by then what the build side wants of it.
+func (b *builder) join(n *plan.Join, wanted []join.Wanted) pipeline.Stream {
+	var own []join.Wanted
+	side := func(input plan.Operator) pipeline.Stream {
+		return func(out pipeline.Consumer) error {
+			return b.stream(input, append(wantedOf(n, input, wanted), own...))(out)
+		}
+	}
+	return join.New(b.q, n, side(n.Left), side(n.Right), &own)
 }

@@ -125,6 +125,22 @@ func TestJoinsOfManyKeys(t *testing.T) {
 	})
 }
 
+// The strides reach each kind of table, and the shares of matches turn its sieve on and off.
+func TestJoinsOfKeysAtAnySpacing(t *testing.T) {
+	for _, stride := range []int64{1, 5, 90, 1 << 40} {
+		for query, want := range map[string]string{
+			"JOIN r ON l.k = r.k":                       "14000, 14000",
+			"JOIN r ON l.k = r.k AND l.small = r.small": "14000, 14000",
+			"LEFT JOIN r ON l.k = r.k":                  "37000, 14000",
+		} {
+			sqltest.Want(t, frame.SQL(fmt.Sprintf(`
+				WITH numbers AS (SELECT id, (id - 500) * %d AS k, id %% 7 AS small FROM range(30000)),
+				l AS (SELECT * FROM numbers), r AS (SELECT n.* FROM numbers n, range(2) WHERE n.id < 5000 OR n.id %% 10 = 0 AND n.id < 25000)
+				SELECT count(*), count_if(l.id = r.id) FROM l %s`, stride, query)), want)
+		}
+	}
+}
+
 func TestInSubqueriesAgreeWithModel(t *testing.T) {
 	tests := []joinCondition{
 		{"l.a IN (SELECT r.b", func(l, r record) truth { return relate(l.A, r.B, 0) }},

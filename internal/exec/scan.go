@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/exec/join"
 	"github.com/weft/weft/internal/exec/pipeline"
-	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 )
 
-// scan reads a source's partitions, but for those that its hints rule out.
-func scan(q *pipeline.Query, n *plan.Scan) pipeline.Stream {
+// scan reads a source's partitions, but for those that its hints or the joins above it rule out.
+func scan(q *pipeline.Query, n *plan.Scan, wanted []join.Wanted) pipeline.Stream {
 	return func(out pipeline.Consumer) (err error) {
 		scanner, err := n.Source.Open(q.Functions.Ctx, n.Fields)
 		if err != nil {
@@ -23,7 +22,7 @@ func scan(q *pipeline.Query, n *plan.Scan) pipeline.Stream {
 				err = errors.Join(err, closing)
 			}
 		}()
-		pruner := newPruner(q, n)
+		pruner := newPruner(q, n, wanted)
 		if files, ok := scanner.(plan.Prunable); ok {
 			files.Prune(pruner.skipsFile)
 		}
@@ -76,48 +75,4 @@ func scanTiny(q *pipeline.Query, n *plan.Scan, scanner plan.Scanner, pruner *pru
 		next = hi
 		return func(w *pipeline.Worker) error { return w.Emit(out, chunk.Slice(w.Arena, lo, hi)) }, nil
 	})
-}
-
-// A pruner decides which partitions can't hold a row that matters.
-type pruner struct {
-	query    *function.Query
-	hints    []plan.Expr
-	places   map[plan.ColumnID]int
-	measures *pipeline.Measures
-}
-
-func newPruner(q *pipeline.Query, n *plan.Scan) *pruner {
-	p := &pruner{query: q.Functions, hints: n.Hints, measures: new(pipeline.Measures)}
-	if len(n.Hints) > 0 {
-		p.places = plan.Positions(n.Cols)
-	}
-	if q.Profile != nil {
-		p.measures = q.Profile.Of(n)
-	}
-	return p
-}
-
-func (p *pruner) skips(part plan.Partition) bool {
-	p.measures.Partitions.Add(1)
-	summary, ok := part.(plan.Summarised)
-	if !ok {
-		return false
-	}
-	column := func(c plan.Column) function.Range { return summary.Range(p.places[c.ID]) }
-	for _, hint := range p.hints {
-		if !eval.MayBeTrue(eval.Range(p.query, hint, column)) {
-			p.measures.Skipped.Add(1)
-			return true
-		}
-	}
-	return false
-}
-
-// skipsFile counts a file as one partition if it is skipped, and otherwise leaves that to its own.
-func (p *pruner) skipsFile(file plan.Partition) bool {
-	if p.skips(file) {
-		return true
-	}
-	p.measures.Partitions.Add(-1)
-	return false
 }

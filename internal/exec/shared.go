@@ -12,7 +12,7 @@ func (b *builder) readShared(n *plan.Shared) pipeline.Stream {
 		if b.shared[n.Result] == nil {
 			cols := n.Result.Input.Columns()
 			rows := pipeline.NewCollector(b.q.Memory, "a shared subquery", plan.Types(cols))
-			if err := b.stream(n.Result.Input)(pipeline.Encode(b.q, rows.NewEncoder)); err != nil {
+			if err := b.stream(n.Result.Input, nil)(pipeline.Encode(b.q, rows.NewEncoder)); err != nil {
 				return err
 			}
 			if b.shared == nil {
@@ -20,6 +20,6 @@ func (b *builder) readShared(n *plan.Shared) pipeline.Stream {
 			}
 			b.shared[n.Result] = source.NewTable(plan.Schema(cols), rows.Chunks...)
 		}
-		return scan(b.q, &plan.Scan{Source: b.shared[n.Result], Cols: n.Cols, Fields: n.Fields})(out)
+		return scan(b.q, &plan.Scan{Source: b.shared[n.Result], Cols: n.Cols, Fields: n.Fields}, nil)(out)
 	}
 }

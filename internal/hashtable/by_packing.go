@@ -53,19 +53,39 @@ func (s *byPacking) wantsDirect(groups, rows int) bool {
 }
 
 func (s *byPacking) assign(g *Grouper, a *vec.Arena, keys []*vec.Vector, groups []int32) {
+	if s.numbersPoorly(g.Len()) {
+		turnToHashing(g, a, keys, groups)
+		return
+	}
 	numbers := s.numbers(a, keys)
 	words, fits := s.pack(a, numbers)
 	if !fits || s.direct == nil && s.wantsDirect(g.Len(), len(groups)) {
 		if !s.rebuild(g, a, numbers) {
-			general := new(byHash)
-			general.adopt(g, a)
-			g.strategy = general
-			general.assign(g, a, keys, groups)
+			turnToHashing(g, a, keys, groups)
 			return
 		}
 		words, _ = s.pack(a, numbers)
 	}
 	g.store(a, keys, s.lookUp(a, words, groups, int32(g.Len())))
+}
+
+// numbersPoorly reports whether there are more strings to number than groups, as when a
+// name and an address only follow an id. One table of whole keys is then less work.
+func (s *byPacking) numbersPoorly(groups int) bool {
+	texts := 0
+	for _, f := range s.fields {
+		if f.texts != nil {
+			texts += f.texts.Len()
+		}
+	}
+	return texts > vec.BatchRows/2 && 2*texts > 3*groups
+}
+
+func turnToHashing(g *Grouper, a *vec.Arena, keys []*vec.Vector, groups []int32) {
+	general := new(byHash)
+	general.adopt(g, a)
+	g.strategy = general
+	general.assign(g, a, keys, groups)
 }
 
 func (s *byPacking) numbers(a *vec.Arena, keys []*vec.Vector) []*vec.Vector {

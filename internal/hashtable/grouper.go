@@ -30,6 +30,8 @@ func NewGrouper(keys []types.Type) *Grouper {
 	switch {
 	case len(keys) == 1 && vec.LayoutOf(keys[0]) == vec.String:
 		g.strategy = new(byText)
+	case len(keys) == 1 && (vec.LayoutOf(keys[0]) == vec.Int32 || vec.LayoutOf(keys[0]) == vec.Int64):
+		g.strategy = new(byRuns)
 	case canPack(keys):
 		g.strategy = newByPacking(keys)
 	default:
@@ -63,6 +65,12 @@ func (g *Grouper) Reset() {
 
 // Len returns the number of groups.
 func (g *Grouper) Len() int { return g.keys.Len }
+
+// Ascends reports whether the keys are integers that have come in ascending order, and so are the groups.
+func (g *Grouper) Ascends() bool {
+	_, ok := g.strategy.(*byRuns)
+	return ok
+}
 
 // Keys returns each group's key, as its first row had it.
 func (g *Grouper) Keys() vec.Chunk { return g.keys.Chunk() }

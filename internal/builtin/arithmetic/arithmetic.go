@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
 
@@ -16,10 +17,10 @@ func Functions() []*function.Function {
 		scalar.Describe("plus(a, [b])", "Adds numbers or intervals, or moves a date or timestamp forward.", "1 + 2.5", "3.5").Choose(unaryOr(positive, add)),
 		scalar.Describe("minus(a, [b])", "Subtracts b from a, or negates a alone.", "DATE '2024-03-01' - 1", "2024-02-29").Choose(unaryOr(negative, subtract)),
 		scalar.Describe("multiply(a, b)", "Multiplies numbers, or an interval by a number.", "2 * 1.5", "3.0").Choose(multiply.choose),
-		scalar.Describe("divide(a, b)", "Divides a number or an interval, keeping the fraction.", "7 / 2", "3.5").Choose(divide.choose),
-		scalar.Describe("div(a, b)", "Divides, dropping the fraction.", "7 div 2", "3").Choose(quotient.choose),
-		scalar.Describe("mod(a, b)", "Returns the remainder of a / b, with the sign of a.", "mod(-7, 3)", "-1").Choose(remainder.choose),
-		scalar.Describe("pmod(a, b)", "Returns the remainder of a / b, which for a positive b is never negative.", "pmod(-7, 3)", "2").Choose(modulus.choose),
+		scalar.Describe("divide(a, b)", "Divides a number or an interval, keeping the fraction.", "7 / 2", "3.5").Choose(divide.chooseDivision),
+		scalar.Describe("div(a, b)", "Divides, dropping the fraction.", "7 div 2", "3").Choose(quotient.chooseDivision),
+		scalar.Describe("mod(a, b)", "Returns the remainder of a / b, with the sign of a.", "mod(-7, 3)", "-1").Choose(remainder.chooseDivision),
+		scalar.Describe("pmod(a, b)", "Returns the remainder of a / b, which for a positive b is never negative.", "pmod(-7, 3)", "2").Choose(modulus.chooseDivision),
 		scalar.Describe("try_add(a, b)", "Returns a + b, or NULL on overflow.", "try_add(2147483647, 1) IS NULL", "true").Choose(add.try),
 		scalar.Describe("try_subtract(a, b)", "Returns a - b, or NULL on overflow.", "try_subtract(-128Y, 1Y) IS NULL", "true").Choose(subtract.try),
 		scalar.Describe("try_multiply(a, b)", "Returns a * b, or NULL on overflow.", "try_multiply(65536, 65536) IS NULL", "true").Choose(multiply.try),
@@ -83,6 +84,19 @@ func (o operator) choose(args []function.Arg) (scalar.Op, error) {
 		return o.float(common), nil
 	}
 	return scalar.NoMatch()
+}
+
+// chooseDivision knows that integers and doubles can't fail to be divided by a constant
+// of 1 or more, which lets a filter such as id % 2 = 0 move below a join.
+func (o operator) chooseDivision(args []function.Arg) (scalar.Op, error) {
+	op, err := o.choose(args)
+	if err != nil || !op.Params[0].Kind().IsInteger() && op.Params[0] != types.DoubleType {
+		return op, err
+	}
+	if divisor := args[1].Const(types.DoubleType); divisor != nil && !divisor.IsNull(0) && vec.At[float64](divisor, 0) >= 1 && op.Params[0] == op.Params[1] {
+		op.Fallible = false
+	}
+	return op, nil
 }
 
 // try also gives NULL for a string that is not a number.

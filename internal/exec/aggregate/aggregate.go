@@ -117,7 +117,7 @@ func (g *grouping) hasUnfolded() bool {
 func (s *share) foldsPoorly() bool {
 	const cachedGroups = 1 << 17
 	groups, rows := s.table.len()-s.judgedGroups, s.table.rows-s.judgedRows
-	if groups < max(s.judgedGroups, cachedGroups) {
+	if groups < max(s.judgedGroups, cachedGroups) || s.table.grouper.Ascends() {
 		return false
 	}
 	s.judgedGroups, s.judgedRows = s.table.len(), s.table.rows

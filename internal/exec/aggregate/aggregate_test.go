@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
 )
 
 type row struct {
@@ -103,5 +104,15 @@ func TestStatisticsOfManyRows(t *testing.T) {
 	}
 	if g := got[0]; g.Median != 50000 || g.Repeats != 10 || g.Approximate != 25000 || g.Few != 1 || g.Many < 0.95 || g.Many > 1.05 {
 		t.Errorf("got %+v", g)
+	}
+}
+
+// Runs of three rows straddle the partitions, so that several workers have some of the keys.
+func TestAscendingKeys(t *testing.T) {
+	for _, key := range []string{"id div 3 - 9", "int(id div 3)", "(id div 3 + 5000) % 700000", "nullif(id div 3, 600000)"} {
+		sqltest.Want(t, frame.SQL(`
+			SELECT count(*), min(n), max(n), sum(least) FROM (
+				SELECT `+key+`, count(*) AS n, min(id) AS least FROM range(2100000) GROUP BY 1)`, frame.Workers(3)),
+			"700000, 3, 3, 734998950000")
 	}
 }

@@ -70,12 +70,15 @@ type dividedTable struct {
 	groups, bounds []int32
 }
 
-func divide(a *vec.Arena, t *table) dividedTable {
+func divide(a *vec.Arena, t *table, cuts []int64) dividedTable {
 	d := dividedTable{table: t, hashes: make([]uint64, 0, t.len())}
 	_ = t.grouper.Keys().Each(a, vec.BatchRows, func(keys *vec.Batch) error {
 		d.hashes = append(d.hashes, vec.Hash(a, keys.Len, keys.Cols()...)...)
 		return nil
 	})
+	if cuts != nil {
+		routeByRange(d.hashes, t, cuts)
+	}
 	d.groups, d.bounds = spill.Divide(nil, partitionsOf(nil, d.hashes), partitions)
 	return d
 }
@@ -106,11 +109,14 @@ func (g *grouping) finishByPartition(shares []*share, out pipeline.Consumer) err
 			}
 		}
 	}()
+	var cuts []int64
 	if g.hasUnfolded() {
 		f.unfolded = g.unfolded
+	} else {
+		cuts = rangeCuts(shares)
 	}
 	err := g.query.Parallel(len(shares), func(w *pipeline.Worker, i int) error {
-		f.tables[i] = divide(w.Arena, shares[i].table)
+		f.tables[i] = divide(w.Arena, shares[i].table, cuts)
 		return nil
 	})
 	for i := 0; i < len(f.unfolded) && err == nil; i++ {

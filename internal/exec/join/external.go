@@ -100,7 +100,7 @@ func (e *external) router(columns []plan.Column, keys []plan.Expr, count, depth 
 func (e *external) joinHeld(kind plan.JoinKind, buildLeft bool, left, right pipeline.Stream, out pipeline.Consumer) error {
 	n := *e.node
 	n.Kind, n.BuildLeft = kind, buildLeft
-	return run(e.query, &n, nil, left, right, out)
+	return run(e.query, &n, nil, left, right, nil, out)
 }
 
 // joinBlocks holds a block of one side at a time, and streams all of the other past it.
@@ -123,7 +123,7 @@ func (e *external) joinBlocks(left, right spill.Part) error {
 	unmatched := &plan.Join{Kind: plan.Anti, Left: e.node.Right, Right: e.node.Left, On: e.node.On, BuildLeft: true, Pos: e.node.Pos}
 	absent := vec.NewChunkBuilder(plan.Types(e.node.Left.Columns())).Chunk()
 	return e.eachBlock(right, func(block pipeline.Stream) error {
-		return run(e.query, unmatched, nil, block, left.Stream, e.out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
+		return run(e.query, unmatched, nil, block, left.Stream, nil, e.out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
 			return e.out.Push(w, absent.Slice(w.Arena, 0, 0).TakeOrNull(slices.Repeat([]int32{-1}, b.Len)).Zip(b))
 		}))
 	})

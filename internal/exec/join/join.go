@@ -22,8 +22,9 @@ type join struct {
 	build, probe side
 	buildsLeft   bool
 
-	rows vec.Chunk // of the build side
-	held *memory.Reservation
+	rows   vec.Chunk // of the build side
+	held   *memory.Reservation
+	wanted *[]Wanted // nil if the probe side is not to be told
 }
 
 // A side is one of the inputs.
@@ -36,13 +37,13 @@ type side struct {
 
 const owner = "join"
 
-// New returns the stream of a join.
-func New(q *pipeline.Query, n *plan.Join, left, right pipeline.Stream) pipeline.Stream {
-	return func(out pipeline.Consumer) error { return run(q, n, need, left, right, out) }
+// New returns the stream of a join. It may set wanted between running one side and the other.
+func New(q *pipeline.Query, n *plan.Join, left, right pipeline.Stream, wanted *[]Wanted) pipeline.Stream {
+	return func(out pipeline.Consumer) error { return run(q, n, need, left, right, wanted, out) }
 }
 
 // run never spills if need is nil.
-func run(q *pipeline.Query, n *plan.Join, need buffer.Need, left, right pipeline.Stream, out pipeline.Consumer) error {
+func run(q *pipeline.Query, n *plan.Join, need buffer.Need, left, right pipeline.Stream, wanted *[]Wanted, out pipeline.Consumer) error {
 	j := &join{
 		query: q, node: n, held: q.Memory.NewReservation(owner),
 		probe: side{n.Left.Columns(), left, n.Kind != plan.Inner && n.Kind != plan.Right && n.Kind != plan.Semi},
@@ -71,6 +72,9 @@ func run(q *pipeline.Query, n *plan.Join, need buffer.Need, left, right pipeline
 	}
 	if j.rows, err = buf.Merge(); err != nil {
 		return err
+	}
+	if len(questions) <= 1 { // later ones ask about the rows that don't match
+		j.wanted = wanted
 	}
 	if questions != nil {
 		return j.runExistence(questions, out)

@@ -49,6 +49,7 @@ func (j *join) newMatcherOf(c condition) (*matcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.publishWanted(c, keys)
 	m := &matcher{
 		join: j, indexed: indexed,
 		keys:     newKeyReader(j.query, j.probe, c.probeFilters, comparisons, func(k comparison) plan.Expr { return k.probe }),

@@ -1,0 +1,36 @@
+package aggregate
+
+import (
+	"slices"
+	"sort"
+)
+
+// Tables whose keys ascend are partitioned by ranges of keys, so that each partition's
+// groups and states lie together in memory.
+
+// rangeCuts returns the least key of each partition but the first, or nil unless all the tables ascend.
+func rangeCuts(shares []*share) (cuts []int64) {
+	if slices.ContainsFunc(shares, func(s *share) bool { return !s.table.grouper.Ascends() || s.table.len() == 0 }) {
+		return nil
+	}
+	keys := shares[0].table.grouper.Keys().Cols[0]
+	for partition := 1; partition < partitions; partition++ {
+		cuts = append(cuts, keys.IntAt(keys.Len*partition/partitions))
+	}
+	return cuts
+}
+
+// routeByRange puts each key's range in the bits of its hash that pick the partition.
+func routeByRange(hashes []uint64, t *table, cuts []int64) {
+	keys, from := t.grouper.Keys().Cols[0], 0
+	for partition := range partitions {
+		to := len(hashes)
+		if partition < len(cuts) {
+			to = sort.Search(len(hashes), func(i int) bool { return keys.IntAt(i) >= cuts[partition] })
+		}
+		for i := from; i < to; i++ {
+			hashes[i] = hashes[i]<<partitionBits>>partitionBits | uint64(partition)<<(64-partitionBits)
+		}
+		from = to
+	}
+}

@@ -1,0 +1,63 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/exec/join"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A pruner decides which partitions can't hold a row that matters.
+type pruner struct {
+	query    *function.Query
+	hints    []plan.Expr
+	wanted   []join.Wanted
+	places   map[plan.ColumnID]int
+	measures *pipeline.Measures
+}
+
+func newPruner(q *pipeline.Query, n *plan.Scan, wanted []join.Wanted) *pruner {
+	// A table in memory must work out its bounds. That is not worth it for few rows, or for strings.
+	if table, ok := n.Source.(*source.Table); ok && len(wanted) > 0 {
+		wanted = slices.DeleteFunc(slices.Clone(wanted), func(w join.Wanted) bool {
+			return table.Rows <= q.BatchRows || vec.LayoutOf(plan.TypeOf(w.Key)) == vec.String
+		})
+	}
+	p := &pruner{query: q.Functions, hints: n.Hints, wanted: wanted, measures: new(pipeline.Measures)}
+	if len(n.Hints)+len(wanted) > 0 {
+		p.places = plan.Positions(n.Cols)
+	}
+	if q.Profile != nil {
+		p.measures = q.Profile.Of(n)
+	}
+	return p
+}
+
+func (p *pruner) skips(part plan.Partition) bool {
+	p.measures.Partitions.Add(1)
+	summary, ok := part.(plan.Summarised)
+	if !ok {
+		return false
+	}
+	column := func(c plan.Column) function.Range { return summary.Range(p.places[c.ID]) }
+	skips := slices.ContainsFunc(p.hints, func(hint plan.Expr) bool { return !eval.MayBeTrue(eval.Range(p.query, hint, column)) }) ||
+		slices.ContainsFunc(p.wanted, func(w join.Wanted) bool { return !w.MayLieIn(eval.Range(p.query, w.Key, column)) })
+	if skips {
+		p.measures.Skipped.Add(1)
+	}
+	return skips
+}
+
+// skipsFile counts a file as one partition if it is skipped, and otherwise leaves that to its own.
+func (p *pruner) skipsFile(file plan.Partition) bool {
+	if p.skips(file) {
+		return true
+	}
+	p.measures.Partitions.Add(-1)
+	return false
+}

@@ -1,0 +1,43 @@
+package exec_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
+)
+
+func TestJoinsSkipPartitionsWithoutTheirKeys(t *testing.T) {
+	folder := t.TempDir()
+	sales := frame.SQL("SELECT id, id div 1000 AS day, concat('shop ', id div 5000) AS shop FROM range(10000)")
+	if err := sales.WriteParquet(t.Context(), folder, frame.PartitionBy("day")); err != nil {
+		t.Fatal(err)
+	}
+	s := frame.NewSession(frame.View("sales", frame.ReadParquet(folder)),
+		frame.View("days", frame.SQL("SELECT * FROM VALUES (1L, 'shop 0'), (8L, 'shop 0'), (NULL, NULL) AS t(day, shop)")))
+	for _, c := range []struct{ from, want, skipped string }{
+		{"sales JOIN days USING (day)", "2000", "skipped=8"},
+		{"sales JOIN days USING (day, shop)", "1000", "skipped=9"},
+		{"sales JOIN days ON sales.id = days.day * 1000", "2", "skipped=8"},
+		{"sales WHERE day + 1 IN (SELECT day FROM days)", "2000", "skipped=8"},
+		{"(SELECT day, id FROM sales GROUP BY day, id) JOIN days USING (day)", "2000", "skipped=8"},
+		{"sales RIGHT JOIN days USING (day)", "2001", "skipped=8"},
+		{"sales LEFT JOIN days USING (day)", "10000", ""},
+		{"sales JOIN days ON sales.day <=> days.day", "2000", ""},
+		{"sales WHERE day NOT IN (SELECT day FROM days WHERE day > 0)", "8000", ""},
+		{"days WHERE day + 100 NOT IN (SELECT nullif(day, 5) FROM sales)", "0", ""},
+		{"(SELECT * FROM sales LIMIT 1500) JOIN days USING (day)", "500", ""},
+		{"(SELECT day, row_number() OVER (ORDER BY id) AS n FROM sales) JOIN days USING (day) WHERE n > 8500", "500", ""},
+		{"(SELECT coalesce(b.day, 1) AS day FROM sales a LEFT JOIN sales b USING (id)) JOIN days USING (day)", "2000", ""},
+	} {
+		t.Run(c.from, func(t *testing.T) {
+			df := s.SQL("SELECT count(*) FROM " + c.from)
+			sqltest.Want(t, df, c.want)
+			text, err := df.ExplainAnalyze(t.Context())
+			if err != nil || !strings.Contains(text, c.skipped) {
+				t.Errorf("got %s, %v; want %s", text, err, c.skipped)
+			}
+		})
+	}
+}
