@@ -96,6 +96,16 @@ func TestRestrictedSQLSeesNoHiddenRowOrColumn(t *testing.T) {
 	}, frame.View("people", frame.ReadParquet(path)), frame.View("acl", frame.SQL("SELECT 1 AS id")), frame.View("hidden", people))
 }
 
+func TestRestrictedCatalog(t *testing.T) {
+	parent := frame.NewSession(frame.View("hidden", frame.SQL("SELECT 1 AS id, 2 AS secret")), frame.Functions(udf.Func1("whisper", strings.ToLower)))
+	child := parent.Restrict(frame.View("v", parent.SQL("SELECT id FROM hidden")), frame.Functions(udf.Func1("shout", strings.ToUpper)))
+	sqltest.Want(t, child.SQL("SHOW TABLES").Select("tableName"), "v")
+	sqltest.Want(t, child.SQL("SHOW USER FUNCTIONS"), "shout")
+	sqltest.Want(t, child.SQL("DESCRIBE v").Select("col_name"), "id")
+	sqltest.WantError(t, child.SQL("DESCRIBE hidden"), "TABLE_OR_VIEW_NOT_FOUND", "did you mean `v`?")
+	sqltest.WantError(t, child.SQL("DESCRIBE FUNCTION whisper"), "UNRESOLVED_ROUTINE")
+}
+
 func TestSQLCannotNameAFile(t *testing.T) {
 	path := t.TempDir() + "/t.csv"
 	if err := frame.SQL("SELECT 1 AS n").WriteCSV(t.Context(), path); err != nil {
@@ -104,4 +114,11 @@ func TestSQLCannotNameAFile(t *testing.T) {
 	for _, table := range []string{"'PATH'", "`PATH`", "csv.`PATH`", "read_csv('PATH')"} {
 		sqltest.WantError(t, frame.SQL("SELECT * FROM "+strings.Replace(table, "PATH", path, 1)))
 	}
+	parent := frame.NewSession(frame.AllowFiles())
+	child := parent.Restrict(frame.View("v", parent.SQL("FROM '"+path+"'")))
+	sqltest.Want(t, child.Table("v"), "1")
+	for _, query := range []string{"FROM 'PATH'", "DESCRIBE 'PATH'", "SELECT (FROM 'PATH')", "FROM v, csv.`PATH`"} {
+		sqltest.WantError(t, child.SQL(strings.Replace(query, "PATH", path, 1)))
+	}
+	sqltest.Want(t, parent.Restrict(frame.AllowFiles()).SQL("FROM '"+path+"'"), "1")
 }

@@ -9,7 +9,7 @@ const (
 )
 
 // The compiler can't be stopped within a function, and takes time quadratic in its branches.
-// These limits keep that to seconds. Large functions of Go's use about a tenth of each.
+// These limits keep that to seconds. Large functions of Go's use a tenth of them or so.
 const (
 	mostEntries             = 1 << 20 // in a section
 	mostTypes               = 1 << 12
@@ -17,7 +17,7 @@ const (
 	mostCode                = 512 << 10 // bytes in a function
 	mostLocals              = 1 << 12
 	mostBranches            = 1 << 14
-	loopBranches            = 16      // that a loop counts as
+	mostLocalLoops          = 1 << 15 // locals times loops
 	mostLocalBranches       = 1 << 21 // locals times branches
 )
 
@@ -68,7 +68,7 @@ func (m meter) rewrite(out []byte, r *reader) []byte {
 	if len(r.data) > mostCode {
 		r.fail("a function has more than %d KiB of code", mostCode>>10)
 	}
-	unwritten, locals := r.data, int64(0)
+	unwritten, locals, loops := r.data, int64(0), int64(0)
 	flush := func(upTo []byte) {
 		out, unwritten = append(out, unwritten[:len(unwritten)-len(upTo)]...), upTo
 	}
@@ -86,7 +86,7 @@ func (m meter) rewrite(out []byte, r *reader) []byte {
 		}
 		switch {
 		case op == opLoop:
-			r.branches += loopBranches
+			loops++
 			flush(r.data)
 			out, paid = m.burn(out, price), true
 		case moves: // its length is on top of the stack
@@ -98,8 +98,8 @@ func (m meter) rewrite(out []byte, r *reader) []byte {
 			out, paid = m.burn(out, price), true
 		}
 	}
-	if r.branches > mostBranches || r.branches*(locals+mostParams) > mostLocalBranches {
-		r.fail("a function is too complex to compile, with %d branches and %d locals", r.branches, locals)
+	if variables := locals + mostParams; r.branches > mostBranches || r.branches*variables > mostLocalBranches || loops*variables > mostLocalLoops {
+		r.fail("a function is too complex to compile, with %d branches, %d loops and %d locals", r.branches, loops, locals)
 	}
 	flush(nil)
 	return out
