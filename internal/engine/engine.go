@@ -113,6 +113,7 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 	}
 	budget := j.budget()
 	defer budget.Close()
+	budget.Slots = cmp.Or(j.Pool, &Pool{}).slots
 	ctx = memory.NewContext(ctx, budget)
 	return parallel.Workers(ctx, 1, func(ctx context.Context, _ int) (err error) {
 		r := &run{job: j, Query: pipeline.Query{
@@ -120,7 +121,7 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 				Ctx: ctx, Start: time.Now(), Resources: j.Resources(), NoReuse: j.noReuse,
 				MaxBufferBytes: cmp.Or(j.maxBufferBytes, defaultBufferBytes),
 			},
-			Memory: budget, Slots: cmp.Or(j.Pool, &Pool{}).slots, Workers: budget.Workers,
+			Memory: budget, Slots: budget.Slots, Workers: budget.Workers,
 			BatchRows: int(cmp.Or(j.batchRows, vec.BatchRows)), Poison: j.poison, ForceSpill: j.forceSpill,
 		}}
 		defer func() {

@@ -32,7 +32,10 @@ type builder struct {
 
 // stream puts off building an operator until it is started, since some never are.
 func (b *builder) stream(n plan.Operator, wanted []join.Wanted) pipeline.Stream {
-	stream := func(out pipeline.Consumer) error { return b.operator(n, wanted)(out) }
+	return b.measured(n, func(out pipeline.Consumer) error { return b.operator(n, wanted)(out) })
+}
+
+func (b *builder) measured(n plan.Operator, stream pipeline.Stream) pipeline.Stream {
 	if b.q.Profile != nil {
 		return b.q.Profile.Measure(n, stream)
 	}
@@ -58,6 +61,9 @@ func (b *builder) operator(n plan.Operator, wanted []join.Wanted) pipeline.Strea
 	case *plan.Union:
 		return b.union(n, wanted)
 	case *plan.Limit:
+		if distinct, ok := limit.StopsDistinct(n); ok {
+			return limit.New(q, n, b.measured(distinct, limit.FirstDistinct(q, distinct, int(n.Offset+n.Rows), b.stream(distinct.Input, nil))))
+		}
 		return limit.New(q, n, input(n.Input))
 	case *plan.Generate:
 		return generate.New(q, n, input(n.Input))

@@ -34,7 +34,7 @@ func TestRowsThatCannotSpillCountAgainstTheBudget(t *testing.T) {
 	for owner, query := range map[string]string{
 		"collected result": "SELECT id FROM range(1000000)",
 		"GROUP BY":         "SELECT median(id) FROM range(1000000)",
-		"window":           "SELECT max(m) FROM (SELECT lag(id) OVER (ORDER BY -id) AS m FROM range(1000000))",
+		"window":           "SELECT max(m) FROM (SELECT median(id) OVER () AS m FROM range(1000000))",
 	} {
 		if _, err := s.SQL(query).Collect(t.Context()); !errors.Is(err, memory.ErrExhausted) || !strings.Contains(err.Error(), owner) {
 			t.Errorf("%s: got %v, want a refusal that names the %s", query, err, owner)

@@ -60,13 +60,25 @@ const maxWarnings = 100
 
 func (t *table) String() string { return t.format.Name + " " + t.input.name }
 
-func (t *table) Describe(ctx context.Context, workers int) (*plan.Description, error) {
+func (t *table) needsInference() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.description == nil && t.format.Sniff != nil && t.options.Schema == nil
+}
+
+func (t *table) Describe(ctx context.Context, workers int) (_ *plan.Description, err error) {
+	var inferring *crew
+	if t.needsInference() {
+		if inferring, err = newCrew(ctx); err != nil {
+			return nil, err
+		}
+		defer inferring.dismiss()
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.description != nil {
 		return t.description, nil
 	}
-	var err error
 	if t.files, err = t.input.list(t.format); err != nil {
 		return nil, err
 	}
@@ -81,7 +93,7 @@ func (t *table) Describe(ctx context.Context, workers int) (*plan.Description, e
 		}
 	}
 	if t.format.Sniff != nil {
-		t.contents = &textFiles{format: t.format, name: t.input.name, files: t.files, options: &o}
+		t.contents = &textFiles{format: t.format, name: t.input.name, files: t.files, options: &o, crew: inferring}
 	} else {
 		t.contents = &typedFiles{format: t.format, files: t.files, options: &o}
 	}

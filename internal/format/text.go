@@ -17,6 +17,7 @@ type textFiles struct {
 	name    string
 	files   []*entry
 	options *Options
+	crew    *crew
 	plans   []infer.Plan
 }
 
@@ -105,24 +106,31 @@ func (s *survey) run(ctx context.Context, t *textFiles, e *entry, workers int) e
 	defer blocks.Close()
 	s.table, s.waiting = infer.NewTable(), map[int]findings{}
 	return parallel.Workers(ctx, workers, func(ctx context.Context, _ int) error {
-		for ctx.Err() == nil {
-			b, turn, err := s.take(blocks)
-			if b == nil && err == nil {
-				return nil
-			}
-			found := findings{table: infer.NewTable(), err: err}
-			if err == nil {
-				if found.err = b.checkEncoding(); found.err == nil {
-					found.rows, found.err = blocks.syntax.Observe(b, found.table)
-				}
-				b.release()
-			}
-			if err := s.merge(e.name, turn, found); err != nil || found.err != nil {
-				return err // or, if that is nil, whoever merges the earlier blocks does
+		var err error
+		for more := true; more && ctx.Err() == nil; {
+			if t.crew.do(func() { more, err = s.observeNext(e.name, blocks) }); !more {
+				return err
 			}
 		}
 		return ctx.Err()
 	})
+}
+
+func (s *survey) observeNext(name string, blocks *blockReader) (more bool, err error) {
+	b, turn, err := s.take(blocks)
+	if b == nil && err == nil {
+		return false, nil
+	}
+	found := findings{table: infer.NewTable(), err: err}
+	if err == nil {
+		if found.err = b.checkEncoding(); found.err == nil {
+			found.rows, found.err = blocks.syntax.Observe(b, found.table)
+		}
+		b.release()
+	}
+	// A block's own error is returned by whoever merges the earlier blocks.
+	err = s.merge(name, turn, found)
+	return err == nil && found.err == nil, err
 }
 
 func (s *survey) take(blocks *blockReader) (b *Block, turn int, err error) {

@@ -95,12 +95,15 @@ type Producer interface {
 // wanted. Each run has a kernel of its own, which is asked for all its rows in order.
 type WindowInput struct {
 	Arena    *vec.Arena
-	Args     []*vec.Vector // of the whole run, in any encoding; nil if Consumed
+	Len      int // of the run
 	From, To int
+	// Arg reads an argument for any rows of the run, and gives NULL for a negative one.
+	// The run may be on disk, so the rows asked for should mostly ascend.
+	Arg func(arg int, rows []int32) (*vec.Vector, error)
 	// These have an entry for each wanted row: the rows of the run that are in its
 	// partition, that tie with it in the order, and that are in its frame.
 	Partition, Peers []Span
-	Frame            func() []Span // to be called at most once
+	Frame            func() ([]Span, error) // to be called at most once
 }
 
 // A Span is some neighbouring rows. It is one word, so that an arena can hold it.

@@ -80,7 +80,11 @@ func hold(q *pipeline.Query, n *plan.Limit, win *window, input pipeline.Stream, 
 	if err = win.ended(err); err != nil {
 		return err
 	}
-	rows, size := h.rows.Chunk(), q.BatchRows
+	return produce(q, h.rows.Chunk(), out)
+}
+
+func produce(q *pipeline.Query, rows vec.Chunk, out pipeline.Consumer) error {
+	size := q.BatchRows
 	return q.Produce((rows.Len+size-1)/size, out, func(w *pipeline.Worker, i int) error {
 		return w.Emit(out, rows.Slice(w.Arena, i*size, min((i+1)*size, rows.Len)))
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/weft/weft/internal/eval"
+	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/memory"
@@ -20,23 +21,23 @@ type strategy interface {
 	aggregate(frames []span, continuing bool) (*vec.Vector, error)
 }
 
-// newAggregate returns an aggregate function as the window function of one range.
-func newAggregate(q *pipeline.Query, m measure, r *sortedRange, held *memory.Reservation) (function.WindowKernel, error) {
+// newAggregate returns an aggregate function as the window function of one run.
+func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held *memory.Reservation) (function.WindowKernel, error) {
 	acc, err := m.Bound.NewAccumulator(q.Functions)
 	if err != nil {
 		return nil, err
 	}
-	a := r.worker.Arena
-	s := &states{
-		query: q.Functions, worker: r.worker, bound: m.Bound, acc: acc, args: m.args.Of(r.Batch), held: held,
+	a := w.Arena
+	chosen := chooseStrategy(m.Frame, q.BatchRows, &states{
+		query: q.Functions, worker: w, bound: m.Bound, acc: acc, run: r, args: m.args, filter: m.filter, held: held,
 		rows: vec.Scratch[int32](a, q.BatchRows)[:0], groups: vec.Scratch[int32](a, q.BatchRows)[:0],
-	}
-	if m.filter >= 0 {
-		s.filter = r.Col(m.filter)
-	}
-	chosen := chooseStrategy(m.Frame, s, r)
+	})
 	return func(in *function.WindowInput) (*vec.Vector, error) {
-		frames, carried := in.Frame(), 0
+		frames, err := in.Frame()
+		if err != nil {
+			return nil, err
+		}
+		carried := 0
 		for in.From > 0 && carried < len(frames) && chosen.continues(frames[carried]) {
 			carried++
 		}
@@ -56,32 +57,28 @@ func newAggregate(q *pipeline.Query, m measure, r *sortedRange, held *memory.Res
 
 // chooseStrategy prefers merging, which handles a batch in a few calls, unless frames
 // only grow and copying a state for each of them might be dear.
-func chooseStrategy(f *plan.Frame, s *states, r *sortedRange) strategy {
+func chooseStrategy(f *plan.Frame, batchRows int, s *states) strategy {
 	_, isCompact := s.acc.(function.Compact)
 	isAnchored := f.Start.Kind == plan.UnboundedPreceding
 	if isAnchored && (f.End.Kind == plan.UnboundedFollowing || !isCompact) {
 		return &growing{states: s}
 	}
-	merging := &sliding{states: s, isAnchored: isAnchored}
-	if f.Range {
-		merging.mayStart = r.startsPeers
-	}
-	return merging
+	return &sliding{states: s, isAnchored: isAnchored, isRange: f.Range, blockRows: int32(4 * batchRows)}
 }
 
-// states feeds rows of a range to the groups of an accumulator, a batch at a time.
+// states feeds rows of a run to the groups of an accumulator, a batch at a time.
 type states struct {
 	query  *function.Query
 	worker *pipeline.Worker
 	bound  *function.Bound
 	acc    function.Accumulator
-	args   []*vec.Vector
-	filter *vec.Vector // may be nil
+	run    run
+	args   buffer.Args
+	filter int // a column, or -1
 
 	count        int32   // of groups
 	rows, groups []int32 // still to be fed
 	input        function.Input
-	fed          uint64
 	held         *memory.Reservation
 	size         int64
 	err          error // the first; nothing is done after it
@@ -99,9 +96,9 @@ func (s *states) newGroup() int32 {
 	return s.count - 1
 }
 
-// add feeds rows from up to to. The rows of one frame must be added in their order.
+// add feeds rows from up to to. The rows of one group must be added in their order.
 func (s *states) add(group, from, to int32) {
-	for row := from; row < to; row++ {
+	for row := from; row < to && s.err == nil; row++ {
 		if len(s.rows) == cap(s.rows) {
 			s.flush()
 		}
@@ -118,26 +115,38 @@ func (s *states) flush() {
 	}
 }
 
-func (s *states) update(rows, groups []int32) error {
+func (s *states) update(rows, groups []int32) (err error) {
 	a := s.worker.Arena
 	defer a.Release(a.Open())
-	if s.filter != nil {
-		kept := vec.WhereTrue(a, vec.Take(a, s.filter, rows))
+	if s.filter >= 0 {
+		passes, err := s.run.take(a, s.filter, rows)
+		if err != nil {
+			return err
+		}
+		kept := vec.WhereTrue(a, passes)
 		rows, groups = vec.Pick(a, rows, kept), vec.Pick(a, groups, kept)
 	}
 	in := &s.input
-	*in = function.Input{Ctx: s.worker.Ctx, Arena: a, Len: len(rows), Args: a.Vectors(len(s.args)), Order: s.fed}
-	s.fed += uint64(len(rows))
-	for i, arg := range s.args {
-		if arg != nil {
-			in.Args[i] = vec.Take(a, arg, rows)
+	*in = function.Input{Ctx: s.worker.Ctx, Arena: a, Len: len(rows), Args: a.Vectors(len(s.args))}
+	for i, col := range s.args {
+		if col >= 0 && err == nil {
+			in.Args[i], err = s.run.take(a, col, rows)
 		}
 	}
+	if err != nil {
+		return err
+	}
 	if admitted := eval.Admit(s.bound, in); admitted != nil {
-		groups = vec.Pick(a, groups, admitted)
+		rows, groups = vec.Pick(a, rows, admitted), vec.Pick(a, groups, admitted)
 	}
 	if in.Len == 0 {
 		return nil
+	}
+	if s.bound.UsesOrder {
+		in.Orders = vec.Scratch[uint64](a, len(rows))
+		for i, row := range rows {
+			in.Orders[i] = uint64(row)
+		}
 	}
 	defer eval.Account(s.query, s.bound, in).Stop()
 	return s.acc.Update(in, groups)

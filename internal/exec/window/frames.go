@@ -12,66 +12,51 @@ import (
 
 type span = function.Span
 
-// A spanReader gives each row the group of neighbours that it is in.
-type spanReader struct {
-	starts []int32 // from the group of the last row read, and then the number of rows
-}
-
-func (r *spanReader) read(a *vec.Arena, from, to int) []span {
-	spans, starts, group := vec.Scratch[span](a, to-from), r.starts, 0
-	for i := range spans {
-		group += int(uint32(starts[group+1]-int32(from+i)-1) >> 31)
-		spans[i] = function.NewSpan(starts[group], starts[group+1])
-	}
-	r.starts = starts[group:]
-	return spans
-}
-
-// A framer finds the frames of a range's rows, in order. Neither end ever moves back.
+// A framer finds the frames of a run's rows, in order. Neither end ever moves back.
 type framer struct {
 	*plan.Frame
 	start, end seeker // for a RANGE with a distance
 }
 
-func (op *window) newFramer(m measure, sorted *vec.Batch) framer {
+func (op *window) newFramer(m measure, r run) framer {
 	seekerOf := func(limit int, passesEqual bool) seeker {
 		if limit < 0 {
 			return seeker{}
 		}
 		d := sortkey.Direction(op.node.OrderBy[0].Direction)
-		return newSeeker(sorted.Arena(), d, sorted.Col(op.keys[0]), sorted.Col(limit), passesEqual)
+		return seeker{run: r, direction: d, key: op.keys[0], limit: limit, passesEqual: passesEqual}
 	}
 	return framer{m.Frame, seekerOf(m.rangeStart, false), seekerOf(m.rangeEnd, true)}
 }
 
-func (f *framer) read(in *function.WindowInput) []span {
-	starts, ends := f.edges(in, f.Start, &f.start, 0), f.edges(in, f.End, &f.end, 1)
+func (f *framer) read(in *function.WindowInput) ([]span, error) {
+	starts, ends := vec.Scratch[int32](in.Arena, in.To-in.From), vec.Scratch[int32](in.Arena, in.To-in.From)
+	if err := cmp.Or(f.find(starts, in, f.Start, &f.start, 0), f.find(ends, in, f.End, &f.end, 1)); err != nil {
+		return nil, err
+	}
 	frames := vec.Scratch[span](in.Arena, len(starts))
 	for i, start := range starts {
 		frames[i] = function.NewSpan(start, max(start, ends[i]))
 	}
-	return frames
+	return frames, nil
 }
 
-// edges returns one end of each frame. Past is 1 for the end that lies past its row, else 0.
-func (f *framer) edges(in *function.WindowInput, b plan.Bound, s *seeker, past int) []int32 {
-	edges := vec.Scratch[int32](in.Arena, in.To-in.From)
+// find sets one end of each frame. Past is 1 for the end that lies past its row, else 0.
+func (f *framer) find(edges []int32, in *function.WindowInput, b plan.Bound, s *seeker, past int) error {
 	switch {
 	case b.Kind == plan.UnboundedPreceding || b.Kind == plan.UnboundedFollowing:
 		copyEdges(edges, in.Partition, past)
 	case f.Range && b.Kind == plan.CurrentRow:
 		copyEdges(edges, in.Peers, past)
 	case f.Range:
-		for i, partition := range in.Partition {
-			edges[i] = s.seek(in.From+i, partition)
-		}
+		return s.seek(edges, in)
 	default:
 		first := int64(in.From+past) + rowOffset(b)
 		for i, partition := range in.Partition {
 			edges[i] = int32(min(max(first+int64(i), int64(partition.Start())), int64(partition.End())))
 		}
 	}
-	return edges
+	return nil
 }
 
 func copyEdges(edges []int32, spans []span, past int) {
@@ -96,32 +81,63 @@ func rowOffset(b plan.Bound) int64 {
 // A seeker follows one end of a RANGE frame: the first row whose key is not before the
 // current row's limit or, if it passes equal keys, is after it.
 type seeker struct {
-	direction          sortkey.Direction
-	keys, limits       *vec.Vector
-	keyWords, ordinals []uint64 // of the keys and the limits, if they have them
-	passesEqual        bool
-	at                 int32
+	run         run
+	direction   sortkey.Direction
+	key, limit  int // columns
+	passesEqual bool
+	at          int32
 }
 
-func newSeeker(a *vec.Arena, d sortkey.Direction, keys, limits *vec.Vector, passesEqual bool) seeker {
-	s := seeker{direction: d, keys: keys, limits: limits, passesEqual: passesEqual}
-	if sortkey.HasOrdinals(keys.Layout()) {
-		s.keyWords, s.ordinals = d.Ordinals(a, keys), d.Ordinals(a, limits)
+// An ordered is some values and, if their type has them, their ordinals.
+type ordered struct {
+	*vec.Vector
+	ordinals []uint64
+}
+
+func (s *seeker) load(a *vec.Arena, col, from, to int) (o ordered, err error) {
+	if o.Vector, err = s.run.slice(a, col, from, to); err == nil && sortkey.HasOrdinals(o.Layout()) {
+		o.ordinals = s.direction.Ordinals(a, o.Vector)
 	}
-	return s
+	return o, err
 }
 
-func (s *seeker) seek(row int, partition span) int32 {
-	for s.at = max(s.at, partition.Start()); s.at < partition.End(); s.at++ {
-		var sign int
-		if s.keyWords == nil || s.keys.IsNull(int(s.at)) || s.limits.IsNull(row) {
-			sign = s.direction.Compare(s.keys, int(s.at), s.limits, row)
-		} else {
-			sign = cmp.Compare(s.keyWords[s.at], s.ordinals[row])
-		}
-		if sign > 0 || sign == 0 && !s.passesEqual {
+// seek reads the keys a block at a time, since an end may move any distance for one row.
+func (s *seeker) seek(edges []int32, in *function.WindowInput) error {
+	a := in.Arena
+	limits, err := s.load(a, s.limit, in.From, in.To)
+	for row := 0; row < len(edges) && err == nil; {
+		if s.at = max(s.at, in.Partition[row].Start()); int(s.at) == in.Len {
+			vec.Fill(edges[row:], s.at)
 			break
 		}
+		var keys ordered
+		scope := a.Open()
+		if keys, err = s.load(a, s.key, int(s.at), min(int(s.at)+len(edges), in.Len)); err == nil {
+			row = s.seekAmong(keys, limits, edges, in.Partition, row)
+		}
+		a.Release(scope)
 	}
-	return s.at
+	return err
+}
+
+// seekAmong sets edges from a row on, and returns the first row whose edge lies beyond the keys.
+func (s *seeker) seekAmong(keys, limits ordered, edges []int32, partitions []span, row int) int {
+	for first := s.at; row < len(edges); row++ {
+		for s.at = max(s.at, partitions[row].Start()); s.at < partitions[row].End(); s.at++ {
+			var sign int
+			switch key := int(s.at - first); {
+			case key >= keys.Len:
+				return row
+			case keys.ordinals == nil || keys.IsNull(key) || limits.IsNull(row):
+				sign = s.direction.Compare(keys.Vector, key, limits.Vector, row)
+			default:
+				sign = cmp.Compare(keys.ordinals[key], limits.ordinals[row])
+			}
+			if sign > 0 || sign == 0 && !s.passesEqual {
+				break
+			}
+		}
+		edges[row] = s.at
+	}
+	return row
 }

@@ -1,7 +1,8 @@
 // Package window computes functions of the rows around each row.
 //
 // The input is sorted into ranges of whole partitions, which workers take in turn. A
-// range is computed a batch at a time, however many partitions the batch has.
+// range is computed a batch at a time, however many partitions the batch has. A partition
+// that is too large for memory is computed in the same way, from disk.
 package window
 
 import (
@@ -14,7 +15,6 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
-	"github.com/weft/weft/internal/sortkey"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -45,10 +45,12 @@ func New(q *pipeline.Query, n *plan.Window, input pipeline.Stream) pipeline.Stre
 		for i := range n.Measures {
 			op.measures = append(op.measures, newMeasure(&n.Measures[i], &s.Layout))
 		}
-		if op.ranksOnly() {
-			s.LargeGroup = op.rankLarge
+		s.LargeGroup = func(rows int, sort func(order.Reader) error) error {
+			return op.computeLarge(s.Layout.Types, rows, sort)
 		}
-		return s.Run(q, s.Layout.Compute(q, n.Input.Columns(), input), out, op.compute)
+		return s.Run(q, s.Layout.Compute(q, n.Input.Columns(), input), out, func(w *pipeline.Worker, sorted *vec.Batch) error {
+			return op.compute(w, op.newHeldRun(w.Arena, sorted), sorted.Len)
+		})
 	}
 }
 
@@ -67,63 +69,49 @@ func newMeasure(m *plan.Measure, layout *buffer.Layout) measure {
 	return measure{m, layout.AddArgs(m.Bound, args), filter, limit(m.Frame.Start), limit(m.Frame.End)}
 }
 
-// A sortedRange is whole partitions, in order.
-type sortedRange struct {
-	*vec.Batch
-	worker            *pipeline.Worker
-	partitions, peers spanReader
-	startsPeers       []bool
-}
-
-// A calculation is one measure's progress through a range.
+// A calculation is one measure's progress through a run.
 type calculation struct {
 	kernel function.WindowKernel
-	args   []*vec.Vector
 	frames framer
 }
 
-func (op *window) compute(w *pipeline.Worker, sorted *vec.Batch) (err error) {
-	a := w.Arena
-	r := &sortedRange{Batch: sorted, worker: w, startsPeers: vec.Alloc[bool](a, sorted.Len+1)}
-	r.partitions.starts = sortkey.Starts(a, r.startsPeers, read(sorted, op.partition)...)
-	r.peers.starts = sortkey.Starts(a, r.startsPeers, read(sorted, op.keys)...)
+func (op *window) compute(w *pipeline.Worker, r run, rows int) (err error) {
 	held := op.query.Memory.NewReservation(owner)
 	defer held.Release()
 	calculations := make([]calculation, len(op.measures))
 	for i, m := range op.measures {
 		c := &calculations[i]
-		c.args, c.frames = m.args.Of(sorted), op.newFramer(m, sorted)
+		c.frames = op.newFramer(m, r)
 		if m.Bound.Func.Class == function.Window {
 			c.kernel, err = m.Bound.NewWindow(op.query.Functions)
 		} else {
-			c.kernel, err = newAggregate(op.query, m, r, held)
+			c.kernel, err = newAggregate(op.query, w, m, r, held)
 		}
 		if err != nil {
 			return fault.At(m.Pos, err)
 		}
 	}
-	outputs, size := sorted.Pick(op.outputs), op.query.BatchRows
-	for from := 0; from < sorted.Len && err == nil; from += size {
-		scope := a.Open()
-		err = op.emit(r, calculations, outputs, from, min(from+size, sorted.Len))
-		a.Release(scope)
+	for in := (&function.WindowInput{Arena: w.Arena, Len: rows}); in.From < rows && err == nil; in.From = in.To {
+		err = op.emit(w, r, calculations, in)
 	}
 	return err
 }
 
-// read gathers columns so that the batch remembers them.
-func read(b *vec.Batch, places []int) []*vec.Vector { return buffer.Args(places).Of(b) }
-
-func (op *window) emit(r *sortedRange, calculations []calculation, outputs *vec.Batch, from, to int) (err error) {
-	a := r.worker.Arena
-	in := &function.WindowInput{Arena: a, From: from, To: to, Partition: r.partitions.read(a, from, to), Peers: r.peers.read(a, from, to)}
+func (op *window) emit(w *pipeline.Worker, r run, calculations []calculation, in *function.WindowInput) error {
+	a := w.Arena
+	defer a.Release(a.Open())
+	outputs, err := r.next(in)
+	if err != nil {
+		return err
+	}
 	results := a.Vectors(len(calculations))
 	for i := range calculations {
-		c := &calculations[i]
-		in.Args, in.Frame = c.args, func() []function.Span { return c.frames.read(in) }
+		c, m := &calculations[i], &op.measures[i]
+		in.Arg = func(arg int, rows []int32) (*vec.Vector, error) { return r.takeOrNull(a, m.args[arg], rows) }
+		in.Frame = func() ([]span, error) { return c.frames.read(in) }
 		if results[i], err = c.kernel(in); err != nil {
-			return fault.At(op.measures[i].Pos, err)
+			return fault.At(m.Pos, err)
 		}
 	}
-	return r.worker.Emit(op.out, outputs.Slice(from, to).With(results...))
+	return w.Emit(op.out, outputs.With(results...))
 }

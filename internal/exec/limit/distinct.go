@@ -1,0 +1,76 @@
+package limit
+
+import (
+	"errors"
+
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/hashtable"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// StopsDistinct returns a limit's input if that only lists distinct keys, and few are wanted.
+func StopsDistinct(n *plan.Limit) (*plan.Aggregate, bool) {
+	distinct, ok := n.Input.(*plan.Aggregate)
+	return distinct, ok && len(distinct.Measures) == 0 && len(distinct.Keys) > 0 && n.Rows != plan.NoLimit && n.Rows <= mostHeld-n.Offset
+}
+
+// FirstDistinct gives distinct keys in the order that they first come, and stops its input
+// once it has at least so many. Each worker passes on only the keys that are new to it.
+func FirstDistinct(q *pipeline.Query, n *plan.Aggregate, wanted int, input pipeline.Stream) pipeline.Stream {
+	return func(out pipeline.Consumer) error {
+		columns, enough := plan.Types(n.Columns()), errors.New("there are enough distinct keys")
+		newSet := func() *keySet { return &keySet{hashtable.NewGrouper(columns), q.Memory.NewReservation("DISTINCT")} }
+		all, own := newSet(), pipeline.NewLocal(q, newSet)
+		defer func() {
+			all.held.Release()
+			for set := range own.All() {
+				set.held.Release()
+			}
+		}()
+		gather := func(keys vec.Chunk) error {
+			if err := all.add(nil, keys.Slice(nil, 0, keys.Len)); err != nil || all.Len() < wanted {
+				return err
+			}
+			return enough
+		}
+		relay := pipeline.Encode(q, func() plan.Encoder { return pipeline.NewRelay(columns, false, gather) })
+		projection := pipeline.NewProjection(q, n.Input.Columns(), plan.Exprs(n)...)
+		err := input(relay.Through(func(w *pipeline.Worker, b *vec.Batch) error {
+			keys, err := projection.Eval(w, b)
+			if err != nil {
+				return err
+			}
+			set := own.Get(w)
+			known := set.Len()
+			if known >= wanted {
+				return w.AwaitTurn() // by when the keys that it has passed on have ended the input
+			}
+			if err := set.add(w.Arena, keys); err != nil || set.Len() == known {
+				return err
+			}
+			return relay.Push(w, set.Keys().Slice(w.Arena, known, set.Len()))
+		}))
+		if err != nil && !errors.Is(err, enough) {
+			return err
+		}
+		return produce(q, all.Keys(), out)
+	}
+}
+
+type keySet struct {
+	*hashtable.Grouper
+	held *memory.Reservation
+}
+
+func (s *keySet) add(a *vec.Arena, keys *vec.Batch) error {
+	cols := a.Vectors(keys.Width())
+	for i := range cols {
+		if cols[i] = keys.Col(i); vec.HasFloats(cols[i].Type) {
+			cols[i] = vec.WithoutNegativeZero(a, cols[i])
+		}
+	}
+	s.Assign(a, cols)
+	return s.held.Resize(s.Size())
+}

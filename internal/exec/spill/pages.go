@@ -1,0 +1,55 @@
+package spill
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/weft/weft/internal/vec"
+)
+
+// Pages reads a part's rows by number, for one goroutine. It keeps the pieces that were
+// used last, and so suits a few readers that each move through the rows in order.
+type Pages struct {
+	part   Part
+	ends   []int // of each piece
+	most   int
+	recent []page // the latest last
+	bytes  int64
+}
+
+type page struct {
+	piece *piece
+	rows  vec.Chunk
+}
+
+// Pages returns a reader that keeps at most so many pieces, and fewer if they are large.
+func (p Part) Pages(most int) *Pages {
+	pages, rows := &Pages{part: p, most: most}, 0
+	for _, pc := range p.pieces {
+		rows += pc.rows
+		pages.ends = append(pages.ends, rows)
+	}
+	return pages
+}
+
+// At returns the piece that has a row, and the number of its first. It stays valid.
+func (p *Pages) At(row int) (rows vec.Chunk, first int, err error) {
+	at := sort.SearchInts(p.ends, row+1)
+	found := page{piece: p.part.pieces[at]}
+	if i := slices.IndexFunc(p.recent, func(kept page) bool { return kept.piece == found.piece }); i >= 0 {
+		found = p.recent[i]
+		p.forget(i)
+	} else if found.rows, err = p.part.load(found.piece); err != nil {
+		return rows, 0, err
+	}
+	for len(p.recent) >= p.most || len(p.recent) > 0 && p.bytes+found.piece.bytes > Allowance(p.part.from.query) {
+		p.forget(0)
+	}
+	p.recent, p.bytes = append(p.recent, found), p.bytes+found.piece.bytes
+	return found.rows, p.ends[at] - found.rows.Len, nil
+}
+
+func (p *Pages) forget(i int) {
+	p.bytes -= p.recent[i].piece.bytes
+	p.recent = slices.Delete(p.recent, i, i+1)
+}

@@ -1,0 +1,79 @@
+package window
+
+import (
+	"github.com/weft/weft/internal/exec/buffer"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/sortkey"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A run is whole partitions, sorted.
+type run interface {
+	// next sets To, Partition and Peers for a batch that starts at From, where the last
+	// one ended, and returns the columns that the operator passes on.
+	next(in *function.WindowInput) (*vec.Batch, error)
+	// These read a column of the layout. Only the last allows a negative row, which is NULL.
+	slice(a *vec.Arena, col, from, to int) (*vec.Vector, error)
+	take(a *vec.Arena, col int, rows []int32) (*vec.Vector, error)
+	takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, error)
+	// mayStartFrame is false only where no RANGE frame starts.
+	mayStartFrame(row int32) bool
+}
+
+// A heldRun is in memory.
+type heldRun struct {
+	sorted, outputs   *vec.Batch
+	batchRows         int
+	partitions, peers spanReader
+	startsPeers       []bool
+}
+
+func (op *window) newHeldRun(a *vec.Arena, sorted *vec.Batch) *heldRun {
+	r := &heldRun{sorted: sorted, batchRows: op.query.BatchRows, startsPeers: vec.Alloc[bool](a, sorted.Len+1)}
+	r.partitions.starts = sortkey.Starts(a, r.startsPeers, read(sorted, op.partition)...)
+	r.peers.starts = sortkey.Starts(a, r.startsPeers, read(sorted, op.keys)...)
+	for _, m := range op.measures {
+		read(sorted, m.args)
+		read(sorted, []int{m.filter, m.rangeStart, m.rangeEnd})
+	}
+	r.outputs = sorted.Pick(op.outputs)
+	return r
+}
+
+// read gathers columns so that the batch remembers them.
+func read(b *vec.Batch, places []int) []*vec.Vector { return buffer.Args(places).Of(b) }
+
+func (r *heldRun) next(in *function.WindowInput) (*vec.Batch, error) {
+	in.To = min(in.From+r.batchRows, r.sorted.Len)
+	in.Partition, in.Peers = r.partitions.read(in.Arena, in.From, in.To), r.peers.read(in.Arena, in.From, in.To)
+	return r.outputs.Slice(in.From, in.To), nil
+}
+
+func (r *heldRun) slice(a *vec.Arena, col, from, to int) (*vec.Vector, error) {
+	return vec.Slice(a, r.sorted.Col(col), from, to), nil
+}
+
+func (r *heldRun) take(a *vec.Arena, col int, rows []int32) (*vec.Vector, error) {
+	return vec.Take(a, r.sorted.Col(col), rows), nil
+}
+
+func (r *heldRun) takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, error) {
+	return vec.TakeOrNull(a, r.sorted.Col(col), rows), nil
+}
+
+func (r *heldRun) mayStartFrame(row int32) bool { return r.startsPeers[row] }
+
+// A spanReader gives each row the group of neighbours that it is in.
+type spanReader struct {
+	starts []int32 // from the group of the last row read, and then the number of rows
+}
+
+func (r *spanReader) read(a *vec.Arena, from, to int) []span {
+	spans, starts, group := vec.Scratch[span](a, to-from), r.starts, 0
+	for i := range spans {
+		group += int(uint32(starts[group+1]-int32(from+i)-1) >> 31)
+		spans[i] = function.NewSpan(starts[group], starts[group+1])
+	}
+	r.starts = starts[group:]
+	return spans
+}
