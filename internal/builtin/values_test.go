@@ -17,6 +17,9 @@ func TestHugeValuesAreRefused(t *testing.T) {
 		"replace(space(100000), ' ', space(100000))", "array_join(array_repeat('', 100000), space(100000))",
 		"format_string('%999999999s', 'a')", "array_repeat(1, 2000000000)", "array_repeat(sequence(1, 100000), 100000)",
 		"sequence(-9223372036854775807, 9223372036854775807)", "array_insert(array(1), -2147483648, 1)",
+		"regexp_replace(space(100000), ' ', space(100000))", "regexp_replace(space(100000), '.+', repeat('$0', 100000))",
+		"split(space(20000000), '')", "format_string('%200000000d', id)", "space(20000000)", "collect_list(space(20000000))", "array(space(20000000), string(id))",
+		"transform(sequence(0, 100000 + id), x -> sequence(0, 100000 + id))",
 		"repeat('a', 200000000 + int(id))", "sequence(id, 16000000)", // each value fits, but the batch doesn't
 	} {
 		_, err := frame.SQL("SELECT " + call + " FROM range(100)").Collect(t.Context())
@@ -32,6 +35,22 @@ func TestLargeArrays(t *testing.T) {
 	got, err := sqltest.Collect(t.Context(), frame.SQL(query))
 	if want := "200000, 200000, [1], 200000, 300"; err != nil || got.String() != want {
 		t.Errorf("got %v, %v; want %s", got, err, want)
+	}
+}
+
+func TestLongListsAreNotCopiedForEachElement(t *testing.T) {
+	const table = "(SELECT if(id = 1, NULL, sequence(1, 100000 + int(id))) AS a, sequence(1, 700 + int(id)) AS b FROM range(3))"
+	for query, want := range map[string]string{
+		"SELECT sum(array_max(transform(a, x -> a[x - 1] + size(a) + array_min(a)))) FROM t":                                         "400006",
+		"SELECT sum(size(filter(b, x -> size(slice(b, x, 5)) < 5))) FROM t":                                                          "12",
+		"SELECT count(*), count_if(a[x - 1] = x) FROM t LATERAL VIEW OUTER explode(a) AS x":                                          "200003, 200002",
+		"SELECT sum(array_max(transform(s.a, x -> s.a[x - 1] - x))) FROM (SELECT struct(a, b) AS s FROM t ORDER BY size(b) LIMIT 3)": "0",
+		"SELECT sum(size(filter(sequence(1, 3000), x -> x <= id))) FROM range(300)":                                                  "44850",
+	} {
+		got, err := sqltest.Collect(t.Context(), frame.SQL("WITH t AS "+table+" "+query))
+		if err != nil || got.String() != want {
+			t.Errorf("%s: got %v, %v; want %s", query, got, err, want)
+		}
 	}
 }
 

@@ -88,6 +88,9 @@ func (c *callState) invoke(rows []int32) (*vec.Vector, error) {
 			}
 		}
 	}
+	if pieces := c.piecesNeeded(); pieces > 1 {
+		return c.invokeInPieces(rows, pieces)
+	}
 	n := in.Len
 	admitted := Admit(bound, in)
 	if in.Len == 0 {
@@ -114,6 +117,7 @@ func (c *callState) runKernel() (out *vec.Vector, err error) {
 		}
 	}
 	defer Account(q, bound, in).Stop()
+	defer in.Arena.RestoreText(in.Arena.LimitText(bound.Func.Builtin))
 	return c.kernel(in)
 }
 

@@ -68,7 +68,7 @@ func (m *memo) lookUp(a *vec.Arena, coded *vec.Vector, compute func(rows []int32
 		if results.Layout() == vec.String && results.Nulls == nil {
 			return vec.NewDictionary(a, results, rows, nil), nil
 		}
-		return vec.Take(a, results, rows), nil
+		return vec.Select(a, results, rows, false), nil
 	}
 	if mine := m.claim(a, codes); len(mine) > 0 {
 		m.fill(a, vec.Pick(a, codes, mine), func() (*vec.Vector, error) { return compute(mine) })
@@ -77,7 +77,7 @@ func (m *memo) lookUp(a *vec.Arena, coded *vec.Vector, compute func(rows []int32
 	if err != nil {
 		return nil, err
 	}
-	return vec.Take(a, results, rows), nil
+	return vec.Select(a, results, rows, false), nil
 }
 
 // known sets where the result of each code is, or returns nil if one is missing.

@@ -52,6 +52,9 @@ func (e *textEncoder) Add(b *vec.Batch) (full bool, err error) {
 	if e.text == nil {
 		e.text = newBuffer()
 	}
+	for i := range b.Width() {
+		vec.CheckRepeats(b.Arena(), b.Col(i))
+	}
 	e.text, err = e.sink.appendRows(e.text, b)
 	return len(e.text) >= e.sink.pieceBytes, err
 }

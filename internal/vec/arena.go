@@ -15,16 +15,18 @@ type Arena struct {
 	// Poison wrecks released memory, so that tests notice what outlives its scope.
 	Poison bool
 
-	words    slab[uint64]
-	strings  slab[string]
-	vectors  slab[Vector]
-	pointers slab[*Vector]
-	columns  slab[column]
-	batches  slab[Batch]
-	text     []byte   // room for string bytes, which are not recycled
-	textSize int      // of the last block of text
-	open     []uint64 // the ids of the open scopes
-	lastID   uint64
+	words     slab[uint64]
+	strings   slab[string]
+	vectors   slab[Vector]
+	pointers  slab[*Vector]
+	columns   slab[column]
+	batches   slab[Batch]
+	text      []byte   // room for string bytes, which are not recycled
+	textSize  int      // of the last block of text
+	sealed    int      // bytes so far
+	textLimit int      // of those, or 0
+	open      []uint64 // the ids of the open scopes
+	lastID    uint64
 }
 
 // A Scope is a point that an arena can go back to.
@@ -149,7 +151,10 @@ func (a *Arena) Text(size int) []byte {
 // Seal turns a buffer from [Arena.Text] into a string that lasts beyond any scope.
 func (a *Arena) Seal(text []byte) string {
 	if a != nil {
-		a.text = text[len(text):]
+		a.text, a.sealed = text[len(text):], a.sealed+len(text)
+		if a.textLimit > 0 && a.sealed > a.textLimit {
+			panic(errTooMuchText)
+		}
 	}
 	return StringOf(text)
 }

@@ -46,13 +46,10 @@ func (b *Batch) Width() int { return len(b.cols) }
 func (b *Batch) Col(i int) *Vector {
 	c := &b.cols[i]
 	if c.read == nil || !b.arena.alive(c.readLife) {
-		switch {
-		case c.rows == nil:
+		if c.rows == nil {
 			c.read = unpack(b.arena, c.source)
-		case c.orNull:
-			c.read = TakeOrNull(b.arena, c.source, c.rows)
-		default:
-			c.read = Take(b.arena, c.source, c.rows)
+		} else {
+			c.read = Select(b.arena, c.source, c.rows, c.orNull)
 		}
 		c.readLife = b.arena.now()
 	}

@@ -195,6 +195,7 @@ func (b *Builder) appendStrings(a *Arena, strings []string, nulls []bool) {
 		end += len(s)
 		ends[i] = end
 	}
+	checkRepeatedText(strings, end-from)
 	b.data = grow(b.data, end-from)[:end]
 	concatenate(b.data[from:], strings)
 }

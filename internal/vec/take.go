@@ -129,6 +129,7 @@ func takeLists(a *Arena, v *Vector, rows []int32, nulls []bool) *Vector {
 			total += int(from[row+1] - from[row])
 		}
 	}
+	checkRepeatedElements(total, v.children[0].Len)
 	offsets[len(rows)] = offsetOf(total)
 	elements := Scratch[int32](a, total)
 	for i, row := range rows {

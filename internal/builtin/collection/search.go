@@ -71,24 +71,31 @@ func position(in *function.Input) (*vec.Vector, error) {
 	return out, nil
 }
 
-// spans locates the elements of each row's list, without copying a constant list for every row.
+// spans locates the elements of each row's list, without copying a list that rows share.
 type spans struct {
 	list    *vec.Vector // flat
 	offsets []int32
-	rowMask int // 0 if all rows share one list, else -1
+	rowMask int     // 0 if all rows share one list, else -1
+	codes   []int32 // of a dictionary
 }
 
 func spansOf(a *vec.Arena, v *vec.Vector) spans {
-	rowMask := -1
-	if v.Encoding() == vec.Constant {
-		v, rowMask = v.Base(), 0
+	s := spans{rowMask: -1}
+	switch {
+	case v.Encoding() == vec.Constant:
+		v, s.rowMask = v.Base(), 0
+	case v.Encoding() == vec.Dictionary && v.Base().Len <= v.Len:
+		v, s.codes = v.Base(), v.Codes()
 	}
-	v = vec.Flatten(a, v)
-	return spans{v, v.Offsets(), rowMask}
+	s.list = vec.Flatten(a, v)
+	s.offsets = s.list.Offsets()
+	return s
 }
 
 func (s *spans) at(row int) (start, end int32) {
-	row &= s.rowMask
+	if row &= s.rowMask; s.codes != nil {
+		row = int(s.codes[row])
+	}
 	return s.offsets[row], s.offsets[row+1]
 }
 

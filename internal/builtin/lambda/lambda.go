@@ -81,7 +81,7 @@ func (b body) run(in *function.Input, rows []int32, params ...*vec.Vector) (*vec
 	}
 	out, err := in.Lazy[b.arg](rows, params[:b.arity]...)
 	if err == nil {
-		err = limit.Batch("a lambda", out)
+		err = (&limit.Total{Function: "a lambda"}).Add(out)
 	}
 	if err != nil {
 		return nil, err

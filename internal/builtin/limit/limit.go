@@ -3,6 +3,8 @@
 package limit
 
 import (
+	"cmp"
+
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/vec"
 )
@@ -13,9 +15,6 @@ const (
 	MaxElements = 1 << 24 // of an array or a map
 )
 
-// valuesPerBatch is how many values of the largest size one batch may hold.
-const valuesPerBatch = 4
-
 // A Tally checks the values that one function makes for one batch.
 type Tally struct {
 	Function string
@@ -24,24 +23,24 @@ type Tally struct {
 
 // Bytes admits a string of n bytes.
 func (t *Tally) Bytes(n int64) error {
-	return t.admit(n, MaxBytes, "EXCEED_LIMIT_LENGTH", "bytes")
+	return t.admit(n, MaxBytes, vec.MaxBatchBytes, "EXCEED_LIMIT_LENGTH", "bytes")
 }
 
 // Elements admits an array of n elements.
 func (t *Tally) Elements(n int64) error {
-	return t.admit(n, MaxElements, "COLLECTION_SIZE_LIMIT_EXCEEDED", "elements")
+	return t.admit(n, MaxElements, vec.MaxBatchElements, "COLLECTION_SIZE_LIMIT_EXCEEDED", "elements")
 }
 
 // Total returns the sum of the sizes admitted.
 func (t *Tally) Total() int { return int(t.total) }
 
-func (t *Tally) admit(n, most int64, condition, unit string) error {
+func (t *Tally) admit(n, most, mostInAll int64, condition, unit string) error {
 	if n > most {
 		return fault.New(condition, "%s would make a value of %d %s; the limit is %d", t.Function, n, unit, most)
 	}
-	if t.total += n; t.total > valuesPerBatch*most {
+	if t.total += n; t.total > mostInAll {
 		return fault.New(condition, "%s would make %d %s for one batch of rows; the limit is %d",
-			t.Function, t.total, unit, valuesPerBatch*most)
+			t.Function, t.total, unit, mostInAll)
 	}
 	return nil
 }
@@ -61,10 +60,13 @@ func Measure(v *vec.Vector, from, to int) (values, bytes int64) {
 			}
 		}
 	case v.Encoding() != vec.Flat:
-		for row := from; row < to; row++ {
+		var n, size int64
+		for row, last := from, -1; row < to; row++ {
 			if !v.IsNull(row) {
-				base, at := v.Resolve(row)
-				n, size := Measure(base, at, at+1)
+				if base, at := v.Resolve(row); at != last {
+					n, size = Measure(base, at, at+1)
+					last = at
+				}
 				values, bytes = values+n, bytes+size
 			}
 		}
@@ -81,13 +83,15 @@ func Measure(v *vec.Vector, from, to int) (values, bytes int64) {
 	return max(values, int64(to-from)), bytes
 }
 
-// Batch admits all that a function makes for one batch, where that is not yet divided into values.
-func Batch(function string, v *vec.Vector) error {
+// A Total checks all that a function makes for one batch, where that is not divided into values.
+type Total struct {
+	Function      string
+	values, bytes int64
+}
+
+// Add admits some more of it.
+func (t *Total) Add(v *vec.Vector) error {
 	values, bytes := Measure(v, 0, v.Len)
-	t := Tally{Function: function, total: values}
-	if err := t.Elements(0); err != nil {
-		return err
-	}
-	t.total = bytes
-	return t.Bytes(0)
+	t.values, t.bytes = t.values+values, t.bytes+bytes
+	return cmp.Or((&Tally{t.Function, t.values}).Elements(0), (&Tally{t.Function, t.bytes}).Bytes(0))
 }

@@ -3,6 +3,9 @@ package regex
 import (
 	"strings"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/builtin/limit"
 	"github.com/weft/weft/internal/builtin/lists"
 	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/builtin/text"
@@ -27,11 +30,16 @@ func each[R vec.Value](b batch, result types.Type, f func(m *matcher, row int) (
 func eachList(b batch, f func(dst []string, m *matcher, row int) ([]string, error)) *vec.Vector {
 	const guess = 8 // elements for each row
 	offsets, elements := vec.Alloc[int32](b.Arena, b.Len+1), vec.Scratch[string](b.Arena, guess*b.Len)[:0]
+	tally := limit.Tally{Function: "a pattern"}
 	for row := range b.Len {
 		if !b.IsNull(row) {
 			m, err := b.start(row)
 			if err == nil {
 				elements, err = f(elements, m, row)
+			}
+			if err := tally.Elements(int64(len(elements)) - int64(offsets[row])); err != nil {
+				b.FailBatch(err)
+				return vec.AllNull(b.Arena, strArray, b.Len)
 			}
 			if err != nil {
 				b.Fail(row, err)
@@ -97,7 +105,7 @@ func extract(b batch) *vec.Vector {
 func extractAll(b batch) *vec.Vector {
 	groups := scalar.Load[int32](b.Arena, b.args[2])
 	return eachList(b, func(dst []string, m *matcher, row int) ([]string, error) {
-		for m.next() {
+		for most := len(dst) + limit.MaxElements; len(dst) <= most && m.next(); {
 			if err := m.checkGroup(groups[row]); err != nil {
 				return dst, err
 			}
@@ -110,11 +118,27 @@ func extractAll(b batch) *vec.Vector {
 func split(b batch) *vec.Vector {
 	limits := scalar.Load[int32](b.Arena, b.args[2])
 	return eachList(b, func(dst []string, m *matcher, row int) ([]string, error) {
-		return m.appendParts(dst, int(limits[row])), nil
+		most := partsWanted(int(limits[row]))
+		if len(m.text) >= limit.MaxElements && most > limit.MaxElements && (m.literal || m.source == "") {
+			parts := strings.Count(m.text, m.prefix) + lo.Ternary(m.literal, 1, -1)
+			if err := (&limit.Tally{Function: "split"}).Elements(int64(parts)); err != nil {
+				b.FailBatch(err)
+				return dst, err
+			}
+		}
+		return m.appendParts(dst, most), nil
 	})
 }
 
-// appendParts splits the text into at most limit parts, or any number if limit is not positive.
+// partsWanted reads a limit of which 0 or less means any number. One part too many is enough to refuse.
+func partsWanted(most int) int {
+	if most <= 0 || most > limit.MaxElements {
+		return limit.MaxElements + 1
+	}
+	return most
+}
+
+// appendParts splits the text into at most limit parts.
 func (m *matcher) appendParts(dst []string, limit int) []string {
 	if m.literal {
 		rest := m.text
@@ -141,7 +165,9 @@ func bindToMap(r *function.Request) (*function.Bound, error) {
 	return perWorker(r, newMatcher, func(get func(string) (*matcher, error)) scalar.Op {
 		return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 			b := batch{c, args, vec.Values[string](args[0]), scalar.Load[string](c.Arena, args[1]), get}
-			pairs := eachList(b, func(dst []string, m *matcher, _ int) ([]string, error) { return m.appendParts(dst, -1), nil })
+			pairs := eachList(b, func(dst []string, m *matcher, _ int) ([]string, error) {
+				return m.appendParts(dst, partsWanted(-1)), nil
+			})
 			keys, values := splitPairs(b, pairs, scalar.Load[string](c.Arena, args[2]))
 			out, err := lists.NewMap(c.Arena, t, pairs.Offsets(), nil, keys, values)
 			if err != nil {

@@ -40,15 +40,23 @@ func replace(b batch) *vec.Vector {
 		if skipped > 0 {
 			m.reset(whole[skipped:])
 		}
+		// No reference to a group adds more than the whole text, over all the matches.
+		if (len(whole)+1)*(len(replacements[row])+1) > limit.MaxBytes {
+			if err := (&limit.Tally{Function: tally.Function}).Bytes(int64(skipped + m.replacedSize(replacements[row]))); err != nil {
+				b.FailBatch(err)
+				return "", err
+			}
+			m.reset(whole[skipped:])
+		}
 		if !m.next() {
 			return whole, nil
 		}
 		dst, from := append(b.Arena.Text(len(whole)), whole[:skipped]...), 0
-		for more := true; more && len(dst) <= limit.MaxBytes; more = m.next() {
-			if dst, err = m.expand(append(dst, m.text[from:m.bounds[0]]...), replacements[row]); err != nil {
+		for more := true; more; more = m.next() {
+			dst, from = append(dst, m.text[from:m.bounds[0]]...), m.bounds[1]
+			if err := m.expand(replacements[row], func(piece string) { dst = append(dst, piece...) }); err != nil {
 				return "", err
 			}
-			from = m.bounds[1]
 		}
 		dst = append(dst, m.text[from:]...)
 		if err := tally.Bytes(int64(len(dst))); err != nil {
@@ -59,29 +67,46 @@ func replace(b batch) *vec.Vector {
 	})
 }
 
+// replacedSize counts the bytes that replacing would make, until they are past the limit.
+func (m *matcher) replacedSize(replacement string) (size int) {
+	from := 0
+	for size <= limit.MaxBytes && m.next() {
+		size, from = size+m.bounds[0]-from, m.bounds[1]
+		if m.expand(replacement, func(piece string) { size += len(piece) }) != nil {
+			return 0
+		}
+	}
+	return size + len(m.text) - from
+}
+
 var errReplacement = fault.New("INVALID_REGEXP_REPLACE",
 	`in a replacement, $ must start a group of the pattern, as $1 or ${name}, and \ must have a character to escape`)
 
-// expand appends a replacement, with the groups of the current match in place of $1 and ${name}.
-func (m *matcher) expand(dst []byte, replacement string) ([]byte, error) {
-	for rest := replacement; rest != "" && len(dst) <= limit.MaxBytes; {
-		c := rest[0]
-		switch rest = rest[1:]; {
-		case c != '\\' && c != '$':
-			dst = append(dst, c)
+// expand gives the pieces of a replacement, with the groups of the current match in place of $1 and ${name}.
+func (m *matcher) expand(replacement string, add func(piece string)) error {
+	for rest := replacement; rest != ""; {
+		at := strings.IndexAny(rest, `\$`)
+		if at < 0 {
+			add(rest)
+			break
+		}
+		add(rest[:at])
+		c := rest[at]
+		switch rest = rest[at+1:]; {
 		case rest == "":
-			return nil, errReplacement
+			return errReplacement
 		case c == '\\':
-			dst, rest = append(dst, rest[0]), rest[1:]
+			add(rest[:1])
+			rest = rest[1:]
 		default:
 			var group int
 			if group, rest = m.cutGroup(rest); group < 0 {
-				return nil, errReplacement
+				return errReplacement
 			}
-			dst = append(dst, m.group(group)...)
+			add(m.group(group))
 		}
 	}
-	return dst, nil
+	return nil
 }
 
 // cutGroup reads a name in braces, or the longest run of digits that is a group's number. It gives -1 for neither.

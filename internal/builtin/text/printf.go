@@ -83,7 +83,10 @@ func bindFormatString(r *function.Request) (*function.Bound, error) {
 
 func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	formats, parsed := vec.Values[string](args[0]), scalar.Memo[[]directive]{Make: parseFormat}
-	tally := limit.Tally{Function: "format_string"}
+	if err := checkWidths(c, formats, &parsed); err != nil {
+		c.FailBatch(err)
+		return vec.AllNull(c.Arena, str, c.Len)
+	}
 	var n numeral
 	printout := c.Query.Printout()
 	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
@@ -93,12 +96,29 @@ func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 			if d.arg >= len(args) {
 				return nil, badFormat("the format needs a value %d, but there are %d", d.arg, len(args)-1)
 			}
-			if err = tally.Bytes(int64(max(d.width, d.precision, 0))); err == nil {
-				dst, err = d.append(append(dst, d.text...), printout, &n, args[d.arg], row)
-			}
+			dst, err = d.append(append(dst, d.text...), printout, &n, args[d.arg], row)
 		}
 		return dst, err
 	})
+}
+
+// checkWidths refuses too much padding before any is made.
+func checkWidths(c *scalar.Call, formats []string, parsed *scalar.Memo[[]directive]) error {
+	tally := limit.Tally{Function: "format_string"}
+	for row, format := range formats {
+		if c.IsNull(row) {
+			continue
+		}
+		directives, _ := parsed.Get(format) // a bad format fails when its row is reached
+		var size int64
+		for i := range directives {
+			size += int64(max(directives[i].width, directives[i].precision, 0))
+		}
+		if err := tally.Bytes(size); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *directive) append(dst []byte, printout *codec.Printout, n *numeral, v *vec.Vector, row int) ([]byte, error) {

@@ -107,6 +107,9 @@ func (e *external) sortEqual(rows spill.Part) error {
 			return (&external{within, e.query, plan.NoLimit, e.out, read}).sort(rows)
 		})
 	}
+	if e.left == plan.NoLimit && rows.Rows > 0 {
+		return rows.Stream(e.out.Through(e.read)) // they are in order already
+	}
 	for _, part := range rows.Split(func(bytes int64, n int) bool { return e.need(bytes, n) <= spill.Allowance(e.query) }) {
 		if err := e.sortHeld(part); err != nil {
 			return err
