@@ -163,10 +163,10 @@ func TestFailures(t *testing.T) {
 
 func TestFunctions(t *testing.T) {
 	for word, want := range map[string][]string{
-		"":           {"\nshout ", "Raises its voice.", "\nexplode ", " table ", "\nsum ", " aggregate "},
-		"SQRT":       {"Signature: sqrt(x)", " → "},
-		"upper case": {"ucase "},
-		"shuot":      {"did you mean `shout`"},
+		"":            {"\nshout ", "Raises its voice.", "\nexplode ", " table ", "\nsum ", " aggregate "},
+		"SQRT":        {"Signature: sqrt(x)", " → "},
+		"in capitals": {"ucase "},
+		"shuot":       {"did you mean `shout`"},
 	} {
 		cmd, stderr := command(t, t.TempDir(), "functions", word)
 		stdout, _ := cmd.Output()

@@ -77,7 +77,7 @@ type printFlags struct {
 func (p *printFlags) register(flags *pflag.FlagSet) {
 	p.format = "table"
 	flags.Var(&p.format, "format", "print results in a `FORMAT`: table, csv or jsonl")
-	flags.Var(&p.maxWidth, "max-width", "make lines on a terminal at most `N` wide, or all, or what fits the screen")
+	flags.Var(&p.maxWidth, "max-width", "show at most `N` cells across a terminal, or all, or a screen")
 }
 
 // room returns the width and the rows that a table may take. Only a terminal limits them.

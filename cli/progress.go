@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/samber/lo"
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/weft/weft/frame"
@@ -19,13 +20,31 @@ type console struct {
 	mu  sync.Mutex
 	out io.Writer
 	bar *progressbar.ProgressBar // nil unless one is showing
+
+	holding bool
+	held    []string
 }
 
 var messages = &console{out: os.Stderr}
 
 func (c *console) Write(p []byte) (int, error) {
 	defer c.makeWay()()
+	if c.holding {
+		c.held = append(c.held, string(p))
+		return len(p), nil
+	}
 	return c.out.Write(p)
+}
+
+// Hold keeps messages back until its result is called, which writes each different one.
+func (c *console) Hold() (release func()) {
+	defer c.makeWay()()
+	c.holding = true
+	return func() {
+		defer c.makeWay()()
+		fmt.Fprint(c.out, strings.Join(lo.Uniq(c.held), ""))
+		c.holding, c.held = false, nil
+	}
 }
 
 // makeWay keeps the bar off the terminal until its result is called.

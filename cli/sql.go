@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/cli/internal/shell"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/bridge"
 )
 
 // sqlFlags are the flags that weft sql and weft shell share.
@@ -27,7 +28,7 @@ type sqlFlags struct {
 func (f *sqlFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	f.printFlags.register(flags)
-	flags.Var(&f.maxRows, "max-rows", "show at most `N` rows on a terminal, or all, or what fits the screen")
+	flags.Var(&f.maxRows, "max-rows", "show at most `N` rows on a terminal, or all, or a screen")
 	flags.BoolVar(&f.timing, "timing", false, "tell how long each statement takes")
 	f.sessionFlags.register(flags)
 	f.writing = register(flags, writeFlags)
@@ -88,11 +89,6 @@ func (f *sqlFlags) run(ctx context.Context, session *frame.Session, script strin
 	return nil
 }
 
-// frame returns what a statement gives.
-func (f *sqlFlags) frame(session *frame.Session, s statement) *frame.DataFrame {
-	return session.SQL(s.text)
-}
-
 // execute runs a statement, and saves or prints its result.
 func (f *sqlFlags) execute(ctx context.Context, session *frame.Session, s statement, saves bool) error {
 	start := time.Now()
@@ -100,7 +96,7 @@ func (f *sqlFlags) execute(ctx context.Context, session *frame.Session, s statem
 	if err != nil {
 		return err
 	}
-	switch df := f.frame(session, s); {
+	switch df := bridge.SQL(ctx, session, s.text).(*frame.DataFrame); {
 	case saves:
 		err = f.save(ctx, df, append(writing, progressBar(false)))
 	case s.result == noResult:

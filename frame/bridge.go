@@ -12,6 +12,9 @@ import (
 
 func init() {
 	bridge.Error = ours
+	bridge.SQL = func(ctx context.Context, session any, query string, args ...any) any {
+		return session.(*Session).statement(ctx, query, args)
+	}
 	bridge.Frame = func(node plan.Node) any { return &DataFrame{node: node} }
 	bridge.AddFormat = func(f *format.Format, name string) {
 		calls := fileCalls[parquet.Format] // it has no options but those of every format

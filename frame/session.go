@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"context"
 	stdsql "database/sql"
 	"maps"
 	"slices"
@@ -93,6 +94,11 @@ func (s *Session) Table(name string) *DataFrame { return s.frame(&plan.Relation{
 // SET, CREATE TEMPORARY VIEW and DROP VIEW act at once, and give a frame with no
 // columns, or with their error. DESCRIBE and SHOW give rows, as a query does.
 func (s *Session) SQL(query string, args ...any) *DataFrame {
+	return s.statement(context.Background(), query, args)
+}
+
+// statement is SQL with a context, which stops the reading of files that a new view needs.
+func (s *Session) statement(ctx context.Context, query string, args []any) *DataFrame {
 	if s.err != nil {
 		return failed(s.err)
 	}
@@ -120,7 +126,7 @@ func (s *Session) SQL(query string, args ...any) *DataFrame {
 			return env, err
 		})
 	case *sql.CreateView:
-		err = s.createView(st)
+		err = s.createView(ctx, st)
 	case *sql.DropView:
 		err = s.change(func(env environment) (environment, error) { return env.dropView(st) })
 	}
@@ -145,9 +151,9 @@ func parameters(args []any) (params sql.Params) {
 	return params
 }
 
-func (s *Session) createView(st *sql.CreateView) error {
+func (s *Session) createView(ctx context.Context, st *sql.CreateView) error {
 	view := s.frame(st.Node)
-	if _, err := view.Schema(); err != nil {
+	if _, err := view.job(new(settings)).Schema(ctx); err != nil {
 		return err
 	}
 	return s.change(func(env environment) (environment, error) {

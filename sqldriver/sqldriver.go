@@ -94,7 +94,7 @@ func (s stmt) open(ctx context.Context, args []driver.NamedValue) (*bridge.Curso
 			values[i] = sql.Named(arg.Name, arg.Value)
 		}
 	}
-	return bridge.Open(ctx, s.session.SQL(s.query, values...), nil, "Query")
+	return bridge.Open(ctx, bridge.SQL(ctx, s.session, s.query, values...), nil, "Query")
 }
 
 func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {

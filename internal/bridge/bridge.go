@@ -17,6 +17,8 @@ import (
 
 // A frame is a *frame.DataFrame and options are a []frame.Option, which can't be named here.
 var (
+	// SQL is the method of a *frame.Session, but what it does at once can be cancelled.
+	SQL func(ctx context.Context, session any, query string, args ...any) any
 	// Frame returns the frame of a plan.
 	Frame func(plan.Node) any
 	// Job prepares a frame for the named call.

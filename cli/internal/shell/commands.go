@@ -84,7 +84,7 @@ const helpText = `A statement ends with a semicolon, and may take several lines.
   Ctrl-C	stop the query, or drop what is typed
   Ctrl-D, .quit	leave
 
-These are the flags of the same names. Without a value, each shows the one that it has.
+These set the flags of the same names, or without a value show them.
 
 `
 
@@ -96,7 +96,6 @@ func (s *Shell) help() error {
 		if value == "" {
 			value = "BOOL"
 		}
-		usage, _, _ = strings.Cut(usage, " (default")
 		fmt.Fprintf(w, "  .%s %s\t%s\n", setting.Flag.Name, value, usage)
 	}
 	return w.Flush()

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,7 +52,7 @@ func (s *Shell) complete(ctx context.Context, head, tail string) (typed int, com
 		}
 		completions = s.names(ctx, words, text[len(text)-typed:], text+tail, false)
 	}
-	return typed, slices.DeleteFunc(completions, func(c string) bool { return codec.Printable(c) != c })
+	return typed, completions
 }
 
 func inComment(text string) bool {
@@ -59,10 +60,10 @@ func inComment(text string) bool {
 	return lo.LastOrEmpty(words).End <= len(text)
 }
 
-// starting returns the names with a prefix, in any case.
+// starting returns the names with a prefix, in any case, but for those that could steer a terminal.
 func starting(prefix string, names []string) []string {
 	return lo.Filter(names, func(name string, _ int) bool {
-		return strings.HasPrefix(strings.ToLower(name), strings.ToLower(prefix))
+		return strings.HasPrefix(strings.ToLower(name), strings.ToLower(prefix)) && codec.Printable(name) == name
 	})
 }
 
@@ -94,7 +95,7 @@ func paths(path, quote string) (typed int, completions []string) {
 // candidates returns the names, and the keywords and functions, that may follow some words of a statement.
 func (s *Shell) candidates(ctx context.Context, before []sql.Word, prefix, statement string) (names, words []string) {
 	list := func(df *frame.DataFrame) []string {
-		names, _ := frame.ToStructs[string](ctx, df) // a table that can't be read has no columns to offer
+		names, _ := frame.ToStructs[string](ctx, df, frame.Logger(slog.New(slog.DiscardHandler))) // a table that can't be read has no columns to offer
 		return names
 	}
 	tables, functions := list(s.Session.SQL("SHOW TABLES").Select("tableName")), list(s.Session.SQL("SHOW FUNCTIONS"))

@@ -35,6 +35,9 @@ func (s *Shell) open(ctx context.Context) input {
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); !s.Interactive || err != nil || width < narrowest || !liner.TerminalSupported() {
 		lines := bufio.NewScanner(s.In)
 		lines.Buffer(nil, sql.MaxLength)
+		lines.Split(func(data []byte, ended bool) (int, []byte, error) {
+			return bufio.ScanLines(data, ended && lines.Err() == nil) // a line that an error cut short must not run
+		})
 		return &plainInput{Shell: s, lines: lines}
 	}
 	e := &editor{Shell: s, state: liner.NewLiner(), history: history(s.History)}
@@ -62,6 +65,7 @@ type editor struct {
 }
 
 func (e *editor) read(ctx context.Context, prompt string) (string, error) {
+	defer e.Notes.Hold()() // completing reads files, which may warn
 	answered := make(chan answer, 1)
 	go func() {
 		line, err := e.state.Prompt(prompt)
@@ -128,12 +132,12 @@ func (p *plainInput) read(ctx context.Context, prompt string) (string, error) {
 func (p *plainInput) scan(answered chan<- answer) {
 	found := p.lines.Scan()
 	switch err := p.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		answered <- answer{err: errTooLong}
-	case err != nil: // the line that it cut short must not run
-		answered <- answer{err: fmt.Errorf("reading standard input: %w", err)}
 	case found:
 		answered <- answer{line: p.lines.Text()}
+	case errors.Is(err, bufio.ErrTooLong):
+		answered <- answer{err: errTooLong}
+	case err != nil:
+		answered <- answer{err: fmt.Errorf("reading standard input: %w", err)}
 	default:
 		answered <- answer{err: io.EOF}
 	}

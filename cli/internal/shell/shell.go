@@ -27,7 +27,8 @@ type Shell struct {
 	Report func(error)
 
 	In          io.Reader // unused if lines can be edited
-	Out, Notes  io.Writer // for help; for prompts and remarks
+	Out         io.Writer // for help
+	Notes       Notes     // for prompts and remarks
 	Interactive bool      // the input is a terminal
 	History     string    // a file's path, or empty
 
@@ -35,6 +36,13 @@ type Shell struct {
 	pending    strings.Builder
 	statements int
 	failures   int
+}
+
+// Notes is where messages go.
+type Notes interface {
+	io.Writer
+	// Hold keeps them back, so that they don't break into a line that is being edited.
+	Hold() (release func())
 }
 
 var (
@@ -168,7 +176,7 @@ func (s *Shell) attend(ctx context.Context, statement string, number int) error 
 	for {
 		select {
 		case err := <-done:
-			if ctx.Err() != nil {
+			if err != nil && ctx.Err() != nil {
 				return ErrInterrupted
 			}
 			return err

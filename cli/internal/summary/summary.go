@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	mostBins = 12
-	mostTop  = 5
+	fewestBins, mostBins = 8, 12
+	exactInDouble        = 1 << 53 // below this a double holds every whole number
+	mostTop              = 5
 )
 
 // A Column is the summary of a column, or of a field of a struct.
@@ -54,12 +55,11 @@ func Of(ctx context.Context, session *frame.Session, view string, opts ...frame.
 		return nil, err
 	}
 	var tallies []*tally
-	var numbered []string // since the columns' own names may repeat
+	names := lo.Map(numbered(empty.Schema()), func(f types.Field, _ int) string { return f.Name })
 	for i, field := range empty.Schema() {
-		numbered = append(numbered, "c"+strconv.Itoa(i))
-		tallies = appendTallies(tallies, field.Name, field.Type, expr.Col(numbered[i]))
+		tallies = appendTallies(tallies, field.Name, field.Type, expr.Col(names[i]))
 	}
-	rows := session.SQL(fmt.Sprintf("FROM %s AS t(%s)", view, strings.Join(numbered, ", ")))
+	rows := session.SQL(fmt.Sprintf("FROM %s AS t(%s)", view, strings.Join(names, ", ")))
 	if err := findBounds(ctx, rows, tallies, opts); err != nil {
 		return nil, err
 	}
@@ -79,16 +79,27 @@ type tally struct {
 
 func appendTallies(tallies []*tally, name string, t types.Type, value expr.Expr) []*tally {
 	tallies = append(tallies, &tally{Column: Column{Name: name, Type: t.String()}, measures: measure(t, value)})
-	if t.Kind() == types.KindStruct && t.Name() == "" {
-		tallies[len(tallies)-1].Type = "struct" // its fields tell the rest
-		names := lo.CountValuesBy(t.Fields(), func(f types.Field) string { return f.Name })
-		for _, f := range t.Fields() {
-			if names[f.Name] == 1 { // no expression reaches the others
-				tallies = appendTallies(tallies, name+"."+f.Name, f.Type, value.Field(f.Name))
-			}
-		}
+	if t.Kind() != types.KindStruct || t.Name() != "" {
+		return tallies
+	}
+	tallies[len(tallies)-1].Type = "struct" // its fields tell the rest
+	fields := t.Fields()
+	if len(lo.UniqBy(fields, func(f types.Field) string { return strings.ToLower(f.Name) })) < len(fields) {
+		fields = numbered(fields)
+		value = value.Cast(types.StructType(fields...))
+	}
+	for i, f := range fields {
+		tallies = appendTallies(tallies, name+"."+t.Field(i).Name, f.Type, value.Field(f.Name))
 	}
 	return tallies
+}
+
+// numbered renames fields, whose own names may repeat.
+func numbered(fields types.Schema) types.Schema {
+	return lo.Map(fields, func(f types.Field, i int) types.Field {
+		f.Name = "c" + strconv.Itoa(i)
+		return f
+	})
 }
 
 func findBounds(ctx context.Context, rows *frame.DataFrame, tallies []*tally, opts []frame.Option) error {
@@ -136,13 +147,20 @@ func next[T any](r *reader) *T {
 	return values[0]
 }
 
-// divide sets up the bins. Those of whole numbers span the same count of them, lest some stand out.
+// divide sets up the bins. Those of whole numbers have a whole step, lest some stand out, and
+// as many are taken as leaves the last one fullest.
 func (t *tally) divide(low, high float64) {
 	bins := mostBins
 	t.low, t.high, t.step = low, high, high/mostBins-low/mostBins
-	if t.whole {
-		t.step = math.Ceil((high - low + 1) / mostBins)
-		bins = int(math.Ceil((high - low + 1) / t.step))
+	if span := high - low + 1; t.whole && span < exactInDouble {
+		overhang := func(step float64) float64 { return math.Ceil(span/step) - span/step }
+		t.step = math.Ceil(span / mostBins)
+		for n := mostBins - 1.0; n >= fewestBins; n-- {
+			if step := math.Ceil(span / n); overhang(step) < overhang(t.step)-0.1 {
+				t.step = step
+			}
+		}
+		bins = int(math.Ceil(span / t.step))
 	} else if t.step == 0 {
 		t.step, bins = 1, 1
 	}
@@ -151,7 +169,6 @@ func (t *tally) divide(low, high float64) {
 
 // countValues stacks all the columns into one, so that a single grouping counts their values.
 func countValues(ctx context.Context, rows *frame.DataFrame, tallies []*tally, opts []frame.Option) error {
-	const exact = 1 << 53 // below this a double holds every whole number
 	noPlace, noText := expr.Lit(nil).Cast(types.DoubleType), expr.Lit(nil).Cast(types.StringType)
 	stack := []any{expr.Lit(int32(len(tallies)))}
 	for i, t := range tallies {
@@ -159,7 +176,7 @@ func countValues(ctx context.Context, rows *frame.DataFrame, tallies []*tally, o
 		if t.place != nil {
 			place = t.place(t.placed)
 		}
-		if t.floating || t.counted && max(-t.low, t.high) < exact {
+		if t.floating || t.counted && max(-t.low, t.high) < exactInDouble {
 			text = noText
 		}
 		stack = append(stack, expr.Lit(int32(i)), place, text)
