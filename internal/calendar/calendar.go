@@ -47,10 +47,8 @@ func Civil(days int32) (year, month, day int) {
 	century, inCentury := n/daysPerCycle, uint32(n%daysPerCycle)|3
 	inYear := inCentury % 1461 / 4
 	m := (5*inYear + 461) / 153
-	year, month = int(int64(100*century)-yearsBefore)+int(inCentury/1461), int(m)
-	if month > 12 {
-		year, month = year+1, month-12
-	}
+	early := int(m+3) >> 4 // 1 for January and February, which were counted as months 13 and 14
+	year, month = int(int64(100*century)-yearsBefore)+int(inCentury/1461)+early, int(m)-12*early
 	return year, month, int(inYear-(153*m-457)/5) + 1
 }
 

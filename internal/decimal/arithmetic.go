@@ -84,6 +84,9 @@ func Round(v Int128, from, to int, mode Rounding) (Int128, bool) {
 			return FromInt64(roundedQuotient(small, int64(pow10[-shift].Lo), mode)), true
 		}
 	}
+	if mode == HalfUp && from > to && from-to <= wordDigits {
+		return Divide(v, pow10[from-to], 0, mode)
+	}
 	return shifted(magnitude(v), v.Hi < 0, to-from, mode)
 }
 
@@ -128,19 +131,18 @@ func Divide(a, b Int128, shift int, mode Rounding) (Int128, bool) {
 		return Int128{}, false
 	}
 	negative := a.Hi^b.Hi < 0
-	if x, y := a.Abs(), b.Abs(); x.Hi|y.Hi == 0 && 0 <= shift && shift <= wordDigits && mode == HalfUp {
+	if x, y := a.Abs(), b.Abs(); (x.Hi == 0 || shift == 0) && y.Hi == 0 && 0 <= shift && shift <= wordDigits && mode == HalfUp {
 		hi, lo := bits.Mul64(x.Lo, pow10[shift].Lo)
-		if hi < y.Lo {
-			quo, rem := bits.Div64(hi, lo, y.Lo)
-			v := Int128{Lo: quo}
-			if rem >= y.Lo-rem {
-				v = v.Add(Int128{Lo: 1})
-			}
-			if negative {
-				v = v.Neg()
-			}
-			return v, true
+		hi += uint64(x.Hi)
+		var quo uint256
+		if hi >= y.Lo {
+			quo[1], hi = hi/y.Lo, hi%y.Lo
 		}
+		quo[0], lo = bits.Div64(hi, lo, y.Lo)
+		_, staysDown := bits.Sub64(lo, y.Lo-lo, 0)
+		quo[0], hi = bits.Add64(quo[0], 1-staysDown, 0)
+		quo[1] += hi
+		return quo.signed(negative)
 	}
 	u, ok := magnitude(a).scaleUp(shift)
 	if !ok {

@@ -7,6 +7,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
@@ -66,7 +67,7 @@ type scope struct {
 func newScope(q *function.Query, ids *plan.Identities, outer *scope, input []plan.Column) *scope {
 	return &scope{
 		closure: &closure{program: &Program{query: q}}, ids: ids, outer: outer, params: len(input),
-		columns: plan.Positions(input), done: map[int]slot{}, certain: map[int]plan.Expr{},
+		columns: plan.Positions(input),
 	}
 }
 
@@ -92,6 +93,7 @@ func (s *scope) addOutputs(exprs ...plan.Expr) {
 		s.noteCertain(e)
 	}
 	earlier := len(s.program.steps)
+	s.program.outputs = slices.Grow(s.program.outputs, len(exprs))
 	for _, e := range exprs {
 		at := s.compile(e)
 		if at.index < earlier {
@@ -105,6 +107,9 @@ func (s *scope) noteCertain(e plan.Expr) {
 	call, ok := e.(*plan.Call)
 	if !ok || s.certain[s.ids.Of(e)] != nil {
 		return
+	}
+	if s.certain == nil { // a list of plain columns needs neither
+		s.done, s.certain = map[int]slot{}, map[int]plan.Expr{}
 	}
 	s.certain[s.ids.Of(e)] = e
 	for i, arg := range call.Args {

@@ -4,6 +4,7 @@ package exec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/internal/exec/aggregate"
 	"github.com/weft/weft/internal/exec/bykey"
@@ -76,6 +77,10 @@ func (b *builder) operator(n plan.Operator, wanted []join.Wanted) pipeline.Strea
 	case *plan.Sort:
 		return order.New(q, n, input(n.Input))
 	case *plan.Aggregate:
+		usesOrder := slices.ContainsFunc(n.Measures, func(m plan.Measure) bool { return m.Bound.UsesOrder })
+		if sets, ok := n.Input.(*plan.Expand); ok && len(sets.Cols) > 0 && !usesOrder {
+			return aggregate.New(q, n, b.measured(sets, expandInAnyOrder(q, sets, b.stream(sets.Input, nil))))
+		}
 		return aggregate.New(q, n, input(n.Input))
 	}
 	panic(fmt.Sprintf("exec: no operator runs a %T", n))

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
@@ -43,10 +45,26 @@ func expand(q *pipeline.Query, n *plan.Expand, input pipeline.Stream) pipeline.S
 				return err
 			}
 			copies, step := len(n.Rows), max(q.BatchRows/len(n.Rows), 1)
-			for lo := 0; lo < all.Len && err == nil; lo += step {
+			for from := 0; from < all.Len && err == nil; from += step {
 				scope := w.Arena.Open()
-				err = w.Emit(out, interleave(all.Slice(lo, min(lo+step, all.Len)), n.Cols, copies))
+				err = w.Emit(out, interleave(all.Slice(from, min(from+step, all.Len)), n.Cols, copies))
 				w.Arena.Release(scope)
+			}
+			return err
+		}))
+	}
+}
+
+// expandInAnyOrder gives a whole batch for one list of expressions, and then for the next.
+// Its columns pass on as they are, dictionaries and all.
+func expandInAnyOrder(q *pipeline.Query, n *plan.Expand, input pipeline.Stream) pipeline.Stream {
+	return func(out pipeline.Consumer) error {
+		projection := pipeline.NewProjection(q, n.Input.Columns(), plan.Exprs(n)...)
+		copies := lo.Chunk(lo.Range(len(n.Rows)*len(n.Cols)), len(n.Cols))
+		return input(out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
+			all, err := projection.Eval(w, b)
+			for i := 0; i < len(copies) && err == nil; i++ {
+				err = w.Emit(out, all.Pick(copies[i]))
 			}
 			return err
 		}))

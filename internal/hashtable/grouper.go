@@ -84,9 +84,12 @@ func (g *Grouper) Size() int64 {
 func (g *Grouper) Assign(a *vec.Arena, keys []*vec.Vector) []int32 {
 	groups := vec.Scratch[int32](a, keys[0].Len)
 	defer a.Release(a.Open())
-	if len(keys) == 1 && keys[0].Encoding() == vec.Dictionary {
-		g.coded.assign(g, a, keys[0], groups)
-	} else {
+	switch key := keys[0]; {
+	case len(keys) == 1 && key.Len > 1 && (key.Encoding() == vec.Constant || vec.Count(key.Nulls) == key.Len):
+		vec.Fill(groups, g.Assign(a, []*vec.Vector{vec.Slice(a, key, 0, 1)})[0])
+	case len(keys) == 1 && key.Encoding() == vec.Dictionary:
+		g.coded.assign(g, a, key, groups)
+	default:
 		g.strategy.assign(g, a, keys, groups)
 	}
 	return groups

@@ -28,11 +28,17 @@ type shape struct {
 
 // Of returns e's number.
 func (ids *Identities) Of(e Expr) int {
+	if ref, ok := e.(*ColumnRef); ok {
+		if place, isParam := ids.params[ref.Column.ID]; isParam {
+			return -2 - 2*place
+		}
+		return -1 - 2*int(ref.Column.ID)
+	}
 	if id, ok := ids.byAddress[e]; ok {
 		return id
 	}
 	if ids.byAddress == nil {
-		ids.byAddress, ids.byShape, ids.params = map[Expr]int{}, map[shape]int{}, map[ColumnID]int{}
+		ids.byAddress, ids.byShape = map[Expr]int{}, map[shape]int{}
 	}
 	s := ids.shapeOf(e)
 	id, ok := ids.byShape[s]
@@ -45,22 +51,16 @@ func (ids *Identities) Of(e Expr) int {
 }
 
 func (ids *Identities) shapeOf(e Expr) shape {
-	var parts []byte
-	add := func(n int) { parts = binary.AppendUvarint(parts, uint64(n)) }
+	parts := make([]byte, 0, 32)
+	add := func(n int) { parts = binary.AppendVarint(parts, int64(n)) }
 	s := shape{typ: TypeOf(e)}
 	switch e := e.(type) {
 	case *Literal:
 		s.form, parts = 'k', vec.AppendIdentity(nil, e.Value, 0)
-	case *ColumnRef:
-		if place, ok := ids.params[e.Column.ID]; ok {
-			s.form = 'p'
-			add(place)
-		} else {
-			s.form = 'c'
-			add(int(e.Column.ID))
-		}
 	case *Lambda:
-		s.form = 'l'
+		if s.form = 'l'; ids.params == nil {
+			ids.params = map[ColumnID]int{}
+		}
 		for _, p := range e.Params {
 			ids.params[p.ID] = ids.depth
 			ids.depth++

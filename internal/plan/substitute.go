@@ -101,6 +101,9 @@ func walkOperators(n Operator, yield func(Operator) bool) bool {
 	if !yield(n) {
 		return false
 	}
+	if input := onlyInput(n); input != nil {
+		return walkOperators(input, yield)
+	}
 	for _, input := range Inputs(n) {
 		if !walkOperators(input, yield) {
 			return false

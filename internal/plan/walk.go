@@ -9,68 +9,91 @@ func same[T any](x T) T { return x }
 
 // MapInputs returns n with each input replaced by f's result: n itself if none changed.
 func MapInputs(n Operator, f func(Operator) Operator) Operator {
-	after, changed := Inputs(n), false
-	for i, input := range after {
-		after[i] = noting(f, &changed)(input)
+	if input := onlyInput(n); input != nil {
+		after := f(input)
+		if after == input {
+			return n
+		}
+		return n.rebuild(func(Operator) Operator { return after }, nil)
 	}
-	if !changed {
-		return n
+	before := Inputs(n)
+	if after := each(before, f); !slices.Equal(before, after) {
+		return withInputs(n, after)
 	}
-	return n.rebuild(func(Operator) (next Operator) { next, after = after[0], after[1:]; return next }, nil)
+	return n
+}
+
+func withInputs(n Operator, inputs []Operator) Operator {
+	return n.rebuild(func(Operator) (next Operator) { next, inputs = inputs[0], inputs[1:]; return next }, nil)
 }
 
 // MapExprs returns n with each of its own expressions replaced by f's result: n
 // itself if none changed.
 func MapExprs(n Operator, f func(Expr) Expr) Operator {
-	changed := false
-	if out := n.rebuild(same, noting(f, &changed)); changed {
-		return out
+	after, changed := Exprs(n), false
+	for i, e := range after {
+		after[i] = f(e)
+		changed = changed || after[i] != e
 	}
-	return n
+	if !changed {
+		return n
+	}
+	return withExprs(n, after)
 }
 
-func noting[T comparable](f func(T) T, changed *bool) func(T) T {
-	return func(x T) T {
-		y := f(x)
-		*changed = *changed || x != y
-		return y
-	}
+func withExprs(n Operator, exprs []Expr) Operator {
+	return n.rebuild(same, func(Expr) (next Expr) { next, exprs = exprs[0], exprs[1:]; return next })
 }
 
 // Inputs returns n's inputs, left to right.
 func Inputs(n Operator) []Operator {
-	var input Operator
 	switch n := n.(type) {
 	case *Join:
 		return []Operator{n.Left, n.Right}
 	case *Union:
 		return slices.Clone(n.Inputs)
-	case *Filter:
-		input = n.Input
-	case *Project:
-		input = n.Input
-	case *Expand:
-		input = n.Input
-	case *Aggregate:
-		input = n.Input
-	case *Window:
-		input = n.Input
-	case *Generate:
-		input = n.Input
-	case *GenerateByKey:
-		input = n.Input
-	case *Sort:
-		input = n.Input
-	case *Limit:
-		input = n.Input
-	default:
-		return nil
 	}
-	return []Operator{input}
+	if input := onlyInput(n); input != nil {
+		return []Operator{input}
+	}
+	return nil
 }
 
-// Exprs returns n's own expressions.
-func Exprs(n Operator) (exprs []Expr) {
+func onlyInput(n Operator) Operator {
+	switch n := n.(type) {
+	case *Filter:
+		return n.Input
+	case *Project:
+		return n.Input
+	case *Expand:
+		return n.Input
+	case *Aggregate:
+		return n.Input
+	case *Window:
+		return n.Input
+	case *Generate:
+		return n.Input
+	case *GenerateByKey:
+		return n.Input
+	case *Sort:
+		return n.Input
+	case *Limit:
+		return n.Input
+	}
+	return nil
+}
+
+// Exprs returns n's own expressions, in a new slice.
+func Exprs(n Operator) []Expr {
+	switch n := n.(type) { // the commonest are spared a copy of the operator
+	case *Scan:
+		return slices.Clone(n.Hints)
+	case *Filter:
+		return []Expr{n.Cond}
+	case *Project:
+		return each(n.Items, func(item Item) Expr { return item.Expr })
+	}
+	exprs := make([]Expr, 0, 4)
 	n.rebuild(same, func(e Expr) Expr { exprs = append(exprs, e); return e })
 	return exprs
 }

@@ -18,9 +18,10 @@ type Table struct {
 	Chunks []vec.Chunk
 	Rows   int
 
-	segments func() []*segment
-	distinct sync.Map // field → int64
-	unions   sync.Map // field → *union
+	description plan.Description
+	segments    func() []*segment
+	distinct    sync.Map // field → int64
+	unions      sync.Map // field → *union
 }
 
 // NewTable returns a table of the rows of some chunks, in order.
@@ -29,6 +30,9 @@ func NewTable(schema types.Schema, chunks ...vec.Chunk) *Table {
 	for _, c := range chunks {
 		t.Rows += c.Len
 	}
+	t.description = plan.Description{Schema: schema, Rows: int64(t.Rows), Distinct: func(field int) int64 {
+		return remember(&t.distinct, field, t.estimateDistinct)
+	}}
 	t.segments = sync.OnceValue(t.divide)
 	return t
 }
@@ -65,9 +69,7 @@ func (t *Table) String() string { return fmt.Sprintf("table of %d rows", t.Rows)
 
 // Describe implements [plan.Source].
 func (t *Table) Describe(context.Context, int) (*plan.Description, error) {
-	return &plan.Description{Schema: t.Schema, Rows: int64(t.Rows), Distinct: func(field int) int64 {
-		return remember(&t.distinct, field, t.estimateDistinct)
-	}}, nil
+	return &t.description, nil
 }
 
 // Open implements [plan.Source].

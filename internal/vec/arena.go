@@ -159,6 +159,17 @@ func (a *Arena) Seal(text []byte) string {
 	return StringOf(text)
 }
 
+// Concatenate returns the strings end to end, in a buffer from [Arena.Text].
+func Concatenate(a *Arena, strings []string) []byte {
+	size := 0
+	for _, s := range strings {
+		size += len(s)
+	}
+	text := a.Text(size)[:size]
+	concatenate(text, strings)
+	return text
+}
+
 // String returns a lasting copy of b.
 func (a *Arena) String(b []byte) string { return a.Seal(append(a.Text(len(b)), b...)) }
 

@@ -87,16 +87,33 @@ func extremeOf[T number](t types.Type, want end) fold[best[T]] {
 	return f
 }
 
+// rowOf returns the best row of a flat vector that has some values.
+func (e end) rowOf(v *vec.Vector) int {
+	lowest, highest := vec.Extremes(v)
+	if e == least {
+		return lowest
+	}
+	return highest
+}
+
 func lowerAll[T number](states []best[T], in *function.Input, groups []int32) {
 	values := vec.Values[T](in.Args[0])
-	for i, group := range groupsOf(in, groups)[:len(values)] {
+	if groups == nil && len(values) > 0 {
+		states[0].lower(values[least.rowOf(in.Args[0])])
+		return
+	}
+	for i, group := range groups[:len(values)] {
 		states[group].lower(values[i])
 	}
 }
 
 func raiseAll[T number](states []best[T], in *function.Input, groups []int32) {
 	values := vec.Values[T](in.Args[0])
-	for i, group := range groupsOf(in, groups)[:len(values)] {
+	if groups == nil && len(values) > 0 {
+		states[0].raise(values[greatest.rowOf(in.Args[0])])
+		return
+	}
+	for i, group := range groups[:len(values)] {
 		states[group].raise(values[i])
 	}
 }

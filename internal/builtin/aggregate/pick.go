@@ -78,7 +78,12 @@ func (p *picking) Resize(groups int) error {
 func (p *picking) Size() int64 { return p.rows.Size() + 4*int64(cap(p.leaders)) }
 
 func (p *picking) Update(in *function.Input, groups []int32) error {
-	p.offer(in.Arena, withOrder(in, len(p.columns), p.ordered), groupsOf(in, groups))
+	rows := withOrder(in, len(p.columns), p.ordered)
+	if groups == nil && !p.ordered && in.Len > 0 {
+		row := p.want.rowOf(rows.Col(p.key))
+		rows = rows.Slice(row, row+1)
+	}
+	p.offer(in.Arena, rows, groupsOf(in, groups)[:rows.Len])
 	return nil
 }
 

@@ -79,14 +79,15 @@ type slot struct {
 	used bool
 }
 
-// mostListed is the length from which hashing is the faster.
-const mostListed = 8
+// Past these lengths hashing is the faster. Integers are compared many at once.
+const mostListed, mostListedIntegers = 8, 24
 
 func newSet(values []*vec.Vector) *set {
-	if len(values) <= mostListed {
+	if len(values) <= mostListed || len(values) <= mostListedIntegers && (values[0].Layout() == vec.Int32 || values[0].Layout() == vec.Int64) {
 		return &set{listed: values}
 	}
-	s := &set{hashed: vec.Concat(nil, values[0].Type, values...), slots: make([]slot, 4<<bits.Len(uint(len(values))))}
+	const fewestSlots = 1024 // so that most searches end at once, as the processor predicts
+	s := &set{hashed: vec.Concat(nil, values[0].Type, values...), slots: make([]slot, max(4<<bits.Len(uint(len(values))), fewestSlots))}
 	for row, hash := range vec.Hash(nil, len(values), s.hashed) {
 		if at := s.find(hash); !at.used {
 			*at = slot{hash, int32(row), true}

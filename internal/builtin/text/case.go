@@ -36,6 +36,14 @@ func recase(first byte, newCaser newCaser) scalar.Op {
 	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		x, general := scalar.Load[string](c.Arena, args[0]), lazyCaser(newCaser)
 		out, values := vec.NewUnset[string](c.Arena, str, c.Len)
+		// End to end, a batch of ASCII takes one loop with no ragged ends.
+		if all := vec.Concatenate(c.Arena, x); isASCII(vec.StringOf(all)) {
+			flipped := c.Arena.Seal(appendFlipped(all[:0], vec.StringOf(all), first))
+			for row, s := range x {
+				values[row], flipped = flipped[:len(s)], flipped[len(s):]
+			}
+			return out
+		}
 		for row, s := range x {
 			if isASCII(s) {
 				values[row] = c.Arena.Seal(appendFlipped(c.Arena.Text(len(s)), s, first))

@@ -53,11 +53,14 @@ func word(s string) uint64 { return binary.LittleEndian.Uint64(vec.BytesOf(s)) }
 
 func isASCII(s string) bool {
 	var seen uint64
-	for ; len(s) >= 8; s = s[8:] {
-		seen |= word(s)
+	if len(s) < 8 {
+		for i := range len(s) {
+			seen |= uint64(s[i])
+		}
+		return seen&highBits == 0
 	}
-	for i := range len(s) {
-		seen |= uint64(s[i])
+	for seen = word(s[len(s)-8:]); len(s) > 8; s = s[8:] {
+		seen |= word(s)
 	}
 	return seen&highBits == 0
 }
