@@ -74,7 +74,7 @@ func TestDefaultLimits(t *testing.T) {
 }
 
 func TestSessionOutlivesItsGuests(t *testing.T) {
-	s := frame.NewSession(guest(t, sandbox.TimeLimit(time.Second), sandbox.MemoryLimit(32<<20)))
+	hurried, cramped := frame.NewSession(guest(t, sandbox.TimeLimit(time.Second))), frame.NewSession(guest(t, sandbox.MemoryLimit(32<<20)))
 	for _, c := range [][]string{
 		{"SELECT quit('')", "quit(", "exit_code(3)"},
 		{"SELECT doze('')", "doze(", "time limit of 1s"},
@@ -85,6 +85,10 @@ func TestSessionOutlivesItsGuests(t *testing.T) {
 		{"SELECT abs(1)", "abs(<binding>)", "time limit"}, // and not the built-in instead
 		{"SELECT not_text()", "not_text(", "SANDBOX_BAD_REPLY"},
 	} {
+		s := cramped
+		if strings.Contains(c[len(c)-1], "time limit") {
+			s = hurried
+		}
 		sqltest.WantError(t, s.SQL(c[0]), c[1:]...)
 		sqltest.Want(t, s.SQL("SELECT counter()"), "1")
 	}

@@ -180,6 +180,7 @@ func TestTypesOfTheGuestAlone(t *testing.T) {
 	s := frame.NewSession(guest(t), frame.Functions(show))
 	sqltest.Want(t, s.SQL("SELECT doubled(max(cents(id))), typeof(cents(1)), array(cents(5)), string(cents(7)), mute(1), show(cents(9), mute(2)) FROM range(100)"),
 		"$1.98, cents, [$0.05], $0.07, {1, 1}, [9 [2 2]]")
+	sqltest.Want(t, s.SQL("SELECT string(cents(nullif(id, 1))) FROM range(3)"), "$0.00; NULL; $0.02")
 	sqltest.WantError(t, s.SQL("SELECT doubled(1L)"), "doubled(cents)")
 	sqltest.WantError(t, s.SQL("SELECT CAST(1 AS cents)"), "cents")
 	table, err := s.SQL("SELECT cents(250)").Collect(t.Context())
@@ -214,12 +215,13 @@ func TestNoStatePassesBetweenQueries(t *testing.T) {
 func TestFailureToPrintEndsTheQuery(t *testing.T) {
 	s := frame.NewSession(guest(t, sandbox.TimeLimit(time.Second)))
 	for _, text := range []string{"string(m)", "try_cast(m AS string)", "string(array(m))", "format_string('%s', m)"} {
-		sqltest.WantError(t, s.SQL("SELECT "+text+" FROM (SELECT moody('cross') AS m)"), "printing the moody", "'cross'", `go\x1b[2Jaway`)
+		sqltest.WantError(t, s.SQL("SELECT "+text+" FROM (SELECT moody(IF(id = 5, 'cross', '')) AS m FROM range(9))"), "printing the moody", "'cross'", `go\x1b[2Jaway`)
 	}
 	err := s.SQL("SELECT moody('stuck') FROM range(5000)").WriteCSV(t.Context(), filepath.Join(t.TempDir(), "m.csv"))
-	if err == nil || !strings.Contains(err.Error(), "printing the moody") || !strings.Contains(err.Error(), "SANDBOX_TIME_LIMIT") {
+	if err == nil || !strings.Contains(err.Error(), "of the type moody") || !strings.Contains(err.Error(), "SANDBOX_TIME_LIMIT") {
 		t.Errorf("got %v", err)
 	}
+	sqltest.WantError(t, s.SQL("SELECT string(moody(IF(id = 1, 'stuck', ''))) FROM range(2)"), "2 values of the type moody", "SANDBOX_TIME_LIMIT")
 	// A table has no query left to end, and waits for the time limit only once.
 	sqltest.Want(t, s.SQL("SELECT moody('stuck') FROM range(999)"), strings.Repeat("{stuck}; ", 998)+"{stuck}")
 }

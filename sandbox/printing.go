@@ -22,7 +22,7 @@ type printers struct {
 }
 
 // print is the [codec.Printer] of the plugin's types.
-func (p *plugin) print(out *codec.Printout, dst []byte, v *vec.Vector, row int) ([]byte, error) {
+func (p *plugin) print(out *codec.Printout, v *vec.Vector) ([]string, error) {
 	if out == nil {
 		out = new(codec.Printout)
 	}
@@ -36,13 +36,18 @@ func (p *plugin) print(out *codec.Printout, dst []byte, v *vec.Vector, row int) 
 		return nil, err
 	}
 	defer all.idle.give(in)
-	request := in.request.Begin(wire.Print).Text(v.Type.Name()).Columns(nil, vec.Slice(nil, v, row, row+1))
-	err = in.call(ctx, request, func(r *wire.Reader) { dst = append(dst, r.Text()...) })
+	request := in.request.Begin(wire.Print).Text(v.Type.Name()).Int(v.Len).Columns(nil, v)
+	texts := make([]string, v.Len)
+	err = in.call(ctx, request, func(r *wire.Reader) {
+		for row := range texts {
+			texts[row] = r.Text()
+		}
+	})
 	if in.stopped() != nil {
 		in.close()
 		return nil, all.fail(err)
 	}
-	return dst, err
+	return texts, err
 }
 
 func (all *printers) take(ctx context.Context, p *plugin) (*instance, error) {

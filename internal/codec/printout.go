@@ -2,9 +2,14 @@ package codec
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/usertype"
 	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
 )
 
 // A Printout writes the values of one query, file or table as text. The String methods of
@@ -15,8 +20,27 @@ type Printout struct {
 	Kept sync.Map        // by each Printer, under a key of its own
 }
 
-// A Printer appends the text of a row of a foreign type.
-type Printer func(p *Printout, dst []byte, v *vec.Vector, row int) ([]byte, error)
+// A Printer returns the text of each row of a foreign type, which is empty for a NULL.
+// A [fault.Error] says that its program broke down, rather than failed on a value.
+type Printer func(p *Printout, v *vec.Vector) ([]string, error)
+
+// Prepare returns a vector that prints as v does. If v's own type is foreign, that is the
+// text of all its rows, for which one visit to the other program is enough.
+func (p *Printout) Prepare(a *vec.Arena, v *vec.Vector) (*vec.Vector, error) {
+	printer, _ := usertype.Foreign(v.Type)
+	if printer == nil || v.Len == 1 {
+		return v, nil
+	}
+	flat := vec.Flatten(a, v)
+	texts, err := printer.(Printer)(p, flat)
+	if _, broken := errors.AsType[*fault.Error](err); broken {
+		return v, fmt.Errorf("printing %d values of the type %v: %w", v.Len, v.Type, err)
+	}
+	if err != nil {
+		return v, nil //nolint:nilerr // printing it row by row finds the value to blame
+	}
+	return vec.Of(a, types.StringType, texts, flat.Nulls), nil
+}
 
 // Append is [AppendText], and also returns the first failure of user code, which must end a query.
 func (p *Printout) Append(dst []byte, v *vec.Vector, row int) ([]byte, error) {

@@ -142,8 +142,11 @@ func (w *textWriter) appendUser(dst []byte, v *vec.Vector, row int) (text []byte
 		if foreign == nil {
 			return nil, false, nil
 		}
-		text, err = foreign.(Printer)(w.printout, dst, v, row)
-		return text, err == nil, err
+		texts, err := foreign.(Printer)(w.printout, vec.Slice(nil, v, row, row+1))
+		if err != nil {
+			return nil, false, err
+		}
+		return append(dst, texts[0]...), true, nil
 	}
 	p := printerOf(v.Type)
 	if p.step == nil {

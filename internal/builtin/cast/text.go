@@ -23,8 +23,12 @@ func toString(from types.Type) scalar.Op {
 	}
 	op := scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		printout := c.Query.Printout()
+		values, broken := printout.Prepare(c.Arena, args[0])
 		return scalar.Each(c, types.StringType, func(row int) (string, error) {
-			text, err := printout.Append(c.Arena.Text(scalar.TextRoom), args[0], row)
+			if broken != nil {
+				return "", scalar.AsFatal(broken)
+			}
+			text, err := printout.Append(c.Arena.Text(scalar.TextRoom), values, row)
 			return c.Arena.Seal(text), scalar.AsFatal(err)
 		})
 	}, types.StringType, from)

@@ -47,13 +47,17 @@ func newSink(out io.Writer, schema types.Schema, o *format.Options) (plan.Sink, 
 }
 
 // appendRows writes a column at a time, each in a loop of its own type, and then weaves the fields into rows.
-func (w *writer) appendRows(dst []byte, b *vec.Batch) (_ []byte, err error) {
+func (w *writer) appendRows(dst []byte, b *vec.Batch) ([]byte, error) {
 	a, scratch := b.Arena(), w.scratch.Get().(*[]byte)
 	defer w.scratch.Put(scratch)
 	defer a.Release(a.Open())
 	text, ends := (*scratch)[:0], vec.Alloc[int](a, b.Width()*b.Len+1)
 	for i := range b.Width() {
-		if text, err = w.appendColumn(text, vec.Flatten(a, b.Col(i)), ends[i*b.Len+1:][:b.Len]); err != nil {
+		v, err := w.printout.Prepare(a, b.Col(i))
+		if err != nil {
+			return dst, err
+		}
+		if text, err = w.appendColumn(text, vec.Flatten(a, v), ends[i*b.Len+1:][:b.Len]); err != nil {
 			return dst, err
 		}
 	}

@@ -26,14 +26,13 @@ type Server struct {
 	arena     *vec.Arena
 	calls     map[int]*call
 	reply     wire.Writer
-	printed   map[string]types.Type // by name
 }
 
 // New returns a server that puts its own requests to the host through ask.
 func New(functions []*function.Function, ask func(request []byte) []byte) *Server {
 	h := &host{send: ask}
 	return &Server{
-		functions: functions, host: h, arena: new(vec.Arena), calls: map[int]*call{}, printed: map[string]types.Type{},
+		functions: functions, host: h, arena: new(vec.Arena), calls: map[int]*call{},
 		query: function.Query{Ctx: context.Background(), Start: time.Now(), Resources: h},
 	}
 }
@@ -71,9 +70,7 @@ func (s *Server) answer(r *wire.Reader, w *wire.Writer) (err error) {
 	case wire.Open:
 		return s.open(r, w)
 	case wire.Print:
-		text, err := s.query.Printout().Append(nil, r.Columns(s.arena, 1, s.printedType(r))[0], 0)
-		w.Text(legible(string(text)))
-		return errors.Unwrap(err) // the host says which value it was
+		return s.print(r, w)
 	case wire.End:
 		return s.query.Close()
 	default:
@@ -81,15 +78,22 @@ func (s *Server) answer(r *wire.Reader, w *wire.Writer) (err error) {
 	}
 }
 
-// printedType reads the type of a Print request. Those come for each value, so it remembers them.
-func (s *Server) printedType(r *wire.Reader) types.Type {
-	name := r.Text()
-	t, ok := s.printed[name]
-	if !ok {
-		t, _ = types.FromGo(usertype.Named(name).Go) // describe offered only good ones
-		s.printed[name] = t
+func (s *Server) print(r *wire.Reader, w *wire.Writer) error {
+	t, err := types.FromGo(usertype.Named(r.Text()).Go)
+	if err != nil {
+		return err
 	}
-	return t
+	v := r.Columns(s.arena, r.Number(), t)[0]
+	var text []byte
+	for row := range v.Len {
+		if text = text[:0]; !v.IsNull(row) {
+			if text, err = s.query.Printout().Append(text, v, row); err != nil {
+				return errors.Unwrap(err) // the host says which value it was
+			}
+		}
+		w.Text(legible(string(text)))
+	}
+	return nil
 }
 
 func (s *Server) describe(w *wire.Writer) error {
