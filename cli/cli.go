@@ -28,7 +28,8 @@ const (
 )
 
 // Main runs the command on the process's arguments, then exits. The options apply to
-// every query, unless a flag overrides them.
+// every query, unless a flag overrides them. SQL may name any file, unless they include
+// a [frame.AllowFiles] of their own.
 //
 // Results go to standard output and all else to standard error. The status is 1 after
 // a failure and 130 after Ctrl-C.

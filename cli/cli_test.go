@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/cli"
 	"github.com/weft/weft/frame"
@@ -25,6 +27,11 @@ func TestMain(m *testing.M) {
 	cli.Main(frame.Functions(
 		udf.Func1("shout", strings.ToUpper, udf.Doc("Raises its voice.")),
 		udf.Func1("explosive", func(s string) string { panic(s) }),
+		udf.Func0("hang", func() int {
+			fmt.Fprintln(os.Stderr, "hanging")
+			time.Sleep(time.Hour)
+			return 0
+		}),
 		udf.Stateful1("greet", openGreeter),
 	))
 }

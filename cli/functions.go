@@ -57,7 +57,7 @@ A function that has the word for its name is described in full.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	f.printFlags.register(cmd.Flags())
+	f.register(cmd.Flags())
 	f.plugins.register(cmd.Flags())
 	return cmd
 }

@@ -116,6 +116,21 @@ func TestShellInADumbTerminal(t *testing.T) {
 	term.wantStatus(0)
 }
 
+func TestCtrlCGivesUpOnAFunctionThatHangs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the shell's patience")
+	}
+	term := openTerminal(t, t.TempDir(), "dumb", "shell")
+	term.press("SELECT hang();\n", "hanging")
+	go func() {
+		for term.cmd.Process.Signal(os.Interrupt) == nil {
+			time.Sleep(time.Second)
+		}
+	}()
+	term.press("", "can't be stopped")
+	term.wantStatus(130)
+}
+
 func TestAClosedPipeStopsAnyQuery(t *testing.T) {
 	for _, script := range []string{
 		"FROM range(1000000000000000)",

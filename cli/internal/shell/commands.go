@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/sql"
 )
 
 // A Setting is a flag that a line of the shell can change.
@@ -63,9 +66,23 @@ func (s *Shell) obey(line string) error {
 	case value == "":
 		fmt.Fprintln(s.Notes, name, setting.Flag.Value)
 	default:
-		if err := setting.Flag.Value.Set(value); err != nil {
+		if err := setting.set(value); err != nil {
 			return fmt.Errorf("%s %s: %w", name, value, err)
 		}
+	}
+	return nil
+}
+
+// set takes a value as the flag does, or as a string of SQL. A switch also takes on and off.
+func (s *Setting) set(value string) error {
+	if words, open := sql.Words(value); len(words) == 1 && open == "" && words[0].Text {
+		value = words[0].Value
+	}
+	if s.Flag.Value.Type() != "bool" {
+		return s.Flag.Value.Set(value)
+	}
+	if s.Flag.Value.Set(cmp.Or(map[string]string{"on": "true", "off": "false"}[value], value)) != nil {
+		return errors.New("it must be true or false")
 	}
 	return nil
 }

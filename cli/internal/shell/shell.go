@@ -146,9 +146,9 @@ func (s *Shell) run(ctx context.Context, script string) error {
 			number = 0
 		}
 		switch err := s.attend(ctx, strings.TrimSpace(statement), number); {
-		case ctx.Err() != nil, errors.Is(err, errStuck), errors.Is(err, ErrOutputClosed):
+		case ctx.Err() != nil, errors.Is(err, ErrOutputClosed):
 			return err
-		case errors.Is(err, ErrInterrupted):
+		case errors.Is(err, ErrInterrupted), errors.Is(err, errStuck):
 			s.Report(err)
 			return err
 		case err != nil:

@@ -1,5 +1,5 @@
-// Package summary describes the columns of a table, in two passes however many there are:
-// one for their bounds, and one that counts every column's values together.
+// Package summary describes the columns of a table, in three passes however many there are:
+// one for their bounds, one that counts the values of all that are numbers, and one for the rest.
 package summary
 
 import (
@@ -63,8 +63,10 @@ func Of(ctx context.Context, session *frame.Session, view string, opts ...frame.
 	if err := findBounds(ctx, rows, tallies, opts); err != nil {
 		return nil, err
 	}
-	if err := countValues(ctx, rows, tallies, opts); err != nil {
-		return nil, err
+	for _, alike := range lo.PartitionBy(tallies, (*tally).needsText) {
+		if err := countValues(ctx, rows, alike, opts); err != nil {
+			return nil, err
+		}
 	}
 	return lo.Map(tallies, func(t *tally, _ int) Column { return t.Column }), nil
 }
@@ -167,19 +169,28 @@ func (t *tally) divide(low, high float64) {
 	t.Histogram = make([]int64, bins)
 }
 
-// countValues stacks all the columns into one, so that a single grouping counts their values.
+// needsText reports whether places can't tell the values apart. Grouping is much faster without text.
+func (t *tally) needsText() bool {
+	return !t.floating && (!t.counted || max(-t.low, t.high) >= exactInDouble)
+}
+
+// countValues stacks columns into one, so that a single grouping counts their values. Either all need text or none does.
 func countValues(ctx context.Context, rows *frame.DataFrame, tallies []*tally, opts []frame.Option) error {
-	noPlace, noText := expr.Lit(nil).Cast(types.DoubleType), expr.Lit(nil).Cast(types.StringType)
+	keys := []string{"index", "place"}
+	if tallies[0].needsText() {
+		keys = append(keys, "text")
+	}
 	stack := []any{expr.Lit(int32(len(tallies)))}
 	for i, t := range tallies {
-		place, text := noPlace, t.text
+		place := asDouble(expr.Lit(nil))
 		if t.place != nil {
 			place = t.place(t.placed)
 		}
-		if t.floating || t.counted && max(-t.low, t.high) < exactInDouble {
-			text = noText
-		}
-		stack = append(stack, expr.Lit(int32(i)), place, text)
+		stack = append(stack, []any{expr.Lit(int32(i)), place, t.text}[:len(keys)]...)
+	}
+	groups := rows.Select(expr.Call("stack", stack...).As(keys...)).GroupBy(keys).Agg(agg.Count("*").As("count"))
+	if !tallies[0].needsText() {
+		groups = groups.WithColumn(asText(expr.Lit(nil)).As("text"))
 	}
 	type group struct {
 		Index int
@@ -187,7 +198,6 @@ func countValues(ctx context.Context, rows *frame.DataFrame, tallies []*tally, o
 		Text  *string
 		Count int64
 	}
-	groups := rows.Select(expr.Call("stack", stack...).As("index", "place", "text")).GroupBy("index", "place", "text").Agg(agg.Count("*").As("count"))
 	for g, err := range frame.Rows[group](ctx, groups, opts...) {
 		if err != nil {
 			return err
