@@ -37,6 +37,7 @@ func Print(out io.Writer, columns []Column, width int) error {
 		}
 		least[c] = lo.Ternary(isCount[c], widths[c], narrowest)
 	}
+	least[0] = width / 3 // a name is worth more than a bound
 	rest := width - lo.Sum(widths) - last*len(gap)
 	widths, _ = screen.Shrink(widths, least, width-(last-1)*len(gap))
 
