@@ -56,6 +56,9 @@ func bitPositions(out *int32, words *uint64, base int32, count int) int
 func shortNumbers(mantissas *int64, scales *int8, text *byte, spans *int32, shuffles *uint8, lastStart int, count int) int
 
 //go:noescape
+func smallIntegers(mantissas *int64, scales *int8, text *byte, spans *int32, lastStart int, count int) (done int, lastDigit int)
+
+//go:noescape
 func lookUpInt32(out *int32, table *int32, indexes *int32, last uint32, blocks int) (signs uint32, strays uint64)
 
 //go:noescape

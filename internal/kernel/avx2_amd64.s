@@ -1229,6 +1229,92 @@ other:
 	MOVB $0xff, (CX)
 	JMP  next
 
+// func smallIntegers(mantissas *int64, scales *int8, text *byte, spans *int32, lastStart int, count int) (done int, lastDigit int)
+// Requires: AVX, AVX2
+TEXT ·smallIntegers(SB), NOSPLIT, $0-64
+	MOVL         $0x30303030, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x76767676, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x80808080, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x010a010a, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00010064, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         $0x0000000000002710, AX
+	VMOVQ        AX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         $0x0000000000000007, AX
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         lastStart+32(FP), AX
+	VMOVQ        AX, X7
+	VPBROADCASTQ X7, Y7
+	VPXOR        Y8, Y8, Y8
+	VPXOR        Y9, Y9, Y9
+	MOVQ         mantissas+0(FP), AX
+	MOVQ         scales+8(FP), CX
+	MOVQ         text+16(FP), DX
+	MOVQ         spans+24(FP), BX
+	MOVQ         count+40(FP), SI
+	XORQ         DI, DI
+
+four:
+	VMOVDQU    (BX)(DI*8), Y11
+	VPBLENDD   $0xaa, Y8, Y11, Y10
+	VPSRLQ     $0x20, Y11, Y11
+	VPSUBQ     Y10, Y11, Y11
+	VPCMPEQD   Y14, Y14, Y14
+	VPADDQ     Y14, Y11, Y11
+	VPCMPGTQ   Y7, Y10, Y13
+	VPANDN     Y11, Y6, Y12
+	VPOR       Y12, Y13, Y13
+	VPTEST     Y13, Y13
+	JNZ        stop
+	VPGATHERQQ Y14, (DX)(Y10*1), Y12
+	VPXOR      Y0, Y12, Y12
+
+	// A zero can't be followed by a digit.
+	VPSLLQ     $0x38, Y12, Y13
+	VPCMPEQQ   Y8, Y13, Y13
+	VPAND      Y11, Y13, Y13
+	VPXOR      Y6, Y11, Y14
+	VPSLLQ     $0x03, Y14, Y14
+	VPSLLVQ    Y14, Y12, Y12
+	VPADDUSB   Y1, Y12, Y14
+	VPAND      Y2, Y14, Y14
+	VPOR       Y14, Y13, Y13
+	VPTEST     Y13, Y13
+	JNZ        stop
+	VPMADDUBSW Y3, Y12, Y12
+	VPMADDWD   Y4, Y12, Y12
+	VPSRLQ     $0x20, Y12, Y14
+	VPMULUDQ   Y5, Y12, Y12
+	VPADDQ     Y14, Y12, Y12
+	VMOVDQU    Y12, (AX)(DI*8)
+	MOVL       $0x00000000, (CX)(DI*1)
+	VPMAXSD    Y11, Y9, Y9
+	ADDQ       $0x04, DI
+	CMPQ       DI, SI
+	JLT        four
+
+stop:
+	MOVQ         DI, done+48(FP)
+	VEXTRACTI128 $0x01, Y9, X0
+	VPMAXSD      X0, X9, X9
+	VPSHUFD      $0x4e, X9, X0
+	VPMAXSD      X0, X9, X9
+	VMOVQ        X9, AX
+	MOVQ         AX, lastDigit+56(FP)
+	VZEROUPPER
+	RET
+
 // func lookUpInt32(out *int32, table *int32, indexes *int32, last uint32, blocks int) (signs uint32, strays uint64)
 // Requires: AVX, AVX2
 TEXT ·lookUpInt32(SB), NOSPLIT, $0-56

@@ -46,5 +46,14 @@ func simdShortNumbers(mantissas []int64, scales []int8, text []byte, spans []Spa
 	if !hasTextLoops || len(text) < reach {
 		return 0, false
 	}
-	return shortNumbers(&mantissas[0], &scales[0], &text[0], &spans[0].From, &digitShuffles[0][0][0], len(text)-reach, len(spans)), true
+	done, mostWhole := 0, 0
+	if fours := len(spans) &^ 3; fours > 0 {
+		done, mostWhole = smallIntegers(&mantissas[0], &scales[0], &text[0], &spans[0].From, len(text)-reach, fours)
+		mostWhole += int(bit(done > 0))
+	}
+	if done < len(spans) {
+		whole := shortNumbers(&mantissas[done], &scales[done], &text[0], &spans[done].From, &digitShuffles[0][0][0], len(text)-reach, len(spans)-done)
+		mostWhole = max(mostWhole, whole)
+	}
+	return mostWhole, true
 }

@@ -62,3 +62,32 @@ func TestShortNumbers(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsOfShortNumbersAreReadAsEachAlone(t *testing.T) {
+	r, odd := rand.New(rand.NewPCG(5, 6)), []string{"", "007", "00", "-4", "1.5", "12a", "123456789", ":", "/1"}
+	for trial := range 3000 {
+		text, spans := make([]byte, trial%5), make([]kernel.Span, 1+trial%23)
+		for i := range spans {
+			spans[i].From = int32(len(text))
+			if r.IntN(20) == 0 {
+				text = append(text, odd[r.IntN(len(odd))]...)
+			} else {
+				text = strconv.AppendInt(text, r.Int64N(1e8)>>r.IntN(30), 10)
+			}
+			spans[i].To = int32(len(text))
+		}
+		text = append(text, "12345678901234567"...)
+		mantissas, scales, wantWhole := make([]int64, len(spans)), slices.Repeat([]int8{9}, len(spans)), 0
+		whole := kernel.ShortNumbers(mantissas, scales, text, spans)
+		for i, span := range spans {
+			mantissa, scale := []int64{0}, []int8{0}
+			wantWhole = max(wantWhole, kernel.ShortNumbers(mantissa, scale, text, spans[i:i+1]))
+			if scales[i] != scale[0] || scale[0] >= 0 && mantissas[i] != mantissa[0] {
+				t.Fatalf("%q: got %d, of scale %d", text[span.From:span.To], mantissas[i], scales[i])
+			}
+		}
+		if whole != wantWhole {
+			t.Fatalf("%q has %d whole digits at most, not %d", text, wantWhole, whole)
+		}
+	}
+}

@@ -15,6 +15,7 @@ type Builder struct {
 	nulls  []bool // nil until there is one; may stop short of len
 
 	data     []byte  // fixed-width values, or the bytes of strings
+	isLent   bool    // data may be another's text, which is never written to
 	ends     []int   // String: 0, then where each ends in data
 	offsets  []int32 // List
 	even     uint8   // the length of each of the first evenRows lists
@@ -58,6 +59,9 @@ func (b *Builder) Reset() {
 // vectors that it has returned again, and user code must not have seen their strings.
 func (b *Builder) Recycle() {
 	b.len, b.evenRows, b.nulls, b.entries = 0, 0, nil, nil
+	if b.isLent {
+		b.data, b.isLent = nil, false
+	}
 	b.data, b.codes = b.data[:0], b.codes[:0]
 	b.ends, b.offsets = b.ends[:min(len(b.ends), 1)], b.offsets[:min(len(b.offsets), 1)]
 	for _, child := range b.children {
@@ -147,10 +151,12 @@ func (b *Builder) appendValues(a *Arena, v *Vector) {
 	if v.encoding == packed {
 		offsets := v.packedOffsets()
 		shift := len(b.data) - offsets[0]
-		b.data, b.ends = appendAll(b.data, BytesOf(v.packedText()[offsets[0]:])), grow(b.ends, v.Len)
-		for _, end := range offsets[1:] {
-			b.ends = append(b.ends, end+shift)
+		if text := BytesOf(v.packedText()[offsets[0]:]); v.ownsText && cap(b.data) == 0 {
+			b.data, b.isLent = text, true
+		} else {
+			b.data = appendAll(b.data, text)
 		}
+		b.ends = appendShifted(b.ends, offsets[1:], shift)
 		return
 	}
 	v = Flatten(a, v)
@@ -172,7 +178,7 @@ func (b *Builder) appendValues(a *Arena, v *Vector) {
 	}
 }
 
-func appendShifted(offsets, more []int32, shift int32) []int32 {
+func appendShifted[T int | int32](offsets, more []T, shift T) []T {
 	offsets = grow(offsets, len(more))
 	added := offsets[len(offsets):][:len(more)]
 	for i, offset := range more {

@@ -16,6 +16,14 @@ func NewPacked(a *Arena, t types.Type, text string, offsets []int, nulls []bool)
 	})
 }
 
+// NewOwnPacked is [NewPacked] for text that is an allocation of its own, which a [Builder]
+// may therefore keep in place of a copy.
+func NewOwnPacked(a *Arena, t types.Type, text string, offsets []int, nulls []bool) *Vector {
+	v := NewPacked(a, t, text, offsets, nulls)
+	v.ownsText = true
+	return v
+}
+
 // Packed returns the memory of stored strings: row i is text[offsets[i]:offsets[i+1]].
 // It reports false for a vector that is laid out in any other way.
 func (v *Vector) Packed() (text string, offsets []int, ok bool) {

@@ -110,6 +110,7 @@ type Vector struct {
 	layout   Layout
 	encoding Encoding
 	stored   bool           // not yet in the batch form
+	ownsText bool           // packed: nothing else lies in the text's allocation
 	even     uint8          // List: the length of every row, or 0 if they may differ
 	data     unsafe.Pointer // Len values or codes; Len+1 offsets if List or packed
 	text     *byte          // packed: what the offsets count from

@@ -177,7 +177,7 @@ func (d *decoder) decodeStrings(t *target, cells []cell) *vec.Vector {
 		offsets[i], size, hasNulls = size, size+int(c.To-c.From), hasNulls || isNull(c)
 	}
 	offsets[len(cells)] = size
-	text := copyCells(d.arena.Text(size+shortCell), d.index.padded, cells)
+	text := copyCells(make([]byte, size+shortCell), d.index.padded, cells)
 	if strings.Contains(vec.StringOf(text), `"`) { // which may be doubled
 		text = text[:0]
 		for i, c := range cells {
@@ -185,7 +185,7 @@ func (d *decoder) decodeStrings(t *target, cells []cell) *vec.Vector {
 			offsets[i+1] = len(text)
 		}
 	}
-	all := d.arena.Seal(text)
+	all := vec.StringOf(text)
 	var nulls []bool
 	if words := t.Rules.NullWords != nil; hasNulls || words {
 		nulls = vec.Scratch[bool](d.arena, len(cells))
@@ -193,14 +193,13 @@ func (d *decoder) decodeStrings(t *target, cells []cell) *vec.Vector {
 			nulls[i] = isNull(c) || words && t.Rules.IsMissing(all[offsets[i]:offsets[i+1]])
 		}
 	}
-	return vec.NewPacked(d.arena, t.Type, all, offsets, nulls)
+	return vec.NewOwnPacked(d.arena, t.Type, all, offsets, nulls)
 }
 
 // shortCell is how many bytes move as one. Both sides of a copy have that many to spare.
 const shortCell = 16
 
 func copyCells(dst, text []byte, cells []cell) []byte {
-	dst = dst[:cap(dst)]
 	at := 0
 	for _, c := range cells {
 		at += moveCell(dst[at:], text, int(c.From), int(c.To))

@@ -10,6 +10,7 @@ func textLoops() {
 	matchBytes()
 	bitPositions()
 	shortNumbers()
+	smallIntegers()
 }
 
 func argument(name string) reg.Register { return Load(Param(name), GP64()) }
@@ -163,4 +164,65 @@ func shortNumbers() {
 	Label("other")
 	MOVB(U8(0xff), Mem{Base: scales})
 	JMP(LabelRef("next"))
+}
+
+// smallIntegers reads four spans at a time, for as long as each has one to eight digits and nothing else.
+func smallIntegers() {
+	begin("smallIntegers", "func(mantissas *int64, scales *int8, text *byte, spans *int32, lastStart, count int) (done int, lastDigit int)")
+	word := func(value uint64) reg.VecVirtual {
+		scalar := GP64()
+		MOVQ(U64(value), scalar)
+		return broadcastWord(scalar)
+	}
+	zeroDigits, pastNine, highBits := broadcast(0x30303030), broadcast(0x76767676), broadcast(0x80808080)
+	tens, hundreds, myriad, seven := broadcast(0x010a010a), broadcast(100|1<<16), word(10000), word(7)
+	lastStart, zero, most := broadcastWord(argument("lastStart")), zeros(), zeros()
+	mantissas, scales, text, spans, count, done := argument("mantissas"), argument("scales"), argument("text"), argument("spans"), argument("count"), GP64()
+	XORQ(done, done)
+
+	Label("four")
+	from, last, digits, flaws, scratch := YMM(), YMM(), YMM(), YMM(), YMM()
+	VMOVDQU(Mem{Base: spans, Index: done, Scale: 8}, last)
+	VPBLENDD(U8(0xaa), zero, last, from)
+	VPSRLQ(U8(32), last, last)
+	VPSUBQ(from, last, last)
+	VPCMPEQD(scratch, scratch, scratch)
+	VPADDQ(scratch, last, last) // the place of the last digit
+	VPCMPGTQ(lastStart, from, flaws)
+	VPANDN(last, seven, digits)
+	VPOR(digits, flaws, flaws)
+	VPTEST(flaws, flaws)
+	JNZ(LabelRef("stop"))
+
+	VPGATHERQQ(scratch, Mem{Base: text, Index: from, Scale: 1}, digits)
+	VPXOR(zeroDigits, digits, digits)
+	Comment("A zero can't be followed by a digit.")
+	VPSLLQ(U8(56), digits, flaws)
+	VPCMPEQQ(zero, flaws, flaws)
+	VPAND(last, flaws, flaws)
+	VPXOR(seven, last, scratch)
+	VPSLLQ(U8(3), scratch, scratch)
+	VPSLLVQ(scratch, digits, digits)
+	VPADDUSB(pastNine, digits, scratch)
+	VPAND(highBits, scratch, scratch)
+	VPOR(scratch, flaws, flaws)
+	VPTEST(flaws, flaws)
+	JNZ(LabelRef("stop"))
+
+	VPMADDUBSW(tens, digits, digits)
+	VPMADDWD(hundreds, digits, digits)
+	VPSRLQ(U8(32), digits, scratch)
+	VPMULUDQ(myriad, digits, digits)
+	VPADDQ(scratch, digits, digits)
+	VMOVDQU(digits, Mem{Base: mantissas, Index: done, Scale: 8})
+	MOVL(U32(0), Mem{Base: scales, Index: done, Scale: 1})
+	VPMAXSD(last, most, most)
+	ADDQ(U8(4), done)
+	CMPQ(done, count)
+	JLT(LabelRef("four"))
+
+	Label("stop")
+	Store(done, Return("done"))
+	Store(fold(most, threeOperands(VPMAXSD)), Return("lastDigit"))
+	finish()
 }
