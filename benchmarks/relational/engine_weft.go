@@ -3,7 +3,6 @@ package relational
 import (
 	"context"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/weft/weft/frame"
@@ -17,11 +16,6 @@ type weftEngine struct {
 func newWeftEngine() *weftEngine { return &weftEngine{session: frame.NewSession()} }
 
 func (e *weftEngine) load(ctx context.Context, t table) error {
-	if t.OnDisk {
-		debug.SetMemoryLimit(memoryLimit * 3 / 2) // as weft sql does
-		e.session = frame.NewSession(frame.MemoryLimit(memoryLimit), frame.View(t.Name, frame.ReadParquet(t.Path)))
-		return nil
-	}
 	rows, err := frame.ReadParquet(t.Path).Collect(ctx)
 	if err == nil {
 		e.session.CreateView(t.Name, rows.Frame())

@@ -59,6 +59,9 @@ func serve(ctx context.Context, name string) (err error) {
 		} else if err != nil {
 			return err
 		}
+		if name == weft && r.Load != nil && r.Load.OnDisk {
+			e = new(commandEngine)
+		}
 		answer, err := handle(ctx, e, r)
 		if err != nil {
 			answer.Error = err.Error()
@@ -80,6 +83,9 @@ func handle(ctx context.Context, e engine, r request) (answer reply, err error) 
 		err = e.run(ctx, *r.Run, r.Output)
 		answer = reply{Seconds: (measure.Now(r.CPU) - start).Seconds(), PeakBytes: peak()}
 	})
+	if command, ok := e.(*commandEngine); ok && err == nil {
+		command.account(&answer, r.CPU)
+	}
 	if err == nil && r.Save && r.Run.Write == "" {
 		defer debug.FreeOSMemory() // or the next workload would be charged for this check
 		err = e.save(ctx, r.Output)
