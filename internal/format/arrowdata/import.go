@@ -27,6 +27,9 @@ func (s span) len() int { return s.hi - s.lo }
 
 // vector returns some of an array's rows as type t, which [fromType] gave.
 func (m *importer) vector(a *vec.Arena, t types.Type, arr arrow.Array, s span) (*vec.Vector, error) {
+	if err := checkSpan(arr, s); err != nil {
+		return nil, err
+	}
 	if s.len() == 0 || arr.DataType().ID() == arrow.NULL {
 		return vec.AllNull(a, t, s.len()), nil
 	}
@@ -52,6 +55,25 @@ func (m *importer) vector(a *vec.Arena, t types.Type, arr arrow.Array, s span) (
 		v.Nulls = nulls
 	}
 	return v, err
+}
+
+// mostImplied bounds the elements of a batch that no bytes hold: NULLs, runs and overlapping views.
+const mostImplied = 1 << 24
+
+// checkSpan refuses rows that an array doesn't have, before memory is taken for them.
+func checkSpan(arr arrow.Array, s span) error {
+	switch {
+	case s.len() == 0:
+	case s.lo < 0 || s.hi < s.lo || s.hi > arr.Len():
+		return errors.New("an offset is outside its array")
+	case s.len() > mostImplied && uint64(s.len()) > 8*arr.Data().SizeInBytes():
+		return tooManyImplied(int64(s.len()))
+	}
+	return nil
+}
+
+func tooManyImplied(elements int64) error {
+	return fmt.Errorf("a batch of rows claims %d elements that the data doesn't hold; the limit is %d", elements, mostImplied)
 }
 
 func nullsOf(a *vec.Arena, arr arrow.Array, s span) []bool {
@@ -100,6 +122,9 @@ func (m *importer) list(a *vec.Arena, t types.Type, arr array.ListLike, s span) 
 	}
 	if max(total, high-low) > math.MaxInt32 {
 		return nil, fmt.Errorf("one run of lists has over %d elements", math.MaxInt32)
+	}
+	if total-(high-low) > mostImplied {
+		return nil, tooManyImplied(total)
 	}
 	children, used := a.Vectors(1), span{int(low), int(high)}
 	if t.Kind() == types.KindArray {
