@@ -115,6 +115,48 @@ func TestAJobsFunctionMayRunAQuery(t *testing.T) {
 	}
 }
 
+func TestAFunctionMayQueryItsOwnSession(t *testing.T) {
+	var s *frame.Session
+	s = frame.NewSession(frame.Workers(1), frame.Functions(udf.Stateful1("inner_rows", func(c *udf.Context) (func(int64) (int, error), error) {
+		rows, err := frame.ToStructs[int64](c.Context(), s.SQL("FROM range(5)"))
+		return func(int64) (int, error) { return len(rows), nil }, err
+	})))
+	sqltest.Want(t, s.SQL("SELECT sum(inner_rows(id)) FROM range(3)"), "15")
+}
+
+// A watchedText counts the readers that are in it at once.
+type watchedText struct {
+	*strings.Reader
+	now, most *atomic.Int64
+}
+
+func (w watchedText) ReadAt(p []byte, offset int64) (int, error) {
+	if now := w.now.Add(1); now > w.most.Load() {
+		w.most.Store(now)
+	}
+	defer w.now.Add(-1)
+	time.Sleep(time.Millisecond)
+	return w.Reader.ReadAt(p, offset)
+}
+
+func TestInferenceKeepsToTheSessionsWorkers(t *testing.T) {
+	var now, most atomic.Int64
+	var all sync.WaitGroup
+	s := frame.NewSession(frame.Workers(1))
+	for range 8 {
+		text := watchedText{strings.NewReader("n\n" + strings.Repeat("7\n", 1000)), &now, &most}
+		df := frame.ReadCSV("t.csv", frame.FromReaderAt(text, text.Size()))
+		all.Go(func() {
+			if _, err := s.Job("read", func(ctx context.Context) error { _, err := df.Collect(ctx); return err }).Run(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if all.Wait(); most.Load() != 1 {
+		t.Errorf("%d files were read at once", most.Load())
+	}
+}
+
 func TestProgress(t *testing.T) {
 	var reports []frame.Progress
 	begun := make(chan struct{})

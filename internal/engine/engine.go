@@ -53,6 +53,9 @@ func (j Job) Run(ctx context.Context, newSink NewSink) error {
 	if scope := scopeOf(ctx); scope != nil {
 		pool = cmp.Or(scope.Pool, pool)
 	}
+	if isNested(ctx) {
+		pool = nil
+	}
 	leave, err := pool.admit(ctx)
 	if err != nil {
 		return err
@@ -60,6 +63,10 @@ func (j Job) Run(ctx context.Context, newSink NewSink) error {
 	defer leave()
 	return j.runNow(ctx, newSink)
 }
+
+// isNested reports whether a user's function starts the query with its own query's context.
+// It must not wait for the seat or the slot that its caller holds.
+func isNested(ctx context.Context) bool { return memory.FromContext(ctx) != nil }
 
 // runNow takes no seat, for a query whose reader may leave it waiting and run others.
 func (j Job) runNow(ctx context.Context, newSink NewSink) error {
@@ -113,7 +120,9 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 	}
 	budget := j.budget()
 	defer budget.Close()
-	budget.Slots = cmp.Or(j.Pool, &Pool{}).slots
+	if j.Pool != nil && !isNested(ctx) {
+		budget.Slots = j.Pool.slots
+	}
 	ctx = memory.NewContext(ctx, budget)
 	return parallel.Workers(ctx, 1, func(ctx context.Context, _ int) (err error) {
 		r := &run{job: j, Query: pipeline.Query{
