@@ -38,7 +38,7 @@ const (
 	Padding = 64
 
 	headSize           = 256 << 10
-	minBlock, maxBlock = 128 << 10, 4 << 20
+	minBlock, maxBlock = 128 << 10, 1 << 20
 )
 
 // A Block is whole rows of a file, in UTF-8. Its memory is reused once it has been read.
@@ -116,7 +116,7 @@ func newBuffer() []byte {
 }
 
 func recycle(buffer []byte) {
-	if cap(buffer) <= 2*maxBlock {
+	if cap(buffer) <= 8*maxBlock {
 		buffers.Put(&buffer)
 	}
 }

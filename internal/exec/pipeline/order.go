@@ -26,7 +26,7 @@ type queue struct {
 }
 
 func (t *turns) init(q *Query) {
-	t.changed.L, t.room = &t.mu, min(q.Memory.Buffer(maxBacklog)*int64(max(q.Workers/2, 1)), maxBacklog)
+	t.changed.L, t.room = &t.mu, min(q.Memory.Buffer(maxBacklog/2)*int64(max(q.Workers/2, 1)), maxBacklog)
 }
 
 func (t *turns) queue(partition int) *queue {

@@ -23,7 +23,7 @@ const (
 	// A row group ends at the first of these limits. The bytes are those held in memory,
 	// and are fewer under a small memory limit.
 	groupRows  = 1_000_000
-	groupBytes = 32 << 20
+	groupBytes = 16 << 20
 	// ownGroupRows is enough for a row group, if a partition ends there.
 	ownGroupRows = 250_000
 )
