@@ -142,6 +142,7 @@ func (g *groups) search(s *search) error {
 		return nil
 	}
 	starts, ends := vec.Pick(a, g.starts, leaders), vec.Pick(a, g.starts[1:], leaders)
+	vec.Pick(a, g.members, starts) // brings the groups into the cache, many at once
 	// When one match is enough, a group is tried in rounds of growing size.
 	step := len(g.members)
 	if s.settled != nil {
