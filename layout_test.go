@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"cmd/weft", "cli", "internal/gen"},
 	{"interop/gota", "interop/arrow", "sandbox", "spark", "sqldriver", "internal/sqltest"},
 	{"frame", "udftest"},
-	{"internal/engine", "internal/bridge"},
+	{"internal/engine", "internal/bridge", "internal/cluster"},
 	{"internal/exec", "internal/format"},
 	{"internal/optimize", "internal/analyze"},
 	{"internal/eval", "internal/builtin"},

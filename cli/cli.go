@@ -20,6 +20,7 @@ import (
 
 	"github.com/weft/weft/cli/internal/shell"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/spark"
 )
 
 const (
@@ -36,6 +37,8 @@ const (
 func Main(opts ...frame.Option) { os.Exit(run(opts)) }
 
 func run(opts []frame.Option) int {
+	serve(opts)
+	defer spark.Disconnect()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C doesn't wait for the clean-up

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/memory"
 )
 
 // engineFlags are the flags of every command that reads files.
@@ -47,7 +48,7 @@ func (f *engineFlags) options() (opts []frame.Option, err error) {
 		}
 		opts = append(opts, frame.MemoryLimit(bytes))
 	}
-	boundHeap(bytes)
+	memory.BoundHeap(bytes)
 	return opts, nil
 }
 
@@ -56,6 +57,7 @@ type sessionFlags struct {
 	engineFlags
 	tables, tableResources, fileResources []string
 	plugins                               pluginFlags
+	spark                                 sparkFlags
 }
 
 func (f *sessionFlags) register(flags *pflag.FlagSet) {
@@ -63,6 +65,7 @@ func (f *sessionFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.fileResources, "file-resource", nil, "offer `NAME=PATH` to functions as a file")
 	flags.StringArrayVar(&f.tableResources, "table-resource", nil, "offer `NAME=PATH` to functions as a table")
 	f.plugins.register(flags)
+	f.spark.register(flags)
 	f.engineFlags.register(flags)
 }
 
@@ -72,6 +75,11 @@ func (f *sessionFlags) open(ctx context.Context, own []frame.Option, stdinTaken 
 	if err != nil {
 		return nil, err
 	}
+	cluster, err := f.spark.option()
+	if err != nil {
+		return nil, err
+	}
+	opts = append(opts, cluster)
 	inputs, names, err := f.inputs(stdinTaken)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,10 @@ func init() {
 		calls.name = name
 		formats, fileCalls[f] = append(formats, f), calls
 	}
+	bridge.Formats = func() []*format.Format { return formats }
+	bridge.Cluster = func(c engine.Cluster, err error) any {
+		return Option{"Cluster", anyCall, func(s *settings) error { s.config.Cluster = c; return err }}
+	}
 	bridge.Read = func(f *format.Format, path string, options any) any { return read(f, path, options.([]Option)) }
 	bridge.Write = func(ctx context.Context, df any, f *format.Format, path string, options any) error {
 		return df.(*DataFrame).write(ctx, f, path, options.([]Option))

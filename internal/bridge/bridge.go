@@ -28,6 +28,10 @@ var (
 	// Read and Write are the reader and the writer of a format that was added.
 	Read  func(f *format.Format, path string, options any) any
 	Write func(ctx context.Context, frame any, f *format.Format, path string, options any) error
+	// Formats lists those that frames read and write.
+	Formats func() []*format.Format
+	// Cluster returns the frame.Option that sends queries to a cluster, or that is refused with err.
+	Cluster func(c engine.Cluster, err error) any
 	// Error marks an error as weft's, unless it is nil.
 	Error func(error) error
 )

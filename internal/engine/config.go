@@ -22,7 +22,8 @@ import (
 type Config struct {
 	Workers     int
 	MemoryLimit int64
-	Pool        *Pool // bounds the query together with others
+	Pool        *Pool   // bounds the query together with others
+	Cluster     Cluster // runs the query, unless nil
 	OnProgress  func(Progress)
 	Logger      *slog.Logger
 
@@ -38,6 +39,7 @@ func (c Config) Or(other Config) Config {
 	c = c.WithResourcesOf(other)
 	c.Workers, c.MemoryLimit = cmp.Or(c.Workers, other.Workers), cmp.Or(c.MemoryLimit, other.MemoryLimit)
 	c.Pool, c.Logger = cmp.Or(c.Pool, other.Pool), cmp.Or(c.Logger, other.Logger)
+	c.Cluster = cmp.Or(c.Cluster, other.Cluster)
 	if c.OnProgress == nil {
 		c.OnProgress = other.OnProgress
 	}

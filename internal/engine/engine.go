@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/analyze"
-	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/memory"
@@ -88,7 +87,7 @@ func (j Job) runNow(ctx context.Context, newSink NewSink) error {
 				return err
 			}
 			sink = made
-			if err := exec.Run(&r.Query, root, sink.NewEncoder); err != nil {
+			if err := r.execute(root, sink); err != nil {
 				return err
 			}
 			if err := cmp.Or(r.Functions.Close(), ctx.Err()); err != nil {

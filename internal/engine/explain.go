@@ -24,16 +24,23 @@ func (j Job) Explain(ctx context.Context, mode sql.ExplainMode) (text string, er
 		if err != nil {
 			return err
 		}
+		physical := func(describe func(plan.Operator) string) (text string) {
+			if r.job.Cluster == nil {
+				return plan.FormatWith(root, describe)
+			}
+			text, err = r.job.Cluster.Explain(r.handOver(root), nil)
+			return text
+		}
 		switch mode {
 		case sql.Plain:
-			text = plan.Format(root)
+			text = physical(nil)
 		case sql.Extended:
 			text = section("Parsed Logical Plan", plan.Format(j.Node)) + "\n\n" +
 				section("Analyzed Logical Plan", plan.Schema(analysed.Columns()).String()+"\n"+plan.Format(analysed)) + "\n\n" +
 				section("Optimized Logical Plan", plan.Format(root)) + "\n\n" +
-				section("Physical Plan", plan.FormatWith(root, exec.Describe))
+				section("Physical Plan", physical(exec.Describe))
 		case sql.Codegen:
-			text = plan.Format(root) + generatedLoops(root)
+			text = physical(nil) + generatedLoops(root)
 		case sql.Analyze:
 			err = r.watch(func() (err error) { text, err = r.measure(root); return err })
 		}
@@ -62,9 +69,12 @@ func generatedLoops(root plan.Operator) (text string) {
 
 // measure runs the query and drops its rows.
 func (r *run) measure(root plan.Operator) (string, error) {
+	if r.job.Cluster != nil {
+		return r.job.Cluster.Explain(r.handOver(root), transient(discard))
+	}
 	r.Profile, r.Functions.Profile = new(pipeline.Profile), new(function.Profile)
 	start := time.Now()
-	if err := exec.Run(&r.Query, root, func() plan.Encoder { return direct(func(*vec.Batch) error { return nil }) }); err != nil {
+	if err := exec.Run(&r.Query, root, discard); err != nil {
 		return "", err
 	}
 	text := section(fmt.Sprintf("Operators: %v in all, with %d workers", round(time.Since(start)), r.Workers),

@@ -20,9 +20,10 @@ import (
 type resources struct{ Config }
 
 // Resources returns c's files and tables, as functions read them.
-func (c Config) Resources() function.Resources { return resources{c} }
+func (c Config) Resources() function.Resources { return &resources{c} }
 
-func missing[V any](kind, name string, known map[string]V) error {
+// Missing is the error of a resource that is not among the known ones of its kind.
+func Missing[V any](kind, name string, known map[string]V) error {
 	return fault.New("RESOURCE_NOT_FOUND", "there is no %s resource named %q%s",
 		kind, fault.Shorten(name, 64), fault.Suggest(name, slices.Collect(maps.Keys(known))))
 }
@@ -30,7 +31,7 @@ func missing[V any](kind, name string, known map[string]V) error {
 func (r resources) File(name string) (io.ReadCloser, error) {
 	path, ok := r.Files[name]
 	if !ok {
-		return nil, missing("file", name, r.Files)
+		return nil, Missing("file", name, r.Files)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -42,7 +43,7 @@ func (r resources) File(name string) (io.ReadCloser, error) {
 func (r resources) Table(ctx context.Context, name string, emit func(types.Schema, *vec.Batch) error) error {
 	job, ok := r.Tables[name]
 	if !ok {
-		return missing("table", name, r.Tables)
+		return Missing("table", name, r.Tables)
 	}
 	// One worker runs on this goroutine, in the slot that its caller holds.
 	job.Workers, job.Pool, job.OnProgress, job.Logger = 1, nil, nil, nil

@@ -49,25 +49,26 @@ type File struct {
 // MaxColumns is the most columns that a file of text may have.
 const MaxColumns = 100_000
 
-// Options are the settings of a read or a write. The zero value is the default.
+// Options are the settings of a read or a write. The zero value is the default. Those that
+// are tagged stay behind when the rest go to a cluster.
 type Options struct {
 	// Input, if not nil, stands in for the operating system's files, as Writer does in a write.
-	Input  func(path string) Input
-	Writer io.Writer
+	Input  func(path string) Input `ship:"-"`
+	Writer io.Writer               `ship:"-"`
 	// Schema, if not nil, gives the columns to read. A format may ignore it: columns
 	// are matched by name and cast afterwards.
 	Schema types.Schema
 	// FileColumn, if not empty, names a column that holds each row's file.
 	FileColumn string
 	// Warn, if not nil, is told of what a user should know but is no failure.
-	Warn func(message string)
+	Warn func(message string) `ship:"-"`
 
 	// These are for reading text.
 	infer.Rules
 	Encoding    encoding.Encoding // nil for UTF-8
 	SkipBadRows bool
 	MaxBadRows  int64              // when they are skipped; negative for any number
-	Rejects     func(BadRow) error // may be nil
+	Rejects     func(BadRow) error `ship:"-"` // may be nil
 	BlockSize   int                // of the text in a partition, if not the usual
 
 	// These are for CSV. What is 0 or nil is found unaided.
@@ -81,9 +82,9 @@ type Options struct {
 	PartitionBy []string
 	Mode        Mode
 	// Memory sizes the buffers of a write. It may be nil.
-	Memory *memory.Pool
+	Memory *memory.Pool `ship:"-"`
 	// Printout turns the values of a write into text. It may be nil.
-	Printout *codec.Printout
+	Printout *codec.Printout `ship:"-"`
 }
 
 // Warnf passes a message to Warn, if there is one.

@@ -70,7 +70,8 @@ func FromReaderAt(name string, r io.ReaderAt, size int64) Input {
 type entry struct {
 	name    string
 	size    int64
-	folders []folder // the key=value folders that it lies in
+	onHost  fs.FileInfo // nil unless it is a regular file of the operating system
+	folders []folder    // the key=value folders that it lies in
 	open    func() (io.ReadCloser, error)
 	once    bool  // open fails the second time
 	failure error // of describing it, held back until it is scanned
@@ -89,7 +90,11 @@ func fileEntry(fsys fs.FS, name string, listed fs.FileInfo) *entry {
 	if !listed.Mode().IsRegular() {
 		return streamEntry(name, new(atomic.Bool), func() (io.ReadCloser, error) { return fsys.Open(name) })
 	}
-	return &entry{name: name, size: listed.Size(), open: func() (io.ReadCloser, error) {
+	var onHost fs.FileInfo
+	if _, ok := fsys.(hostFS); ok {
+		onHost = listed
+	}
+	return &entry{name: name, size: listed.Size(), onHost: onHost, open: func() (io.ReadCloser, error) {
 		f, err := fsys.Open(name)
 		if err != nil {
 			return nil, err

@@ -46,7 +46,7 @@ func NewSink(f *Format, path string, schema types.Schema, o Options) (plan.Sink,
 	case o.Mode == Append || o.Mode == ReplacePartitions:
 		return nil, errors.New("only a partitioned write can append or replace partitions")
 	}
-	s := &fileSink{path: path}
+	s := &fileSink{path: path, parts: Parts{Format: f, Schema: schema, Options: o}}
 	err := s.create(o.Mode)
 	if err == nil {
 		if s.Sink, err = f.NewSink(s, schema, &o); err != nil {
@@ -78,7 +78,8 @@ type fileSink struct {
 	plan.Sink
 	path   string
 	file   *os.File
-	direct bool // to a device or a pipe, which can't be replaced
+	direct bool  // to a device or a pipe, which can't be replaced
+	parts  Parts // for other processes to write like it
 }
 
 func (s *fileSink) create(mode Mode) error {

@@ -12,11 +12,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/bridge"
+	"github.com/weft/weft/internal/cluster"
+	"github.com/weft/weft/internal/cluster/inprocess"
 	"github.com/weft/weft/internal/testenv"
 )
 
@@ -25,20 +29,30 @@ type Mode struct {
 	Name     string
 	Workers  int
 	Settings []string // each as it follows SET
+	Cluster  *cluster.Driver
 }
 
 // Modes lists the ways in which every case is run.
 var Modes = []Mode{
-	{"default", 2, nil},
-	{"serial", 1, []string{"weft.poison = true"}},
-	{"unoptimized", 2, []string{"weft.optimizer = false"}},
-	{"tiny", 4, []string{"weft.batch.rows = 3", "weft.poison = true"}},
-	{"spill", 2, []string{"weft.spill = true", "weft.batch.rows = 16", "weft.poison = true"}},
+	{"default", 2, nil, nil},
+	{"serial", 1, []string{"weft.poison = true"}, nil},
+	{"unoptimized", 2, []string{"weft.optimizer = false"}, nil},
+	{"tiny", 4, []string{"weft.batch.rows = 3", "weft.poison = true"}, nil},
+	{"spill", 2, []string{"weft.spill = true", "weft.batch.rows = 16", "weft.poison = true"}, nil},
+}
+
+// ClusterModes run a query as stages, in this process. One shuffles whatever it can, and the other broadcasts.
+var ClusterModes = []Mode{
+	{"shuffled", 2, []string{"weft.batch.rows = 3", "weft.poison = true"}, &cluster.Driver{Transport: &inprocess.Transport{Width: 3}}},
+	{"broadcast", 1, nil, &cluster.Driver{Transport: &inprocess.Transport{Width: 2}, SmallBytes: cluster.SmallBytes}},
 }
 
 // Session returns a session in the mode, with further options.
 func (m Mode) Session(t testing.TB, opts ...frame.Option) *frame.Session {
 	t.Helper()
+	if m.Cluster != nil {
+		opts = append(slices.Clip(opts), bridge.Cluster(m.Cluster, nil).(frame.Option))
+	}
 	s := frame.NewSession(append([]frame.Option{frame.Workers(m.Workers)}, opts...)...)
 	for _, setting := range m.Settings {
 		if _, err := s.SQL("SET " + setting).Schema(); err != nil {
@@ -85,23 +99,34 @@ type Case struct {
 // named mode/file/id.
 func Run(t *testing.T, pattern string, opts ...frame.Option) {
 	t.Helper()
+	opts = append(Tables(t), opts...)
+	for _, mode := range slices.Concat(Modes, ClusterModes) {
+		stride := 1
+		if mode.Cluster != nil && testing.Short() {
+			stride = 7
+		}
+		t.Run(mode.Name, func(t *testing.T) { Sample(t, mode.Session(t, opts...), pattern, stride) })
+	}
+}
+
+// Sample runs the first case of each file, and one in every so many after it.
+func Sample(t *testing.T, s *frame.Session, pattern string, stride int) {
+	t.Helper()
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no files match %s: %v", pattern, err)
 	}
-	InEachMode(t, func(t *testing.T, s *frame.Session) {
-		for _, path := range paths {
-			t.Run(baseName(path), func(t *testing.T) {
-				for _, c := range load(t, path) {
-					t.Run(c.ID, func(t *testing.T) {
-						if err := c.check(t.Context(), s); err != nil {
-							t.Errorf("%s\n%v", c.SQL, err)
-						}
-					})
-				}
-			})
-		}
-	}, opts...)
+	for _, path := range paths {
+		t.Run(baseName(path), func(t *testing.T) {
+			for cases := range slices.Chunk(load(t, path), stride) {
+				t.Run(cases[0].ID, func(t *testing.T) {
+					if err := cases[0].check(t.Context(), s); err != nil {
+						t.Errorf("%s\n%v", cases[0].SQL, err)
+					}
+				})
+			}
+		})
+	}
 }
 
 func load(t *testing.T, path string) (cases []Case) {

@@ -51,25 +51,25 @@ func bindPairedMean(arg int) binder {
 		b.Params[arg] = mean.Params[0]
 		b.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
 			inner, err := mean.NewAccumulator(q)
-			return oneArgument{inner, arg}, err
+			return oneArgument{inner.(function.Portable), arg}, err
 		}
 		return &b, nil
 	}
 }
 
 type oneArgument struct {
-	function.Accumulator
+	function.Portable
 	arg int
 }
 
 func (o oneArgument) Update(in *function.Input, groups []int32) error {
 	narrowed := *in
 	narrowed.Args = in.Args[o.arg : o.arg+1]
-	return o.Accumulator.Update(&narrowed, groups)
+	return o.Portable.Update(&narrowed, groups)
 }
 
 func (o oneArgument) Merge(into []int32, other function.Accumulator, from []int32) error {
-	return o.Accumulator.Merge(into, other.(oneArgument).Accumulator, from)
+	return o.Portable.Merge(into, other.(oneArgument).Portable, from)
 }
 
 // A joint is the spreads of two values, and the sum of the products of their distances from their means.

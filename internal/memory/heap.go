@@ -1,18 +1,16 @@
-package cli
+package memory
 
 import (
 	"math"
 	"os"
 	"runtime/debug"
-
-	"github.com/weft/weft/internal/memory"
 )
 
-// boundHeap sets Go's soft limit, unless the user has, so that garbage doesn't double what
+// BoundHeap sets Go's soft limit, unless the user has, so that garbage doesn't double what
 // queries hold. A limit of 0 is the default one.
-func boundHeap(limit int64) {
+func BoundHeap(limit int64) {
 	const leastRoom = 64 << 20 // with less, the collector would never rest
-	soft := memory.Machine() / 10 * 9
+	soft := Machine() / 10 * 9
 	if limit > 0 {
 		soft = limit + min(max(limit/2, leastRoom), math.MaxInt64-limit)
 	}

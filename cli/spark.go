@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/bridge"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/spark"
+	"github.com/weft/weft/udf"
+)
+
+// sparkFlags are the flags that send queries to a cluster.
+type sparkFlags struct {
+	set             *pflag.FlagSet
+	address, worker string
+	tasks           int
+}
+
+func (f *sparkFlags) register(flags *pflag.FlagSet) {
+	f.set = flags
+	flags.StringVar(&f.address, "spark", "", "run queries on the Spark cluster at an `ADDRESS`, such as sc://HOST:15002")
+	flags.StringVar(&f.worker, "spark-worker", "", "send the executors this `FILE`, a build of this program for their platform")
+	flags.IntVar(&f.tasks, "spark-tasks", 0, "divide each stage into `N` tasks (default the cluster's cores)")
+}
+
+func (f *sparkFlags) option() (frame.Option, error) {
+	var opts []spark.Option
+	if f.set.Changed("spark-worker") {
+		opts = append(opts, spark.WorkerBinary(f.worker))
+	}
+	if f.set.Changed("spark-tasks") {
+		opts = append(opts, spark.Tasks(f.tasks))
+	}
+	switch {
+	case f.set.Changed("spark"): // even if it is empty, as from a variable that was not set
+		return spark.Cluster(f.address, opts...), nil
+	case opts != nil:
+		return frame.Option{}, errors.New("--spark-worker and --spark-tasks need --spark")
+	}
+	return frame.Option{}, nil
+}
+
+// serve lets the program be a cluster's worker, with the functions in its options.
+func serve(opts []frame.Option) {
+	job, _ := bridge.Job((*frame.DataFrame)(nil), opts, "Main") // the command reports a bad option
+	functions := make([]udf.Function, len(job.Functions))
+	for i, f := range job.Functions {
+		functions[i] = struct{ function.Handle }{function.NewHandle(f)}
+	}
+	spark.Serve(functions...)
+}

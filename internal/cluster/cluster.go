@@ -1,0 +1,185 @@
+// Package cluster runs a query as stages, in many processes. It schedules and moves
+// nothing itself: that is a [Transport]'s work.
+//
+// The optimised plan is cut where rows must change tasks. Stages that don't depend on each
+// other make a wave, so a job is a chain of waves, each of the same number of slots. A slot
+// reads the frames that the wave before sent it, runs its tasks, and sends frames on.
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/analyze/bind"
+	"github.com/weft/weft/internal/cluster/ship"
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+)
+
+// A Transport starts workers, and carries frames between them.
+type Transport interface {
+	// Slots returns how many tasks a stage should have.
+	Slots(ctx context.Context) (int, error)
+	// Run has a [Worker] run each slot of each wave, and passes the last wave's frames to
+	// receive, one at a time. It may run a slot again. It returns a worker's error as that was.
+	Run(ctx context.Context, p *Parcel, receive func(frame []byte) error) error
+}
+
+// A Parcel is a job, ready to be sent.
+type Parcel struct {
+	File         *io.SectionReader
+	Slots, Waves int
+	Functions    []*function.Function // that workers must have been built with
+}
+
+// SmallBytes is the usual size up to which a join's side is broadcast.
+const SmallBytes = 16 << 20
+
+// A Driver is an [engine.Cluster].
+type Driver struct {
+	Transport  Transport
+	SmallBytes float64
+}
+
+func (d *Driver) cut(q *engine.Handover, file *ship.File) (*job, *exchange, error) {
+	slots, err := d.Transport.Slots(q.Functions.Ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return newJob(q, slots, d.SmallBytes, file)
+}
+
+// Run implements [engine.Cluster].
+func (d *Driver) Run(q *engine.Handover, sink plan.Sink) error {
+	_, _, err := d.run(q, sink)
+	return err
+}
+
+// Explain implements [engine.Cluster].
+func (d *Driver) Explain(q *engine.Handover, sink plan.Sink) (string, error) {
+	var j *job
+	var reports []*report
+	var err error
+	if sink == nil {
+		j, _, err = d.cut(q, nil)
+	} else {
+		j, reports, err = d.run(q, sink)
+	}
+	if err != nil {
+		return "", err
+	}
+	return j.explain(reports), nil
+}
+
+func (d *Driver) run(q *engine.Handover, sink plan.Sink) (*job, []*report, error) {
+	file := new(ship.File)
+	defer file.Close()
+	j, result, err := d.cut(q, file)
+	if err != nil {
+		return nil, nil, err
+	}
+	parts, err := format.Divide(sink)
+	if err != nil {
+		return nil, nil, err
+	}
+	if parts != nil {
+		defer parts.Remove()
+		for _, s := range result.writers {
+			s.Parts, s.Outputs = parts, nil
+		}
+	}
+	p, err := pack(q, j, file)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := d.attempt(q.Functions.Ctx, p)
+	defer m.file.Close()
+	if err != nil {
+		return nil, nil, err
+	}
+	own := &task{job: j, stage: j.driver(), in: m.inbox(0)}
+	reports, err := own.readNotes()
+	if err == nil {
+		err = own.deliver(q, result, reports, parts, sink)
+	}
+	return j, reports, err
+}
+
+func pack(q *engine.Handover, j *job, file *ship.File) (*Parcel, error) {
+	return bind.Catch(func() *Parcel {
+		stowed := map[function.Resources]function.Resources{}
+		s := ship.Sender{Kinds: kinds, Query: q.Functions, Stow: func(r function.Resources) function.Resources {
+			if stowed[r] == nil {
+				stowed[r] = stow(q, file, r)
+			}
+			return stowed[r]
+		}}
+		for b := range plan.Bounds(q.Root) {
+			if !b.Func.Builtin && b.Func.Whole == nil {
+				j.Resources = s.Stow(q.Functions.Resources)
+			}
+		}
+		functions, err := ship.Write(file, j, s)
+		check(err)
+		return &Parcel{file.All(), j.Slots, j.Waves, functions}
+	})
+}
+
+// attempt runs a job until its result is whole. Nothing has been passed on before then,
+// so a second run doubles no row.
+func (d *Driver) attempt(ctx context.Context, p *Parcel) (m *mail, err error) {
+	const mostRuns = 3
+	for run := 1; ; run++ {
+		m = new(mail)
+		if err = d.Transport.Run(ctx, p, m.receive); err == nil {
+			_, err = m.inbox(0).open(p.Slots)
+		}
+		if run == mostRuns || !errors.Is(err, ErrInconsistent) {
+			return m, err
+		}
+		m.file.Close()
+	}
+}
+
+// readNotes passes on what scans remarked, and returns the tasks' reports in the order of their rows.
+func (t *task) readNotes() (reports []*report, err error) {
+	for _, files := range t.job.Files {
+		defer files.SumUp()
+	}
+	for _, b := range t.in.blocks(t.stage, 0, notes) {
+		var n note
+		if err := json.NewDecoder(b.Data).Decode(&n); err != nil {
+			return nil, err
+		}
+		if n.Report != nil {
+			reports = append(reports, n.Report)
+		} else if err := t.job.Files[n.Files].Hear(*n.Remark); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
+}
+
+// deliver gives the sink the files that the tasks wrote, or else their rows.
+func (t *task) deliver(q *engine.Handover, result *exchange, reports []*report, parts *format.Parts, sink plan.Sink) (err error) {
+	q.Tally.Written.Store(0) // what travels with the job was counted there
+	if parts == nil {
+		err = exec.Run(q.Query, t.prepare(result.scan()), sink.NewEncoder)
+	}
+	for _, r := range reports {
+		if r.Part != "" && err == nil {
+			q.Tally.Written.Add(r.Rows)
+			err = errors.Join(q.Functions.Ctx.Err(), parts.Adopt(r.Part))
+		}
+	}
+	q.Tally.Read.Store(lo.SumBy(reports, func(r *report) int64 { return lo.Ternary(t.job.Stages[r.Stage].onlySamples(), 0, r.RowsRead) }))
+	q.Tally.Spilled.Add(lo.SumBy(reports, func(r *report) int64 { return r.Spilled }))
+	return err
+}

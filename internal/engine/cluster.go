@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/vec"
+)
+
+// A Cluster runs optimised plans in other processes.
+type Cluster interface {
+	// Run gives a sink the query's rows, and leaves it to be committed.
+	Run(q *Handover, sink plan.Sink) error
+	// Explain describes the stages. Unless the sink is nil, it runs and measures them.
+	Explain(q *Handover, sink plan.Sink) (string, error)
+}
+
+// A Handover is a query that is ready to run.
+type Handover struct {
+	*pipeline.Query
+	Root     plan.Operator
+	IDs      *plan.IDs
+	Settings Settings
+}
+
+// Settings are those of a query that hold in each of its tasks.
+type Settings struct {
+	Start                                  int64 // in nanoseconds since 1970
+	Workers                                int
+	MemoryLimit, BatchRows, MaxBufferBytes int64
+	NoReuse, Poison, ForceSpill            bool
+}
+
+func (r *run) handOver(root plan.Operator) *Handover {
+	c := r.job.Config
+	return &Handover{&r.Query, root, &r.ids, Settings{
+		Start: r.Functions.Start.UnixNano(), Workers: cmp.Or(c.Workers, 1), MemoryLimit: c.MemoryLimit,
+		BatchRows: c.batchRows, MaxBufferBytes: c.maxBufferBytes, NoReuse: c.noReuse, Poison: c.poison, ForceSpill: c.forceSpill,
+	}}
+}
+
+// Run calls f with a new query of these settings, turns its panic into an error, and cleans up after it.
+func (s Settings) Run(ctx context.Context, resources function.Resources, f func(*pipeline.Query) error) error {
+	return Job{Config: Config{
+		Workers: s.Workers, MemoryLimit: s.MemoryLimit,
+		batchRows: s.BatchRows, maxBufferBytes: s.MaxBufferBytes, noReuse: s.NoReuse, poison: s.Poison, forceSpill: s.ForceSpill,
+	}}.attempt(ctx, func(r *run) error {
+		r.Functions.Start, r.Functions.Resources = time.Unix(0, s.Start), resources
+		return recovering(r.Functions.Ctx, func() error { return f(&r.Query) })
+	})
+}
+
+// execute runs a plan here or on the job's cluster.
+func (r *run) execute(root plan.Operator, sink plan.Sink) error {
+	explains := false // and then the cluster is meant for the query inside
+	if read, ok := r.job.Node.(*plan.Read); ok {
+		_, explains = read.Source.(*Explanation)
+	}
+	if r.job.Cluster == nil || explains {
+		return exec.Run(&r.Query, root, sink.NewEncoder)
+	}
+	return r.job.Cluster.Run(r.handOver(root), sink)
+}
+
+func discard() plan.Encoder { return direct(func(*vec.Batch) error { return nil }) }
+
+// Inventory lists the names of what [Config.Resources] returned.
+func Inventory(of function.Resources) (files, tables []string) {
+	c := of.(*resources)
+	return slices.Sorted(maps.Keys(c.Files)), slices.Sorted(maps.Keys(c.Tables))
+}

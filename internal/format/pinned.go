@@ -1,0 +1,241 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/format/infer"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/vec"
+	"github.com/weft/weft/types"
+)
+
+// Pinned is a table of files with all that was found out about them, so that other
+// processes read it just as this one would, and list and infer nothing.
+type Pinned struct {
+	Format  *Format
+	Options Options
+	Files   []pinnedFile
+	Origins []pinnedOrigin
+	Plans   []infer.Plan // of text
+	Schema  types.Schema // of the others' contents
+
+	bad *badRows `ship:"-"`
+}
+
+type pinnedFile struct {
+	Name, Path    string
+	Size, Changed int64
+	Weight        int64 // its part of the work: 0 if it is pruned
+}
+
+type pinnedOrigin struct {
+	ByFile *vec.Vector
+	Field  int
+}
+
+// Pin returns nil unless s, which has been described, is files that have paths. Some tasks
+// are to share a scan of the fields, less the files that are ruled out.
+func Pin(s plan.Source, fields []int, tasks int, pool *memory.Pool, rulesOut func(plan.Summarised) bool) (*Pinned, error) {
+	t, ok := s.(*table)
+	if !ok {
+		return nil, nil
+	}
+	p := &Pinned{Format: t.format, bad: &badRows{options: &t.options}}
+	switch c := t.contents.(type) {
+	case *textFiles:
+		p.Options, p.Plans = *c.options, c.plans
+	case *typedFiles:
+		p.Options, p.Schema = *c.options, c.schema
+	}
+	for _, from := range t.origins {
+		p.Origins = append(p.Origins, pinnedOrigin{from.byFile, from.field})
+	}
+	var columns []origin
+	for _, field := range fields {
+		columns = append(columns, t.origins[field])
+	}
+	for i, e := range t.files {
+		if e.onHost == nil {
+			return nil, nil
+		}
+		path, err := filepath.Abs(e.name)
+		f := pinnedFile{Name: e.name, Path: path, Size: e.size, Changed: e.onHost.ModTime().UnixNano()}
+		if !rulesOut(&partition{nil, columns, i}) {
+			f.Weight, err = e.size+1, cmp.Or(e.failure, err)
+		}
+		if p.Files = append(p.Files, f); err != nil {
+			return nil, err
+		}
+	}
+	// Tasks tell their blocks of text apart by counting, so all must cut them alike.
+	const blocksOfTask, smallest = 4, 4 << 10
+	p.Options.BlockSize = cmp.Or(p.Options.BlockSize, int(pool.Buffer(min(max(p.weight()/int64(blocksOfTask*tasks), smallest), maxBlock))))
+	return p, nil
+}
+
+func (p *Pinned) weight() (total int64) {
+	for _, f := range p.Files {
+		total += f.Weight
+	}
+	return total
+}
+
+// A Remark is a warning or a skipped row, from a scan in another process.
+type Remark struct {
+	Warning string
+	Row     *BadRow
+}
+
+// Hear deals with a remark as the table's own scan would have.
+func (p *Pinned) Hear(r Remark) error {
+	if r.Row != nil {
+		return p.bad.add(*r.Row)
+	}
+	p.bad.options.Warnf("%s", r.Warning)
+	return nil
+}
+
+// SumUp follows the last remark.
+func (p *Pinned) SumUp() { p.bad.report() }
+
+// Open starts to read one of some shares of the table, which are runs of about as many bytes.
+func (p *Pinned) Open(ctx context.Context, fields []int, share, of int, tell func(Remark) error) (plan.Scanner, error) {
+	o := p.Options
+	o.Warn = func(message string) { _ = tell(Remark{Warning: message}) } // the task's next word fails too
+	t := &table{format: p.Format, description: new(plan.Description)}
+	for _, from := range p.Origins {
+		t.origins = append(t.origins, origin{from.ByFile, from.Field})
+	}
+	c, total := new(sharedContents), uint64(p.weight())
+	from, to := int64(source.Fraction(total, share, of)), int64(source.Fraction(total, share+1, of))
+	for _, f := range p.Files {
+		t.files = append(t.files, &entry{name: f.Name, size: f.Size, open: f.open})
+		c.windows = append(c.windows, window{f.Name, min(max(from, 0), f.Weight), min(max(to, 0), f.Weight), f.Weight})
+		from, to = from-f.Weight, to-f.Weight
+	}
+	if t.contents = c; p.Format.Sniff != nil {
+		c.contents = &textFiles{format: p.Format, files: t.files, options: &o, plans: p.Plans}
+	} else {
+		c.contents = &typedFiles{format: p.Format, files: t.files, options: &o, schema: p.Schema}
+	}
+	t.options = Options{MaxBadRows: o.MaxBadRows, Rejects: func(row BadRow) error { return tell(Remark{Row: &row}) }}
+	return t.Open(ctx, fields)
+}
+
+func (f pinnedFile) open() (io.ReadCloser, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, unseen(f.Path, err)
+	}
+	now, err := file.Stat()
+	if err == nil && (now.Size() != f.Size || now.ModTime().UnixNano() != f.Changed) {
+		err = fmt.Errorf("%s has changed since its schema was read, or an executor has another file there", f.Name)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func unseen(path string, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fault.New("PATH_NOT_FOUND", "an executor can't see %s: %w; the driver and every executor must have it at that path", path, err)
+}
+
+// sharedContents open only a window of each file.
+type sharedContents struct {
+	contents
+	windows []window
+}
+
+// A window is the bytes of a file from one offset up to another, of its weight in all. A
+// partition belongs to the window that it starts in.
+type window struct {
+	name             string
+	from, to, weight int64
+}
+
+func (c *sharedContents) open(ctx context.Context, file int, fields []int, bad *badRows) (plan.Scanner, error) {
+	w := c.windows[file]
+	if _, compression := cutCompression(w.name); compression != nil {
+		w = w.wholeOrNone()
+	}
+	if w.from == w.to {
+		return noRows{}, nil
+	}
+	opened, err := c.contents.open(ctx, file, fields, bad)
+	if err != nil {
+		return nil, err
+	}
+	s, own := &windowScanner{Scanner: opened, window: w}, opened
+	if fitted, ok := opened.(*fittedScanner); ok {
+		own = fitted.Scanner
+	}
+	switch own := own.(type) {
+	case plan.Counted:
+		s.partitions = int64(own.Remaining())
+	case *textScanner:
+	default:
+		s.window = w.wholeOrNone()
+	}
+	return s, nil
+}
+
+// wholeOrNone is for a file that can't be divided.
+func (w window) wholeOrNone() window {
+	if w.from == 0 && w.to > 0 {
+		w.to = w.weight
+		return w
+	}
+	return window{}
+}
+
+type noRows struct{}
+
+func (noRows) Next(context.Context) (plan.Partition, error) { return nil, nil }
+func (noRows) Close() error                                 { return nil }
+
+type windowScanner struct {
+	plan.Scanner
+	window
+	partitions, passed int64 // if they are counted, and then taken to be of one size
+	offset             int64
+}
+
+func (s *windowScanner) Next(ctx context.Context) (plan.Partition, error) {
+	for s.offset < s.to {
+		part, err := s.Scanner.Next(ctx)
+		if part == nil || err != nil {
+			return nil, err
+		}
+		isOwn := s.offset >= s.from
+		text, isText := part.(textPartition)
+		if s.passed++; isText {
+			s.offset += int64(len(text.block.Text))
+		} else if s.partitions > 0 {
+			s.offset = int64(source.Fraction(uint64(s.weight), min(s.passed, s.partitions), s.partitions))
+		}
+		if s.offset = min(s.offset, s.weight-1); isOwn { // decoded text may be longer than its file
+			return part, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if isText {
+			text.block.release()
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,77 @@
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// An Address is what sc://HOST:PORT/;NAME=VALUE;... says.
+type Address struct {
+	// HostPort is the part that messages may show.
+	HostPort string
+
+	useTLS          bool
+	user, userAgent string
+	headers         []string // names and values in turn
+}
+
+var headerName = regexp.MustCompile(`^[a-z0-9_.-]+$`)
+
+// ParseAddress never repeats the text in an error, since it may hold a token.
+func ParseAddress(text string) (*Address, error) {
+	rest, isConnect := strings.CutPrefix(text, "sc://")
+	server, parameters, _ := strings.Cut(rest, ";")
+	u, err := url.Parse("sc://" + strings.TrimSuffix(server, "/"))
+	if !isConnect || err != nil || u.Hostname() == "" || *u != (url.URL{Scheme: "sc", Host: u.Host}) {
+		return nil, errors.New("the address must have the form sc://HOST:PORT, perhaps followed by /;NAME=VALUE;...")
+	}
+	port := cmp.Or(u.Port(), "15002")
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return nil, fmt.Errorf("%s is not a port", port)
+	}
+	a := &Address{HostPort: net.JoinHostPort(u.Hostname(), port), user: "weft", userAgent: "weft"}
+	token, ssl := os.Getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN"), ""
+	for parameter := range strings.FieldsFuncSeq(parameters, func(r rune) bool { return r == ';' }) {
+		name, escaped, hasValue := strings.Cut(parameter, "=")
+		value, err := url.PathUnescape(escaped)
+		if name = strings.ToLower(name); !hasValue || err != nil || !headerName.MatchString(name) || !isPrintable(value) {
+			return nil, errors.New("each parameter of the address must be NAME=VALUE, in ASCII, with %3B for ; and %25 for %")
+		}
+		switch name {
+		case "token":
+			token = value
+		case "use_ssl":
+			if ssl = strings.ToLower(value); ssl != "true" && ssl != "false" {
+				return nil, errors.New("use_ssl must be true or false")
+			}
+		case "user_id":
+			a.user = value
+		case "user_agent":
+			a.userAgent = value
+		case "session_id":
+			return nil, errors.New("the address can't have a session_id: weft starts and ends sessions of its own")
+		case "grpc_max_message_size": // there is no limit
+		default:
+			a.headers = append(a.headers, name, value)
+		}
+	}
+	// As in Spark's own client, a token goes in the clear only to localhost.
+	if a.useTLS = ssl == "true" || token != "" && u.Hostname() != "localhost"; a.useTLS && ssl == "false" {
+		return nil, errors.New("a token needs TLS, so it can't go with use_ssl=false")
+	}
+	if token != "" {
+		a.headers = append(a.headers, "authorization", "Bearer "+token)
+	}
+	return a, nil
+}
+
+func isPrintable(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}

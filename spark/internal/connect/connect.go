@@ -1,0 +1,240 @@
+// Package connect is as much of a Spark Connect client as weft needs: it uploads files,
+// runs SQL that gives one column of strings, and interrupts it.
+package connect
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"regexp"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+)
+
+const (
+	service = "/spark.connect.SparkConnectService/"
+
+	connectTime = 8 * time.Second
+	parting     = 3 * time.Second // for a call that is made on the way out
+)
+
+// A Session is safe for concurrent use. The server starts it at its first call.
+type Session struct {
+	address *Address
+	conn    *grpc.ClientConn
+	id      string
+}
+
+// Open doesn't connect yet.
+func Open(a *Address) (*Session, error) {
+	security := insecure.NewCredentials()
+	if a.useTLS {
+		security = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
+	}
+	conn, err := grpc.NewClient("passthrough:///"+a.HostPort, grpc.WithTransportCredentials(security),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: connectTime}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 5 * time.Minute}), // the server allows no more
+		grpc.WithDefaultCallOptions(grpc.ForceCodec(Codec{}), grpc.MaxCallRecvMsgSize(math.MaxInt32)))
+	return &Session{a, conn, newUUID()}, err
+}
+
+// Close releases the session's files on the server, which otherwise keeps them for an hour.
+func (s *Session) Close() {
+	s.inParting(context.Background(), "ReleaseSession", s.request())
+	_ = s.conn.Close()
+}
+
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // it never fails
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// request starts any request: session_id, and user_context.user_id.
+func (s *Session) request() Message {
+	return Message{}.WithText(1, s.id).With(2, Message{}.WithText(1, s.address.user))
+}
+
+func (s *Session) start(ctx context.Context, method string) (grpc.ClientStream, error) {
+	ctx = metadata.NewOutgoingContext(ctx, metadata.Pairs(s.address.headers...))
+	return s.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, service+method)
+}
+
+// call sends one request, and passes on each reply.
+func (s *Session) call(ctx context.Context, method string, request Message, each func(Message) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := s.start(ctx, method)
+	if err != nil {
+		return err
+	}
+	if err := stream.SendMsg(&request); err != nil && err != io.EOF { //nolint:errorlint // gRPC's sign that a reply has the reason
+		return err
+	}
+	return replies(stream, each)
+}
+
+func replies(stream grpc.ClientStream, each func(Message) error) error {
+	for err := stream.CloseSend(); ; {
+		var reply Message
+		if err == nil {
+			err = stream.RecvMsg(&reply)
+		}
+		if err == io.EOF { //nolint:errorlint // gRPC doesn't wrap it
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		err = each(reply)
+	}
+}
+
+// inParting makes a call that may fail, even if ctx has ended, and returns any reply.
+func (s *Session) inParting(ctx context.Context, method string, request Message) (reply Message) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), parting)
+	defer cancel()
+	_ = s.call(ctx, method, request, func(m Message) error { reply = m; return nil })
+	return reply
+}
+
+var folderName = regexp.MustCompile(`^[0-9a-f][0-9a-f-]{0,63}$`)
+
+// Upload sends a file, which is not empty, to every executor. It arrives, executable, in the
+// returned folder of a task's working directory. That name has only hexadecimal digits and dashes.
+func (s *Session) Upload(ctx context.Context, name string, file *io.SectionReader) (folder string, err error) {
+	const chunkBytes = 1 << 20
+	streaming, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := s.start(streaming, "AddArtifacts")
+	if err != nil {
+		return "", s.explain(ctx, err)
+	}
+	for offset, size := int64(0), file.Size(); offset < size && err == nil; offset += chunkBytes {
+		data := make([]byte, min(chunkBytes, size-offset))
+		if _, err := file.ReadAt(data, offset); err != nil {
+			return "", err
+		}
+		chunk, request := Message{}.With(1, data).WithNumber(2, int64(crc32.ChecksumIEEE(data))), s.request()
+		switch {
+		case size <= chunkBytes: // batch.artifacts: name, data
+			request = request.With(3, Message{}.With(1, Message{}.WithText(1, "files/"+name).With(2, chunk)))
+		case offset == 0: // begin_chunk: name, total_bytes, num_chunks, initial_chunk
+			request = request.With(4, Message{}.WithText(1, "files/"+name).WithNumber(2, size).WithNumber(3, (size-1)/chunkBytes+1).With(4, chunk))
+		default:
+			request = request.With(5, chunk)
+		}
+		err = stream.SendMsg(&request) // a reply has the reason for a failure
+	}
+	var reply Message
+	switch err := replies(stream, func(m Message) error { reply = m; return nil }); {
+	case err != nil:
+		return "", s.explain(ctx, err)
+	case !bytes.Equal(reply.Get(1, 2), []byte{1}): // artifacts.is_crc_successful
+		return "", fmt.Errorf("the file %s was damaged on its way to Spark", name)
+	case !folderName.Match(reply.Get(3)): // server_side_session_id
+		return "", errors.New("the server gave its session no id that we can use; weft needs Spark 4")
+	}
+	return string(reply.Get(3)), nil
+}
+
+// Query passes each row to a function, which must not keep it. If that fails, or ctx ends,
+// the query is interrupted.
+func (s *Session) Query(ctx context.Context, sql string, each func(row string) error) error {
+	operation := newUUID()
+	plan := Message{}.With(1, Message{}.With(10, Message{}.WithText(1, sql))) // root.sql.query
+	var refusal error
+	err := s.call(ctx, "ExecutePlan", s.request().With(3, plan).WithText(4, s.address.userAgent).WithText(6, operation), func(reply Message) error {
+		if batch := reply.Get(2, 2); batch != nil { // arrow_batch.data
+			refusal = eachString(batch, each)
+		}
+		return refusal
+	})
+	if err != nil && (refusal != nil || ctx.Err() != nil) {
+		const byOperation = 3
+		s.inParting(ctx, "Interrupt", s.request().WithNumber(4, byOperation).WithText(6, operation))
+	}
+	if refusal != nil {
+		return refusal
+	}
+	return s.explain(ctx, err)
+}
+
+func eachString(batch []byte, each func(string) error) error {
+	r, err := ipc.NewReader(bytes.NewReader(batch))
+	if err != nil {
+		return fmt.Errorf("reading Spark's reply: %w", err)
+	}
+	defer r.Release()
+	for r.Next() {
+		for _, column := range r.RecordBatch().Columns() {
+			texts, ok := column.(array.StringLike)
+			if !ok {
+				return fmt.Errorf("Spark's reply has a column of %v", column.DataType()) //nolint:staticcheck // a name
+			}
+			for i := range texts.Len() {
+				if err := each(texts.Value(i)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return r.Err()
+}
+
+// An Error is the server's refusal of a call.
+type Error struct {
+	// Messages are those of its exception and of the causes, in full if they could be had.
+	Messages []string
+}
+
+var stackTrace = regexp.MustCompile(`(?s)\n\tat .*`)
+
+func (e *Error) Error() string {
+	return "Spark failed: " + stackTrace.ReplaceAllString(e.Messages[0], "")
+}
+
+// explain returns nil for nil.
+func (s *Session) explain(ctx context.Context, err error) error {
+	st := status.Convert(err)
+	if err == nil {
+		return nil
+	}
+	if deadline, ok := ctx.Deadline(); ctx.Err() != nil || ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // the server's timer may be the first to fire
+		return ctx.Err()
+	}
+	switch st.Code() {
+	case codes.Unavailable, codes.Unimplemented:
+		return fmt.Errorf("can't reach Spark Connect at %s: %s", s.address.HostPort, st.Message())
+	case codes.Unauthenticated, codes.PermissionDenied:
+		return fmt.Errorf("the token is missing, or Spark Connect at %s refused it: %s", s.address.HostPort, st.Message())
+	}
+	failure := new(Error)
+	for _, detail := range st.Details() {
+		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.GetMetadata()["errorId"] != "" {
+			for cause := range s.inParting(ctx, "FetchErrorDetails", s.request().WithText(3, info.GetMetadata()["errorId"])).All(2) {
+				failure.Messages = append(failure.Messages, string(cause.Get(2)))
+			}
+		}
+	}
+	failure.Messages = append(failure.Messages, st.Message())
+	return failure
+}

@@ -1,0 +1,140 @@
+package spark
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/cluster"
+	"github.com/weft/weft/internal/cluster/ship"
+	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/spark/internal/connect"
+)
+
+// A transport runs each job as one query of Spark's.
+type transport struct {
+	key     string // of its session
+	address *connect.Address
+	binary  string
+	tasks   int
+}
+
+// prepare calls f, which must do no harm if it is repeated, with a session that the server
+// knows. It returns that session, which the caller must leave.
+func (t *transport) prepare(ctx context.Context, f func(s *session, cores int) error) (*session, error) {
+	for isRetry := false; ; isRetry = true {
+		s, err := join(t.key, t.address)
+		if err != nil {
+			return nil, err
+		}
+		platforms, err := s.platforms(ctx)
+		if err == nil {
+			err = f(s, len(platforms))
+		}
+		if err == nil {
+			return s, nil
+		}
+		s.leave(ctx.Err() == nil)
+		if hasExpired := strings.Contains(err.Error(), "INVALID_HANDLE.SESSION"); isRetry || !hasExpired {
+			return nil, err
+		}
+	}
+}
+
+// Slots implements [cluster.Transport].
+func (t *transport) Slots(ctx context.Context) (slots int, err error) {
+	if t.tasks > 0 {
+		return t.tasks, nil
+	}
+	s, err := t.prepare(ctx, func(_ *session, cores int) error { slots = min(max(cores, 1), mostTasks); return nil })
+	if err == nil {
+		s.leave(false)
+	}
+	return slots, err
+}
+
+// Run implements [cluster.Transport].
+func (t *transport) Run(ctx context.Context, p *cluster.Parcel, receive func([]byte) error) error {
+	if err := t.checkFunctions(p.Functions); err != nil {
+		return err
+	}
+	worker, err := openBinary(t.binary)
+	if err != nil {
+		return err
+	}
+	defer worker.Close()
+	var jobPath, workerPath string
+	var cores int
+	s, err := t.prepare(ctx, func(s *session, n int) (err error) {
+		jobPath, workerPath, err = s.send(ctx, p.File, worker)
+		cores = n
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer s.leave(false)
+	err = s.Query(ctx, jobQuery(workerPath, jobPath, p.Slots, p.Waves), func(line string) error {
+		frame, err := decodeLine(line)
+		if err != nil {
+			return err
+		}
+		return receive(frame)
+	})
+	if err != nil {
+		// Spark leaves a killed task's process running. One that this misses ends when it
+		// finds that nobody reads its output.
+		const patience = 3 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer cancel()
+		_ = s.Query(ctx, stopQuery(jobPath, max(cores, 1)), func(string) error { return nil })
+	}
+	return workersFailure(err)
+}
+
+func decodeLine(line string) ([]byte, error) {
+	frame, err := base64.StdEncoding.DecodeString(line)
+	if err != nil {
+		return nil, fmt.Errorf("%w: a line is cut short", cluster.ErrInconsistent)
+	}
+	return frame, nil
+}
+
+// checkFunctions makes sure that a worker won't take one of its functions for another.
+func (t *transport) checkFunctions(called []*function.Function) error {
+	own := served.Load()
+	switch {
+	case own == nil && t.binary == "":
+		return errors.New("this program can't be a worker: call spark.Serve at the top of main")
+	case own == nil:
+		return nil
+	}
+	for _, f := range called {
+		switch namesakes := ship.Named(*own, f.Signature()); {
+		case len(namesakes) == 0 && t.binary == "":
+			return ship.Lacking(f.Signature())
+		case len(namesakes) > 1 || len(namesakes) == 1 && namesakes[0] != f:
+			return ship.Clash(f)
+		}
+	}
+	return nil
+}
+
+var failureText = regexp.MustCompile(failureMark + `([A-Za-z0-9+/=]+)`)
+
+// workersFailure returns the error that a worker raised through Spark, or else err.
+func workersFailure(err error) error {
+	if refusal, ok := errors.AsType[*connect.Error](err); ok {
+		for _, match := range failureText.FindAllStringSubmatch(strings.Join(refusal.Messages, "\n"), -1) {
+			data, _ := base64.StdEncoding.DecodeString(match[1]) // one that is cut short doesn't decode below
+			if failure := cluster.DecodeFailure(data); failure != nil {
+				return failure
+			}
+		}
+	}
+	return err
+}
