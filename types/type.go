@@ -42,6 +42,12 @@ func (k Kind) IsInteger() bool { return KindTinyInt <= k && k <= KindBigInt }
 // IsNumber reports whether k is an integer, decimal, float or double.
 func (k Kind) IsNumber() bool { return KindTinyInt <= k && k <= KindDouble }
 
+// IsDatetime reports whether k is date, timestamp or timestamp_ntz.
+func (k Kind) IsDatetime() bool { return KindDate <= k && k <= KindTimestampNTZ }
+
+// IsInterval reports whether k is an interval of either family.
+func (k Kind) IsInterval() bool { return k == KindYearMonthInterval || k == KindDayTimeInterval }
+
 // IsNested reports whether k is array, map or struct.
 func (k Kind) IsNested() bool { return KindArray <= k && k <= KindStruct }
 

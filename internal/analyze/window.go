@@ -128,13 +128,12 @@ func (a *analyzer) rangeBounds(bounds []*plan.Bound, w *plan.Window, pos fault.P
 	common := t
 	for _, bound := range bounds {
 		distance, kind := bound.Offset, plan.TypeOf(bound.Offset).Kind()
-		isInterval := kind == types.KindDayTimeInterval || kind == types.KindYearMonthInterval
 		switch {
 		case t.Kind().IsNumber() && kind.IsNumber():
 			distance = a.Cast(distance, t.Stored(), pos)
 		case t.Kind() == types.KindDate && kind.IsInteger():
 			distance = a.Cast(distance, types.IntType, pos)
-		case !isInterval || t.Kind() < types.KindDate:
+		case !kind.IsInterval() || t.Kind() < types.KindDate:
 			bind.Fail(pos, "DATATYPE_MISMATCH", "a RANGE over %v can't have a distance of type %v", t, plan.TypeOf(distance))
 		}
 		bound.Offset = a.CallAt(pos, lo.Ternary((bound.Kind == plan.Following) != key.Descending, plan.Plus, plan.Minus), key.Expr, distance)

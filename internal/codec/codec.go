@@ -9,6 +9,8 @@
 // array or a struct, map[any]any for a map, and nil for NULL.
 package codec
 
+// Invariant: pointers here are those of spans, as memory.go describes them.
+
 import (
 	"reflect"
 	"unsafe"

@@ -1,5 +1,7 @@
 package codec
 
+// Invariant: pointers here are those of spans, as memory.go describes them.
+
 import (
 	"fmt"
 	"reflect"

@@ -3,6 +3,8 @@ package decimal
 import (
 	"strconv"
 	"strings"
+
+	"github.com/weft/weft/internal/numtext"
 )
 
 // A Status is the outcome of a conversion to a decimal.
@@ -62,9 +64,9 @@ func scan(s string) (n numeral, ok bool) {
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		n.negative, s = s[0] == '-', s[1:]
 	}
-	n.whole, s = cutDigits(s)
+	n.whole, s = numtext.CutDigits(s)
 	if s != "" && s[0] == '.' {
-		n.fraction, s = cutDigits(s[1:])
+		n.fraction, s = numtext.CutDigits(s[1:])
 	}
 	if n.whole == "" && n.fraction == "" {
 		return n, false
@@ -84,14 +86,6 @@ func scan(s string) (n numeral, ok bool) {
 		n.fraction = strings.TrimLeft(n.fraction, "0")
 	}
 	return n, true
-}
-
-func cutDigits(s string) (digits, rest string) {
-	i := 0
-	for i < len(s) && s[i]-'0' <= 9 {
-		i++
-	}
-	return s[:i], s[i:]
 }
 
 func (n *numeral) len() int { return len(n.whole) + len(n.fraction) }

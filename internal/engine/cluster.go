@@ -32,26 +32,22 @@ type Handover struct {
 
 // Settings are those of a query that hold in each of its tasks.
 type Settings struct {
-	Start                                  int64 // in nanoseconds since 1970
-	Workers                                int
-	MemoryLimit, BatchRows, MaxBufferBytes int64
-	NoReuse, Poison, ForceSpill            bool
+	Start       int64 // in nanoseconds since 1970
+	Workers     int
+	MemoryLimit int64
+	Switches    Switches
 }
 
 func (r *run) handOver(root plan.Operator) *Handover {
 	c := r.job.Config
 	return &Handover{&r.Query, root, &r.ids, Settings{
-		Start: r.Functions.Start.UnixNano(), Workers: cmp.Or(c.Workers, 1), MemoryLimit: c.MemoryLimit,
-		BatchRows: c.batchRows, MaxBufferBytes: c.maxBufferBytes, NoReuse: c.noReuse, Poison: c.poison, ForceSpill: c.forceSpill,
+		Start: r.Functions.Start.UnixNano(), Workers: cmp.Or(c.Workers, 1), MemoryLimit: c.MemoryLimit, Switches: c.Switches,
 	}}
 }
 
 // Run calls f with a new query of these settings, turns its panic into an error, and cleans up after it.
 func (s Settings) Run(ctx context.Context, resources function.Resources, f func(*pipeline.Query) error) error {
-	return Job{Config: Config{
-		Workers: s.Workers, MemoryLimit: s.MemoryLimit,
-		batchRows: s.BatchRows, maxBufferBytes: s.MaxBufferBytes, noReuse: s.NoReuse, poison: s.Poison, forceSpill: s.ForceSpill,
-	}}.attempt(ctx, func(r *run) error {
+	return Job{Config: Config{Workers: s.Workers, MemoryLimit: s.MemoryLimit, Switches: s.Switches}}.attempt(ctx, func(r *run) error {
 		r.Functions.Start, r.Functions.Resources = time.Unix(0, s.Start), resources
 		return recovering(r.Functions.Ctx, func() error { return f(&r.Query) })
 	})

@@ -126,11 +126,11 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 	return parallel.Workers(ctx, 1, func(ctx context.Context, _ int) (err error) {
 		r := &run{job: j, Query: pipeline.Query{
 			Functions: &function.Query{
-				Ctx: ctx, Start: time.Now(), Resources: j.Resources(), NoReuse: j.noReuse,
-				MaxBufferBytes: cmp.Or(j.maxBufferBytes, defaultBufferBytes),
+				Ctx: ctx, Start: time.Now(), Resources: j.Resources(), NoReuse: j.NoReuse,
+				MaxBufferBytes: cmp.Or(j.MaxBufferBytes, defaultBufferBytes),
 			},
 			Memory: budget, Slots: budget.Slots, Workers: budget.Workers,
-			BatchRows: int(cmp.Or(j.batchRows, vec.BatchRows)), Poison: j.poison, ForceSpill: j.forceSpill,
+			BatchRows: int(cmp.Or(j.BatchRows, vec.BatchRows)), Poison: j.Poison, ForceSpill: j.ForceSpill,
 		}}
 		defer func() {
 			if closing := r.Functions.Close(); closing != nil {
@@ -156,7 +156,7 @@ func (r *run) plan() (analysed, optimized plan.Operator, err error) {
 		return nil, nil, err
 	}
 	optimized, err = optimize.Run(r.Functions.Ctx, analysed, optimize.Options{
-		IDs: &r.ids, Query: r.Functions, Workers: r.Workers, Enabled: !r.job.noOptimizer, Reuse: !r.job.noReuse,
+		IDs: &r.ids, Query: r.Functions, Workers: r.Workers, Enabled: !r.job.NoOptimizer, Reuse: !r.job.NoReuse,
 	})
 	return analysed, optimized, err
 }

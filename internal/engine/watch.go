@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/internal/fault"
@@ -101,22 +100,4 @@ func recovering(ctx context.Context, f func() error) error {
 		}
 	}
 	return err
-}
-
-// A Scope is the batch job that queries belong to.
-type Scope struct {
-	Config              // for what a query doesn't set; its pool overrides the query's
-	Rows   atomic.Int64 // that the queries have written
-}
-
-type scopeKey struct{}
-
-// Context returns a context whose queries belong to s. A nil s stands for no job.
-func (s *Scope) Context(ctx context.Context) context.Context {
-	return context.WithValue(ctx, scopeKey{}, s)
-}
-
-func scopeOf(ctx context.Context) *Scope {
-	s, _ := ctx.Value(scopeKey{}).(*Scope)
-	return s
 }

@@ -38,7 +38,7 @@ func CastCost(from, to types.Type) (cost int, ok bool) {
 		return 2 * converting, true
 	case f == types.KindString:
 		return parseCost(t)
-	case isDatetime(f) && isDatetime(t):
+	case f.IsDatetime() && t.IsDatetime():
 		return datetimeCost(f, t), true
 	}
 	return widening, f == t // intervals
@@ -111,5 +111,3 @@ func hasField(t types.Type, name string) bool {
 	}
 	return false
 }
-
-func isDatetime(k types.Kind) bool { return types.KindDate <= k && k <= types.KindTimestampNTZ }

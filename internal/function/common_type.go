@@ -45,7 +45,7 @@ func wider(a, b types.Type) (types.Type, bool) {
 		return promoteString(a)
 	case x.IsNumber() && y.IsNumber():
 		return widerNumber(a, b), true
-	case isDatetime(x) && isDatetime(y):
+	case x.IsDatetime() && y.IsDatetime():
 		if x == types.KindDate {
 			return b, true
 		}
@@ -67,7 +67,7 @@ func promoteString(other types.Type) (types.Type, bool) {
 	case k.IsNumber():
 		return types.DoubleType, true
 	default:
-		return other, k == types.KindBoolean || k == types.KindBinary || isDatetime(k)
+		return other, k == types.KindBoolean || k == types.KindBinary || k.IsDatetime()
 	}
 }
 

@@ -43,3 +43,12 @@ func appendPlain(dst []byte, f float64) ([]byte, bool) {
 	zeros := bits.LeadingZeros64(digits|1) / 8
 	return binary.LittleEndian.AppendUint64(dst, digits|zeroDigits)[:len(dst)+8-zeros], true
 }
+
+// CutDigits splits s after its leading digits.
+func CutDigits(s string) (digits, rest string) {
+	i := 0
+	for i < len(s) && s[i]-'0' <= 9 {
+		i++
+	}
+	return s[:i], s[i:]
+}

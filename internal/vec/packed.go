@@ -1,5 +1,7 @@
 package vec
 
+// Invariant: a vector's pointers are as unsafe.go describes them.
+
 import (
 	"unsafe"
 

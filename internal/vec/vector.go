@@ -12,6 +12,8 @@
 // struct are NULL. The children of a nested vector are flat.
 package vec
 
+// Invariant: a vector's pointers are as unsafe.go describes them.
+
 import (
 	"unsafe"
 

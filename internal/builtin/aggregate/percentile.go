@@ -254,7 +254,7 @@ func weighted(values []float64, weights []int64) (n int64, nth func(int64) float
 func bindApproximate(req *function.Request) (*function.Bound, error) {
 	q, err := readFractions(req, 1)
 	params := argTypes(req)
-	if t := params[0].Stored(); t.Kind().IsNumber() || scalar.IsDatetime(t) || scalar.IsInterval(t) {
+	if t := params[0].Stored(); t.Kind().IsNumber() || t.Kind().IsDatetime() || t.Kind().IsInterval() {
 		params[0] = t
 	} else if params[0] = types.DoubleType; !isNumeric(t) {
 		return nil, function.ErrNoMatch

@@ -49,7 +49,7 @@ func (s summing) bind(req *function.Request) (*function.Bound, error) {
 		result = types.IntervalType(types.Year, types.Month)
 	case kind == types.KindDayTimeInterval && s.average:
 		result = types.IntervalType(types.Day, types.Second)
-	case scalar.IsInterval(t):
+	case t.Kind().IsInterval():
 	case isNumeric(t):
 		return s.ofDoubles(), nil
 	default:
@@ -120,7 +120,7 @@ func (s summing) finishExact(arg, result types.Type) finisher[exactSum] {
 		})
 	}
 	condition := "ARITHMETIC_OVERFLOW"
-	if scalar.IsInterval(result) {
+	if result.Kind().IsInterval() {
 		condition = "INTERVAL_ARITHMETIC_OVERFLOW"
 	}
 	shift, fits := result.Scale()-arg.Scale(), fitsIn(result)

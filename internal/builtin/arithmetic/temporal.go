@@ -53,7 +53,7 @@ func subtractTemporal(x, y types.Type) (scalar.Op, bool) {
 
 func combineIntervals(x, y types.Type, e exactOp) (scalar.Op, bool) {
 	common, _ := function.CommonType(x, y)
-	if !scalar.IsInterval(common) {
+	if !common.Kind().IsInterval() {
 		return scalar.Op{}, false
 	}
 	return e.over(common, common, common, errIntervalOverflow), true
@@ -108,7 +108,7 @@ func MoveByMonths(point, months types.Type, sign int64) scalar.Op {
 }
 
 func multiplyInterval(x, y types.Type) (scalar.Op, bool) {
-	if scalar.IsInterval(y) && !scalar.IsInterval(x) {
+	if y.Kind().IsInterval() && !x.Kind().IsInterval() {
 		op, ok := multiplyInterval(y, x)
 		if ok {
 			op = op.Swap()
@@ -142,7 +142,7 @@ func scaleInterval(interval, factor types.Type, byZero error, float func(a, b fl
 		return scalar.Checked(length, ok && scalar.Wrap(length, bits) == length, errIntervalOverflow)
 	}
 	switch k := factor.Kind(); {
-	case !scalar.IsInterval(interval):
+	case !interval.Kind().IsInterval():
 	case k.IsInteger() || k == types.KindDecimal:
 		return scalar.Try2(interval, factor, result, func(a, b decimal.Int128) (int64, error) {
 			wide, ok := exact(a, b, scale)
@@ -160,5 +160,5 @@ func scaleInterval(interval, factor types.Type, byZero error, float func(a, b fl
 
 func intervalQuotient(x, y types.Type) (scalar.Op, bool) {
 	common, _ := function.CommonType(x, y)
-	return quotientOf(common), scalar.IsInterval(common)
+	return quotientOf(common), common.Kind().IsInterval()
 }

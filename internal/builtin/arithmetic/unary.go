@@ -15,7 +15,7 @@ func signedType(arg function.Arg) (types.Type, bool) {
 	if t == types.VoidType || t == types.StringType {
 		return types.DoubleType, true
 	}
-	return t, t.Kind().IsNumber() || scalar.IsInterval(t)
+	return t, t.Kind().IsNumber() || t.Kind().IsInterval()
 }
 
 func positive(args []function.Arg) (scalar.Op, error) {
@@ -43,7 +43,7 @@ func changeSign(arg function.Arg, float func(float64) float64, exact func(decima
 		return scalar.Map1(t, t, exact), nil
 	}
 	least, failure := int64(-1)<<(scalar.Bits(t)-1), errOverflow
-	if scalar.IsInterval(t) {
+	if t.Kind().IsInterval() {
 		failure = errIntervalOverflow
 	}
 	return scalar.Try1(t, t, func(n int64) (int64, error) { return scalar.Checked(integer(n), n != least, failure) }), nil

@@ -70,9 +70,9 @@ func Between(from, to types.Type) (scalar.Op, bool) {
 		return nested(from, to)
 	case f == types.KindString:
 		return fromString(to)
-	case scalar.IsInterval(from) || scalar.IsInterval(to):
+	case from.Kind().IsInterval() || to.Kind().IsInterval():
 		return interval(from, to)
-	case scalar.IsDatetime(from) || scalar.IsDatetime(to):
+	case from.Kind().IsDatetime() || to.Kind().IsDatetime():
 		return datetime(from, to)
 	case isNumeric(f) && isNumeric(t):
 		return number(from, to), true

@@ -72,7 +72,7 @@ func fromString(to types.Type) (scalar.Op, bool) {
 		return parseTimestamp(), true
 	case k == types.KindTimestampNTZ:
 		return parser(to, invalid(to), calendar.ParseLocal), true
-	case scalar.IsInterval(to):
+	case to.Kind().IsInterval():
 		return parseInterval(to), true
 	}
 	return scalar.Op{}, false
@@ -127,7 +127,7 @@ func FromText(arg function.Arg, to types.Type) scalar.Op {
 
 // namedMoment casts the constants epoch, now, yesterday, today and tomorrow.
 func namedMoment(arg function.Arg, to types.Type) (scalar.Op, bool) {
-	if arg.Type != types.StringType || !scalar.IsDatetime(to) {
+	if arg.Type != types.StringType || !to.Kind().IsDatetime() {
 		return scalar.Op{}, false
 	}
 	text, _ := function.ConstOf[string](arg, types.StringType)

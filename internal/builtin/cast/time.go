@@ -15,15 +15,15 @@ const secondsScale = 6
 // datetime casts between two different types, of which at least one is a date or a timestamp.
 func datetime(from, to types.Type) (op scalar.Op, ok bool) {
 	switch f, t := from.Kind(), to.Kind(); {
-	case f == types.KindDate && scalar.IsDatetime(to):
+	case f == types.KindDate && to.Kind().IsDatetime():
 		failure := overflow(to)
 		op = scalar.Try1(from, to, func(days int32) (int64, error) {
 			micros, ok := calendar.Join(days, 0)
 			return scalar.Checked(micros, ok, failure)
 		})
-	case scalar.IsDatetime(from) && t == types.KindDate:
+	case from.Kind().IsDatetime() && t == types.KindDate:
 		op = scalar.Map1(from, to, func(micros int64) int32 { return int32(calendar.FloorDiv(micros, calendar.MicrosPerDay)) })
-	case scalar.IsDatetime(from) && scalar.IsDatetime(to):
+	case from.Kind().IsDatetime() && to.Kind().IsDatetime():
 		op = scalar.Retype(from, to)
 	case f == types.KindTimestamp && t.IsInteger():
 		op = scalar.Map1(from, types.BigIntType, func(micros int64) int64 { return calendar.FloorDiv(micros, calendar.MicrosPerSecond) }).
@@ -84,10 +84,10 @@ func interval(from, to types.Type) (scalar.Op, bool) {
 		return scalar.Retype(from, to), true
 	case f == t:
 		return scalar.Map1(from, to, func(length int64) int64 { return length - length%toUnit.Size() }).Monotonic(1), true
-	case scalar.IsInterval(from) && t == types.KindDecimal && fromUnit == calendar.Second:
+	case from.Kind().IsInterval() && t == types.KindDecimal && fromUnit == calendar.Second:
 		seconds := types.DecimalType(19, secondsScale)
 		return scalar.Map1(from, seconds, decimal.FromInt64).Then(Must(seconds, to)), true
-	case scalar.IsInterval(from) && (t.IsInteger() || t == types.KindDecimal):
+	case from.Kind().IsInterval() && (t.IsInteger() || t == types.KindDecimal):
 		return scalar.Map1(from, types.BigIntType, func(length int64) int64 { return length / fromUnit.Size() }).
 			Then(Must(types.BigIntType, to)), true
 	case f.IsInteger() || f == types.KindDecimal:

@@ -30,7 +30,7 @@ func toVariant(from types.Type) (scalar.Op, bool) {
 			exact = encoder.AppendValue(exact[:0], args[0], row)
 			return normalizer.Append(dst, vec.StringOf(exact))
 		})
-	}, types.VariantType, from), !leaf.Kind().IsNested() && !scalar.IsInterval(leaf)
+	}, types.VariantType, from), !leaf.Kind().IsNested() && !leaf.Kind().IsInterval()
 }
 
 func fromVariant(to types.Type) (scalar.Op, bool) {

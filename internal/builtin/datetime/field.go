@@ -116,7 +116,7 @@ func extract(args []function.Arg) (scalar.Op, error) {
 		if !slices.Contains(names, strings.ToUpper(name)) {
 			continue
 		}
-		if !scalar.IsInterval(source) {
+		if !source.Kind().IsInterval() {
 			return field.op.After(), nil
 		}
 		first, last := source.Units()

@@ -20,7 +20,7 @@ func textFunctions() []*function.Function {
 		scalar.Describe("date_format(timestamp, pattern)", "Writes a timestamp by a datetime pattern.", "date_format('2024-02-29', 'EEE d MMM yyyy')", "Thu 29 Feb 2024").Of(format),
 		scalar.Describe("to_char|to_varchar(timestamp, pattern)", "Writes a date or timestamp by a datetime pattern.", "to_char(DATE '2024-02-29', 'yyyy.MM')", "2024.02").
 			Choose(func(args []function.Arg) (scalar.Op, error) {
-				return scalar.Checked(format, scalar.IsDatetime(args[0].Type), function.ErrNoMatch)
+				return scalar.Checked(format, args[0].Type.Kind().IsDatetime(), function.ErrNoMatch)
 			}),
 		scalar.Describe("from_unixtime(seconds, [pattern])", "Writes the time some seconds after 1970 began.", "from_unixtime(86400)", "1970-01-02 00:00:00").
 			Of(formatSeconds, formatSeconds.Default(defaultPattern)),
@@ -74,7 +74,7 @@ func reader(result types.Type, try bool) scalar.Chooser {
 	return func(args []function.Arg) (scalar.Op, error) {
 		var op scalar.Op
 		switch from := args[0].Type.Stored(); {
-		case scalar.IsDatetime(from), len(args) == 1 && result == timestamp && from.Kind().IsNumber():
+		case from.Kind().IsDatetime(), len(args) == 1 && result == timestamp && from.Kind().IsNumber():
 			op = cast.Must(from, result)
 		case len(args) == 1:
 			op = cast.FromText(args[0], result)
@@ -92,7 +92,7 @@ func unixTimestamp(args []function.Arg) (scalar.Op, error) {
 	switch {
 	case len(args) == 0:
 		op = now(timestamp)
-	case scalar.IsDatetime(args[0].Type):
+	case args[0].Type.Kind().IsDatetime():
 		op = scalar.Retype(timestamp, timestamp)
 	case args[0].Type.Kind() != types.KindString && args[0].Type != types.VoidType:
 		return scalar.NoMatch()

@@ -34,13 +34,6 @@ func Bound(result types.Type, traits Traits, k function.Kernel, params ...types.
 	}
 }
 
-// Fixed binds every call alike. A call may leave out the last parameters.
-func Fixed(result types.Type, traits Traits, k function.Kernel, params ...types.Type) Binder {
-	return func(r *function.Request) (*function.Bound, error) {
-		return Bound(result, traits, k, Spread(r, params...)...), nil
-	}
-}
-
 // Spread returns a parameter for each of r's arguments, repeating the last as needed.
 func Spread[T any](r *function.Request, params ...T) []T {
 	all := make([]T, len(r.Args))

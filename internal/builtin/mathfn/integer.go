@@ -103,7 +103,7 @@ func widthBucket(args []function.Arg) (scalar.Op, error) {
 		counts := scalar.Load[int64](c.Arena, args[3])
 		return scalar.Each(c, types.BigIntType, func(i int) (int64, error) { return bucket(values[i], starts[i], ends[i], counts[i]) })
 	}, types.BigIntType, double, double, double, types.BigIntType).OrNull()
-	if t, _ := function.CommonArgType(args[:3]...); scalar.IsInterval(t) {
+	if t, _ := function.CommonArgType(args[:3]...); t.Kind().IsInterval() {
 		for i := range 3 {
 			op = op.Through(i, scalar.Map1(t, double, func(length int64) float64 { return float64(length) }))
 		}

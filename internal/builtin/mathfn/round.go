@@ -28,7 +28,7 @@ func roundingFunctions() []*function.Function {
 }
 
 func sign(args []function.Arg) (scalar.Op, error) {
-	if t := args[0].Type; scalar.IsInterval(t) {
+	if t := args[0].Type; t.Kind().IsInterval() {
 		return scalar.Map1(t, double, func(length int64) float64 { return float64(min(max(length, -1), 1)) }), nil
 	}
 	return monotonic(func(x float64) float64 {

@@ -91,13 +91,3 @@ func CountType(arg function.Arg) types.Type {
 	}
 	return arg.Type
 }
-
-// IsInterval reports whether t is an interval of either family.
-func IsInterval(t types.Type) bool {
-	return t.Kind() == types.KindYearMonthInterval || t.Kind() == types.KindDayTimeInterval
-}
-
-// IsDatetime reports whether t is a date or a timestamp of either type.
-func IsDatetime(t types.Type) bool {
-	return types.KindDate <= t.Kind() && t.Kind() <= types.KindTimestampNTZ
-}

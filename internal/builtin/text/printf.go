@@ -123,7 +123,7 @@ func checkWidths(c *scalar.Call, formats []string, parsed *scalar.Memo[[]directi
 
 func (d *directive) append(dst []byte, printout *codec.Printout, n *numeral, v *vec.Vector, row int) ([]byte, error) {
 	start, kind := len(dst), v.Type.Kind()
-	whole := kind.IsInteger() || scalar.IsDatetime(v.Type) // Spark passes a date or timestamp as its count of days or microseconds
+	whole := kind.IsInteger() || kind.IsDatetime() // Spark passes a date or timestamp as its count of days or microseconds
 	switch {
 	case d.verb == 0:
 		return dst, nil

@@ -14,6 +14,13 @@ type Task func(w *Worker) error
 // orderBits leaves each partition that many bits to number its rows.
 const orderBits = 36
 
+// Offset numbers the query's rows apart from those of a cluster's other tasks, so that
+// they don't all draw the same values from a seed.
+func (q *Query) Offset(task int) {
+	const partitionsOfTask = 1 << 15
+	q.partitions = uint64(task) % (1 << (62 - orderBits) / partitionsOfTask) * partitionsOfTask
+}
+
 // A run is one pipeline being run.
 type run struct {
 	mu      sync.Mutex

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/internal/calendar/pattern"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/numtext"
 	"github.com/weft/weft/types"
 )
 
@@ -154,7 +155,7 @@ func (c *Column) observeStray(text string) {
 		c.stray = strings.Clone(fault.Shorten(text, 40))
 	}
 	c.strays++
-	digits, rest := cutDigits(strings.TrimPrefix(text, "-"))
+	digits, rest := numtext.CutDigits(strings.TrimPrefix(text, "-"))
 	c.mark(sawCode, digits != "" && rest == "" || strings.HasPrefix(text, "+") && !strings.Contains(text, "."))
 }
 

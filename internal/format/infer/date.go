@@ -49,7 +49,7 @@ func (m *moment) readDate(text string) (rest string) {
 	sep, text := cutSeparator(text)
 	second, text := cutPart(text)
 	sep2, text := cutSeparator(text)
-	third, rest := cutDigits(text)
+	third, rest := numtext.CutDigits(text)
 	a, b, c := small(first), small(second), small(third)
 	date := func(r Readings, into *int32, year, month, day int) {
 		if days, ok := calendar.Date(year, month, day); ok && year > 0 {
@@ -85,7 +85,7 @@ func (m *moment) readDate(text string) (rest string) {
 
 // cutPart cuts a run of digits or of letters.
 func cutPart(s string) (part, rest string) {
-	if part, rest = cutDigits(s); part != "" {
+	if part, rest = numtext.CutDigits(s); part != "" {
 		return part, rest
 	}
 	i := 0
@@ -137,10 +137,10 @@ func (m *moment) readClock(s string) bool {
 		return small(rest[:2])
 	}
 	var digits string
-	digits, s = cutDigits(s)
+	digits, s = numtext.CutDigits(s)
 	hour, minute, second, micros := small(digits), field(":"), field(":"), int64(0)
 	if second >= 0 && strings.HasPrefix(s, ".") {
-		digits, s = cutDigits(s[1:])
+		digits, s = numtext.CutDigits(s[1:])
 		if digits = strings.TrimRight(digits, "0"); len(digits) > 6 {
 			return false
 		}

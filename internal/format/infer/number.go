@@ -14,23 +14,15 @@ type numeral struct {
 	point, exponent bool
 }
 
-func cutDigits(s string) (digits, rest string) {
-	i := 0
-	for i < len(s) && s[i]-'0' <= 9 {
-		i++
-	}
-	return s[:i], s[i:]
-}
-
 func scanNumeral(s string) (n numeral, ok bool) {
-	n.whole, s = cutDigits(strings.TrimPrefix(s, "-"))
+	n.whole, s = numtext.CutDigits(strings.TrimPrefix(s, "-"))
 	if s, n.point = strings.CutPrefix(s, "."); n.point {
-		n.fraction, s = cutDigits(s)
+		n.fraction, s = numtext.CutDigits(s)
 	}
 	if s != "" && s[0]|0x20 == 'e' {
 		var digits string
 		s, _ = numtext.CutSign(s[1:])
-		if digits, s = cutDigits(s); digits == "" {
+		if digits, s = numtext.CutDigits(s); digits == "" {
 			return n, false
 		}
 		n.exponent = true
@@ -40,7 +32,7 @@ func scanNumeral(s string) (n numeral, ok bool) {
 
 // isGrouped reports whether s is digits in threes, as 1.234.567 with a point for sep.
 func isGrouped(s string, sep byte) bool {
-	first, rest := cutDigits(strings.TrimPrefix(s, "-"))
+	first, rest := numtext.CutDigits(strings.TrimPrefix(s, "-"))
 	if first == "" || len(first) > 3 || first[0] == '0' || rest == "" {
 		return false
 	}
@@ -48,7 +40,7 @@ func isGrouped(s string, sep byte) bool {
 		if rest[0] != sep {
 			return false
 		}
-		if group, rest = cutDigits(rest[1:]); len(group) != 3 {
+		if group, rest = numtext.CutDigits(rest[1:]); len(group) != 3 {
 			return false
 		}
 	}

@@ -65,7 +65,7 @@ func (p *Parser) Parse(text string) (bits decimal.Int128, ok bool) {
 		return bits, ok
 	case kind == types.KindDate || kind == types.KindTimestamp || kind == types.KindTimestampNTZ:
 		n, ok = p.parseMoment(kind, text)
-	case kind == types.KindYearMonthInterval || kind == types.KindDayTimeInterval:
+	case kind.IsInterval():
 		from, to := p.Type.Units()
 		n, ok = calendar.ParseInterval(text, calendar.Unit(from), calendar.Unit(to))
 	}

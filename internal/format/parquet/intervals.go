@@ -13,12 +13,8 @@ import (
 // integers and tells them apart by its own schema, under this key, and so do we.
 const sparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata"
 
-func isInterval(t types.Type) bool {
-	return t.Kind() == types.KindYearMonthInterval || t.Kind() == types.KindDayTimeInterval
-}
-
 func hasInterval(t types.Type) bool {
-	return isInterval(t) || slices.ContainsFunc(vec.ChildTypes(t), hasInterval)
+	return t.Kind().IsInterval() || slices.ContainsFunc(vec.ChildTypes(t), hasInterval)
 }
 
 type object = map[string]any
@@ -71,7 +67,7 @@ func (n *node) restoreIntervals(sparkType any) {
 	}
 	n.followChildren()
 	if name, ok := sparkType.(string); ok && n.typ.Kind().IsInteger() {
-		if t, err := types.Parse(name); err == nil && isInterval(t) && vec.LayoutOf(t) == vec.LayoutOf(n.typ) {
+		if t, err := types.Parse(name); err == nil && t.Kind().IsInterval() && vec.LayoutOf(t) == vec.LayoutOf(n.typ) {
 			n.typ = t
 		}
 	}
