@@ -166,6 +166,8 @@ type Bound struct {
 	Infallible bool
 	// UsesOrder says that an aggregate reads [Input.OrderOf].
 	UsesOrder bool
+	// Unmeasured says that an aggregate's states may point to memory that their Size leaves out.
+	Unmeasured bool
 	// State is the StateType of an aggregate whose accumulators are [Portable], and otherwise void.
 	State types.Type
 	// Domain bounds the result from bounds on the arguments. It may be nil.

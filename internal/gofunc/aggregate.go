@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/usertype"
 	"github.com/weft/weft/internal/vec"
 )
 
@@ -21,6 +22,7 @@ type Aggregator[Buf, R any] struct {
 // Aggregate returns the aggregate function whose instances open makes.
 func Aggregate[Buf, R any](s *Spec, open func(*Context) (Aggregator[Buf, R], error)) *function.Function {
 	return s.define(function.Aggregate, func(b *binding) {
+		b.bound.Unmeasured = usertype.HasPointers(reflect.TypeFor[Buf]())
 		state := newStateCodec(reflect.TypeFor[Buf]())
 		if state != nil {
 			b.bound.State = state.stateType()

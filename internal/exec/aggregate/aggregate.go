@@ -77,6 +77,8 @@ type grouping struct {
 type share struct {
 	table      *table
 	hasStopped bool // folding
+	// heapIsFull is nil if the table's size counts all that its states hold.
+	heapIsFull func() bool
 	// The table's groups and rows when it was last judged.
 	judgedGroups, judgedRows int
 }
@@ -98,13 +100,19 @@ func (g *grouping) add(w *pipeline.Worker, lane int, b *vec.Batch) (err error) {
 		if s.table, err = g.newTable(false); err != nil {
 			return err
 		}
+		if slices.ContainsFunc(g.measures, func(m plan.Measure) bool { return m.Bound.Unmeasured }) {
+			s.heapIsFull = spill.WatchHeap(g.query)
+		}
 	}
 	if err := s.table.add(w, g.lanes[lane], b, nil, nil); err != nil {
 		return err
 	}
 	// A table that grows does so by doubling.
 	held := s.table.reserved.Size()
-	s.hasStopped = len(g.keys) > 0 && (s.foldsPoorly() || spill.IsDue(g.query, held, held*int64(1+g.query.Workers)))
+	isFull := func() bool {
+		return spill.IsDue(g.query, held, held*int64(1+g.query.Workers)) || s.heapIsFull != nil && s.heapIsFull()
+	}
+	s.hasStopped = len(g.keys) > 0 && (s.foldsPoorly() || isFull())
 	return nil
 }
 
