@@ -39,8 +39,10 @@ func (o *output) write(word, mark string, data []byte) error {
 	o.line = append(base64.StdEncoding.AppendEncode(append(o.line[:0], word+"\t"+mark...), data), '\n')
 	o.waiting.Store(new(time.Now()))
 	defer o.waiting.Store(nil)
-	_, err := o.file.Write(o.line)
-	return err
+	if _, err := o.file.Write(o.line); err != nil {
+		return fmt.Errorf("%w: %w", errAbandoned, err)
+	}
+	return nil
 }
 
 // supervise runs a task, and returns the process's status. It doesn't wait long for one
@@ -83,12 +85,13 @@ var errAbandoned = errors.New("the task was abandoned")
 
 // report sends a failure in the stream, since Spark keeps little of standard error. It also
 // leaves it as the stop file: Spark retries a failed task, which need not get so far again.
+// But input is also cut short when Spark loses an executor, and then a retry will succeed.
 func (o *output) report(failure error) error {
 	if errors.Is(failure, errAbandoned) {
 		return failure
 	}
 	encoded, temporary := cluster.EncodeFailure(failure), o.stopPath+strconv.Itoa(os.Getpid())
-	if os.WriteFile(temporary, encoded, 0o600) == nil {
+	if !errors.Is(failure, cluster.ErrInconsistent) && os.WriteFile(temporary, encoded, 0o600) == nil {
 		_ = os.Rename(temporary, o.stopPath)
 	}
 	return o.write(failureWord, failureMark, encoded)
@@ -107,7 +110,7 @@ func (o *output) beat(stop context.CancelCauseFunc) {
 	padding := make([]byte, beatBytes)
 	for range time.Tick(beatInterval) {
 		if err := o.write(beatWord, "", padding); err != nil {
-			stop(fmt.Errorf("%w: its executor has ended", errAbandoned))
+			stop(err)
 			return
 		}
 	}

@@ -106,7 +106,7 @@ func readInput(w *cluster.Worker, wave int, input io.Reader) error {
 		if wave == 0 {
 			slot, err := strconv.Atoi(lines.Text())
 			if err != nil {
-				return err
+				return fmt.Errorf("%w: %w", cluster.ErrInconsistent, err)
 			}
 			w.Assign(slot)
 			continue
