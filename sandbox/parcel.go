@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"os"
 	"time"
 
 	"github.com/weft/weft/internal/function"
@@ -14,18 +13,20 @@ func init() { function.LoadPlugin = unpack }
 
 // terms are the settings that hold wherever a plugin runs.
 type terms struct {
-	MemoryLimit      int64
-	TimeLimit        time.Duration
-	Granted          []string
-	ShareTypes, Talk bool
+	MemoryLimit int64
+	TimeLimit   time.Duration
+	Granted     []string
+	ShareTypes  bool
 }
 
 // pack returns what a cluster's workers need to load the plugin.
 func (p *plugin) pack(module []byte) *function.Plugin {
-	settings, _ := json.Marshal(terms{p.memoryLimit, p.timeLimit, p.granted, p.shareTypes, p.output != io.Discard}) // plain values can't fail
+	settings, _ := json.Marshal(terms{p.memoryLimit, p.timeLimit, p.granted, p.shareTypes}) // plain values can't fail
 	return &function.Plugin{Module: module, Settings: settings}
 }
 
+// unpack discards what the plugin prints. Spark shows a worker's standard error only inside the
+// message of a failure, where a plugin's text must not reach a terminal or pass for a worker's.
 func unpack(ctx context.Context, module, encoded []byte, cacheDir string) (*function.Plugin, error) {
 	var t terms
 	if err := json.Unmarshal(encoded, &t); err != nil {
@@ -34,9 +35,6 @@ func unpack(ctx context.Context, module, encoded []byte, cacheDir string) (*func
 	p := &plugin{settings: settings{
 		memoryLimit: t.MemoryLimit, timeLimit: t.TimeLimit, granted: t.Granted, shareTypes: t.ShareTypes, output: io.Discard, cacheDir: cacheDir,
 	}}
-	if t.Talk {
-		p.output = os.Stderr
-	}
 	_, err := p.loadModule(ctx, module)
 	return p.parcel, err
 }

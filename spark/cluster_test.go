@@ -1,6 +1,6 @@
 //go:build spark && linux
 
-// These tests need the cluster that dev-cluster starts, and fail without it:
+// These tests need the cluster that dev-cluster starts:
 //
 //	WEFT_SPARK=$(spark/dev-cluster start) go test -tags spark -timeout 30m ./spark
 
@@ -24,12 +24,7 @@ import (
 	"github.com/weft/weft/udf"
 )
 
-func address(t testing.TB) string {
-	if os.Getenv("WEFT_SPARK") == "" {
-		t.Fatal("WEFT_SPARK must hold the address that spark/dev-cluster start prints")
-	}
-	return os.Getenv("WEFT_SPARK")
-}
+var address = testenv.Spark
 
 func cluster(t testing.TB, opts ...spark.Option) frame.Option {
 	return spark.Cluster(address(t), opts...)

@@ -63,7 +63,7 @@ func (m *mock) start(t *testing.T, opts ...grpc.ServerOption) string {
 
 func (m *mock) serve(_ any, stream grpc.ServerStream) error {
 	if given := metadata.ValueFromIncomingContext(stream.Context(), "authorization"); m.token != "" && !slices.Contains(given, "Bearer "+m.token) {
-		return status.Error(codes.Unauthenticated, "no")
+		return status.Error(codes.Unauthenticated, "not "+strings.Join(given, ""))
 	}
 	var request connect.Message
 	for err := error(nil); !errors.Is(err, io.EOF); {

@@ -44,7 +44,7 @@ func jobQuery(workerPath, jobPath string, slots, waves int) (query string) {
 		"THEN raise_error(line) ELSE word <> '" + beatWord + "' END"
 	input := slotNumbers(slots)
 	for wave := range waves {
-		// What the program prints goes to the executor's log, and it reads nothing.
+		// What the program prints goes to standard error, and it reads nothing.
 		command := fmt.Sprintf(`%s="%s %d %d" %s 3<&0 4>&1 </dev/null >&2`, taskVariable, jobPath, wave, slots, workerPath)
 		query = fmt.Sprintf("FROM (%s) WHERE %s", transform(command, input), frames)
 		input = fmt.Sprintf("SELECT /*+ REPARTITION(%d, slot) */ try_cast(word AS INT) AS slot, line %s", slots, query)

@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"io"
@@ -106,7 +107,8 @@ func (s *session) send(ctx context.Context, job *io.SectionReader, worker *binar
 	s.jobs, s.bytes = s.jobs+1, s.bytes+job.Size()
 	sessions.Unlock()
 	name := "job-" + rand.Text()
-	folder, err := s.Upload(ctx, name, job)
+	head := ownCommandLine()
+	folder, err := s.Upload(ctx, name, io.MultiReader(bytes.NewReader(head), io.NewSectionReader(job, 0, job.Size())), int64(len(head))+job.Size())
 	if err != nil {
 		return "", "", err
 	}
@@ -120,7 +122,7 @@ func (s *session) send(ctx context.Context, job *io.SectionReader, worker *binar
 		workerPath = "weft-worker-" + rand.Text()
 		err := worker.check(s.executors)
 		if err == nil {
-			_, err = s.Upload(ctx, workerPath, worker.contents())
+			_, err = s.Upload(ctx, workerPath, worker.contents(), worker.id.size)
 		}
 		if err == nil {
 			s.binaries[worker.id] = workerPath

@@ -34,8 +34,12 @@ var served atomic.Pointer[[]*function.Function]
 // returns at once. Call it at the top of main, or of TestMain, with every function that the
 // program's queries use: those given to Apply too, but not those of plugins.
 //
+// A worker runs the program as far as Serve, with the driver's arguments, and the flags that
+// package flag has by then get the driver's values. It knows nothing else of the driver's: not
+// its environment, nor variables that are set later. Give a function those as arguments or resources.
+//
 // Workers know a function by its name and signature, so two that share both are an error when
-// a query uses either. They know a user-defined type if a package variable defines it.
+// a query uses either. They know a user-defined type if it is defined before Serve.
 //
 //go:noinline
 func Serve(functions ...udf.Function) {
@@ -46,42 +50,49 @@ func Serve(functions ...udf.Function) {
 		}
 	}
 	served.Store(&given)
-	if task, ok := os.LookupEnv(taskVariable); ok {
-		os.Exit(serve(task, given))
+	if assigned != nil {
+		os.Exit(assigned.serve(given))
 	}
 }
 
-func serve(task string, functions []*function.Function) (status int) {
-	var jobPath string
-	var wave, slots int
-	_, err := fmt.Sscan(task, &jobPath, &wave, &slots)
-	if err == nil {
-		jobPath, err = filepath.Abs(jobPath)
+// An assignment is what a worker's process was started for.
+type assignment struct {
+	path        string
+	wave, slots int
+	commandLine
+	job *io.SectionReader
+}
+
+// assigned is nil unless the program is a worker.
+var assigned *assignment
+
+// This runs before any package that imports ours can read the arguments.
+func init() {
+	text, isWorker := os.LookupEnv(taskVariable)
+	if !isWorker {
+		return
 	}
-	if err = errors.Join(err, os.Unsetenv(taskVariable)); err != nil {
-		fmt.Fprintf(os.Stderr, "weft: %s is only for a cluster to set: %v\n", taskVariable, err)
-		return 1
+	var err error
+	if assigned, err = accept(text); err != nil {
+		fmt.Fprintf(os.Stderr, "weft: can't take the task in %s, which only a cluster should set: %v\n", taskVariable, err)
+		os.Exit(1)
 	}
+	os.Args = assigned.Args
 	syscall.CloseOnExec(inputDescriptor)
 	syscall.CloseOnExec(outputDescriptor)
-	out := &output{file: os.NewFile(outputDescriptor, "the task's output"), stopPath: jobPath + stopSuffix}
-	return out.supervise(func(ctx context.Context) error {
-		w, err := openJob(ctx, jobPath, wave, functions)
-		if err != nil {
-			return err
-		}
-		defer w.Close()
-		if err := readInput(w, wave, os.NewFile(inputDescriptor, "the task's input")); err != nil {
-			return err
-		}
-		keys := slotKeys(slots)
-		return w.Run(ctx, func(slot int, frame []byte) error { return out.write(strconv.Itoa(int(keys[slot])), "", frame) })
-	})
 }
 
-// openJob leaves the file open until the process ends.
-func openJob(ctx context.Context, path string, wave int, functions []*function.Function) (*cluster.Worker, error) {
-	file, err := os.Open(path)
+// accept leaves the job's file open until the process ends.
+func accept(text string) (*assignment, error) {
+	a := new(assignment)
+	_, err := fmt.Sscan(text, &a.path, &a.wave, &a.slots)
+	if err == nil {
+		a.path, err = filepath.Abs(a.path)
+	}
+	if err = errors.Join(err, os.Unsetenv(taskVariable)); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(a.path)
 	if err != nil {
 		return nil, err
 	}
@@ -89,14 +100,31 @@ func openJob(ctx context.Context, path string, wave int, functions []*function.F
 	if err != nil {
 		return nil, err
 	}
-	w, err := cluster.NewWorker(ctx, io.NewSectionReader(file, 0, info.Size()), wave, cluster.Env{
-		Functions: functions, Formats: bridge.Formats(), CacheDir: filepath.Join(filepath.Dir(path), "weft-plugins"),
-		MemoryLimit: memory.Default().Limit() / int64(runtime.NumCPU()), // each core may have a task
-	})
-	if err == nil {
+	a.commandLine, a.job, err = readCommandLine(io.NewSectionReader(file, 0, info.Size()))
+	return a, err
+}
+
+func (a *assignment) serve(functions []*function.Function) (status int) {
+	out := &output{file: os.NewFile(outputDescriptor, "the task's output"), stopPath: a.path + stopSuffix}
+	return out.supervise(func(ctx context.Context) error {
+		if err := a.parseFlags(); err != nil {
+			return fmt.Errorf("a worker can't parse the driver's flags: %w", err)
+		}
+		w, err := cluster.NewWorker(ctx, a.job, a.wave, cluster.Env{
+			Functions: functions, Formats: bridge.Formats(), CacheDir: filepath.Join(filepath.Dir(a.path), "weft-plugins"),
+			MemoryLimit: memory.Default().Limit() / int64(runtime.NumCPU()), // each core may have a task
+		})
+		if err != nil {
+			return err
+		}
+		defer w.Close()
 		memory.BoundHeap(w.MemoryLimit())
-	}
-	return w, err
+		if err := readInput(w, a.wave, os.NewFile(inputDescriptor, "the task's input")); err != nil {
+			return err
+		}
+		keys := slotKeys(a.slots)
+		return w.Run(ctx, func(slot int, frame []byte) error { return out.write(strconv.Itoa(int(keys[slot])), "", frame) })
+	})
 }
 
 func readInput(w *cluster.Worker, wave int, input io.Reader) error {

@@ -19,6 +19,9 @@ type failure struct {
 	Type, Text string
 	Details    []string // the fields of one of our own errors
 	Causes     []*failure
+
+	Fields     []errorField // of any other error
+	IsCaptured bool
 }
 
 // These are matched by the Is methods of errors that don't wrap them.
@@ -47,6 +50,9 @@ func describe(err error) *failure {
 		causes = []error{err.Unwrap()}
 	case interface{ Unwrap() []error }:
 		causes = slices.Clone(err.Unwrap())
+	}
+	if f.Details == nil {
+		f.Fields, f.IsCaptured = capture(err, causes)
 	}
 	if matcher, ok := err.(interface{ Is(error) bool }); ok {
 		for _, standard := range standardErrors {

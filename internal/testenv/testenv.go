@@ -1,4 +1,4 @@
-// Package testenv finds what some tests need beyond Go: the shared data and Python.
+// Package testenv finds what some tests need beyond Go: the shared data, Python and Spark.
 //
 // A test whose need is missing is skipped. Under CI=true it fails instead,
 // so that a broken setup can't pass for a green run.
@@ -71,6 +71,16 @@ func Python(t testing.TB, modules ...string) string {
 		missing(t, "needs a Python with %v (set WEFT_PYTHON): %s: %v\n%s", modules, python, err, out)
 	}
 	return python
+}
+
+// Spark returns $WEFT_SPARK, the address of a cluster.
+func Spark(t testing.TB) string {
+	t.Helper()
+	address := os.Getenv("WEFT_SPARK")
+	if address == "" {
+		missing(t, "needs the address that spark/dev-cluster start prints in WEFT_SPARK")
+	}
+	return address
 }
 
 func missing(t testing.TB, format string, args ...any) {

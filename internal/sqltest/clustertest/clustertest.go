@@ -137,7 +137,13 @@ func Errors(t *testing.T, cluster frame.Option) {
 			t.Errorf("%s: got %.500v, want %.500v", text, got, want)
 		}
 	}
-	_, err := query("SELECT sum(1 / (id - 5)) FROM range(1000000000000000)").Collect(t.Context(), cluster)
+	_, err := query("SELECT refuse(id) FROM range(3000, 4000)").Collect(t.Context(), cluster)
+	own, _ := errors.AsType[rowError](err)
+	standard, ok := errors.AsType[*strconv.NumError](own.err)
+	if own.row != 3700 || len(own.Tags) != 2 || !ok || standard.Num != "x" || !errors.Is(standard, strconv.ErrSyntax) {
+		t.Errorf("got %#v and %#v of %v", own, standard, err)
+	}
+	_, err = query("SELECT sum(1 / (id - 5)) FROM range(1000000000000000)").Collect(t.Context(), cluster)
 	WantError(t, err, "DIVIDE_BY_ZERO", "line 1, column 14")
 	_, err = query("SELECT spelled(repeat('x', 1000)) FROM range(20000)").Collect(t.Context(), cluster)
 	WantError(t, err, "AGGREGATE_BUFFER_TOO_LARGE", "spelled")

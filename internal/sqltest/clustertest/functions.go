@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/weft/weft/agg"
@@ -70,6 +71,15 @@ func (j *joiner) Close(yield func(string) bool) error         { yield(strings.Jo
 
 var errRefused = errors.New("refused")
 
+type rowError struct {
+	row  int64
+	Tags []string
+	err  error
+}
+
+func (e rowError) Error() string { return "a bad row" }
+func (e rowError) Unwrap() error { return e.err }
+
 func refuse(n int64) (int64, error) {
 	switch n {
 	case 700:
@@ -79,6 +89,9 @@ func refuse(n int64) (int64, error) {
 	case 2700:
 		_, err := os.Open("")
 		return 0, err
+	case 3700:
+		_, err := strconv.Atoi("x")
+		return 0, rowError{n, []string{"a", "b"}, err}
 	}
 	return n, nil
 }

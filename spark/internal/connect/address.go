@@ -19,6 +19,7 @@ type Address struct {
 
 	useTLS          bool
 	user, userAgent string
+	token           string
 	headers         []string // names and values in turn
 }
 
@@ -66,10 +67,18 @@ func ParseAddress(text string) (*Address, error) {
 	if a.useTLS = ssl == "true" || token != "" && u.Hostname() != "localhost"; a.useTLS && ssl == "false" {
 		return nil, errors.New("a token needs TLS, so it can't go with use_ssl=false")
 	}
-	if token != "" {
+	if a.token = token; token != "" {
 		a.headers = append(a.headers, "authorization", "Bearer "+token)
 	}
 	return a, nil
+}
+
+// withoutToken is for the words of a server or a proxy, which may repeat what it was sent.
+func (a *Address) withoutToken(message string) string {
+	if a.token == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, a.token, "***")
 }
 
 func isPrintable(text string) bool {

@@ -119,7 +119,7 @@ var folderName = regexp.MustCompile(`^[0-9a-f][0-9a-f-]{0,63}$`)
 
 // Upload sends a file, which is not empty, to every executor. It arrives, executable, in the
 // returned folder of a task's working directory. That name has only hexadecimal digits and dashes.
-func (s *Session) Upload(ctx context.Context, name string, file *io.SectionReader) (folder string, err error) {
+func (s *Session) Upload(ctx context.Context, name string, file io.Reader, size int64) (folder string, err error) {
 	const chunkBytes = 1 << 20
 	streaming, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -127,9 +127,9 @@ func (s *Session) Upload(ctx context.Context, name string, file *io.SectionReade
 	if err != nil {
 		return "", s.explain(ctx, err)
 	}
-	for offset, size := int64(0), file.Size(); offset < size && err == nil; offset += chunkBytes {
+	for offset := int64(0); offset < size && err == nil; offset += chunkBytes {
 		data := make([]byte, min(chunkBytes, size-offset))
-		if _, err := file.ReadAt(data, offset); err != nil {
+		if _, err := io.ReadFull(file, data); err != nil {
 			return "", err
 		}
 		chunk, request := Message{}.With(1, data).WithNumber(2, int64(crc32.ChecksumIEEE(data))), s.request()
@@ -221,11 +221,12 @@ func (s *Session) explain(ctx context.Context, err error) error {
 		<-ctx.Done() // the server's timer may be the first to fire
 		return ctx.Err()
 	}
+	message := s.address.withoutToken(st.Message())
 	switch st.Code() {
 	case codes.Unavailable, codes.Unimplemented:
-		return fmt.Errorf("can't reach Spark Connect at %s: %s", s.address.HostPort, st.Message())
+		return fmt.Errorf("can't reach Spark Connect at %s: %s", s.address.HostPort, message)
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return fmt.Errorf("the token is missing, or Spark Connect at %s refused it: %s", s.address.HostPort, st.Message())
+		return fmt.Errorf("the token is missing, or Spark Connect at %s refused it: %s", s.address.HostPort, message)
 	}
 	failure := new(Error)
 	for _, detail := range st.Details() {
@@ -235,6 +236,6 @@ func (s *Session) explain(ctx context.Context, err error) error {
 			}
 		}
 	}
-	failure.Messages = append(failure.Messages, st.Message())
+	failure.Messages = append(failure.Messages, message)
 	return failure
 }
