@@ -161,7 +161,7 @@ var reportWarnings = frame.OnWarning(func(message string) { report("warning: " +
 func read(ctx context.Context, path string, opts []frame.Option) *frame.DataFrame {
 	opts = append(opts, reportWarnings)
 	if path == stdinPath {
-		return frame.ReadCSV("standard input", append(opts, frame.FromReader(stdin(ctx)))...)
+		return frame.ReadCSV("standard input", append(opts, frame.Input(stdin(ctx)))...)
 	}
 	return frame.Read(path, opts...)
 }

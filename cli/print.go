@@ -97,7 +97,7 @@ func (p *printFlags) print(ctx context.Context, df *frame.DataFrame, kind result
 		if p.format.isTable() {
 			return p.printTable(ctx, df, kind)
 		}
-		return writers[p.format](df, ctx, "standard output", append(writing, frame.ToWriter(newOutput()), progressBar(true))...)
+		return writers[p.format](df, ctx, "standard output", append(writing, frame.Output(newOutput()), progressBar(true))...)
 	})
 }
 

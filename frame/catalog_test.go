@@ -114,7 +114,7 @@ func TestAllowFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer root.Close()
-	child := s.Restrict(frame.AllowFiles(frame.FromFS(root.FS())))
+	child := s.Restrict(frame.AllowFiles(frame.InputFS(root.FS())))
 	sqltest.Want(t, child.SQL("FROM '1.csv'"), "1, x")
 	for _, path := range []string{"../a.csv", "../*.csv", "*/../../a.csv", "a.csv"} {
 		sqltest.WantError(t, child.SQL("FROM '"+path+"'"))

@@ -94,9 +94,9 @@ func (tr trial) failEach(t *testing.T, in fs.FS, op inject.Op) {
 	out := filepath.Join(t.TempDir(), tr.output)
 	write := func(ctx context.Context) error {
 		s := sqltest.Mode{Workers: 2, Settings: tr.settings}.Session(t)
-		s.CreateView("c", frame.ReadCSV("c.csv", frame.FromFS(in)))
-		s.CreateView("j", frame.ReadJSONL("j.jsonl.zst", frame.FromFS(in)))
-		s.CreateView("p", frame.ReadParquet("p.parquet", frame.FromFS(in)))
+		s.CreateView("c", frame.ReadCSV("c.csv", frame.InputFS(in)))
+		s.CreateView("j", frame.ReadJSONL("j.jsonl.zst", frame.InputFS(in)))
+		s.CreateView("p", frame.ReadParquet("p.parquet", frame.InputFS(in)))
 		return s.SQL(tr.query).Write(ctx, out, tr.writing...)
 	}
 	written := func() string {

@@ -161,28 +161,28 @@ func inputOption(name string, from any, input func(path string) format.Input) Op
 	return fileOption(name, anyRead, unless(from != nil, "%w", errNil), func(o *format.Options) { o.Input = input })
 }
 
-// FromFS makes a reader look for its path in fsys, such as an [embed.FS].
-func FromFS(fsys fs.FS) Option {
-	return inputOption("FromFS", fsys, func(path string) format.Input { return format.FromPath(fsys, path) })
+// InputFS makes a reader look for its path in fsys, such as an [embed.FS].
+func InputFS(fsys fs.FS) Option {
+	return inputOption("InputFS", fsys, func(path string) format.Input { return format.FromPath(fsys, path) })
 }
 
-// FromReader makes a reader read r, and use its path only as a name. Text with a given
+// Input makes a reader read r, and use its path only as a name. Text with a given
 // [Schema] is streamed, and a second scan of it is an error. Other input is first copied to
 // a temporary file.
-func FromReader(r io.Reader) Option {
-	return inputOption("FromReader", r, format.FromReader(r))
+func Input(r io.Reader) Option {
+	return inputOption("Input", r, format.FromReader(r))
 }
 
-// FromReaderAt makes a reader read the size bytes of r, from any goroutine, and use its path
+// InputAt makes a reader read the size bytes of r, from any goroutine, and use its path
 // only as a name.
-func FromReaderAt(r io.ReaderAt, size int64) Option {
-	return inputOption("FromReaderAt", r, func(name string) format.Input { return format.FromReaderAt(name, r, size) })
+func InputAt(r io.ReaderAt, size int64) Option {
+	return inputOption("InputAt", r, func(name string) format.Input { return format.FromReaderAt(name, r, size) })
 }
 
-// ToWriter makes a write go to w as the rows come, and use its path only for the extension.
+// Output makes a write go to w as the rows come, and use its path only for the extension.
 // It doesn't close w.
-func ToWriter(w io.Writer) Option {
-	return fileOption("ToWriter", anyWrite, unless(w != nil, "%w", errNil), func(o *format.Options) { o.Writer = w })
+func Output(w io.Writer) Option {
+	return fileOption("Output", anyWrite, unless(w != nil, "%w", errNil), func(o *format.Options) { o.Writer = w })
 }
 
 // Compression sets a write's codec: gzip, zstd or none, and for Parquet also snappy (its

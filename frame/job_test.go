@@ -145,7 +145,7 @@ func TestInferenceKeepsToTheSessionsWorkers(t *testing.T) {
 	s := frame.NewSession(frame.Workers(1))
 	for range 8 {
 		text := watchedText{strings.NewReader("n\n" + strings.Repeat("7\n", 1000)), &now, &most}
-		df := frame.ReadCSV("t.csv", frame.FromReaderAt(text, text.Size()))
+		df := frame.ReadCSV("t.csv", frame.InputAt(text, text.Size()))
 		all.Go(func() {
 			if _, err := s.Job("read", func(ctx context.Context) error { _, err := df.Collect(ctx); return err }).Run(t.Context()); err != nil {
 				t.Error(err)

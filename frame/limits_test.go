@@ -16,7 +16,7 @@ import (
 	"github.com/weft/weft/udf"
 )
 
-func text(s string) frame.Option { return frame.FromReader(strings.NewReader(s)) }
+func text(s string) frame.Option { return frame.Input(strings.NewReader(s)) }
 
 func list(n int, format string) string {
 	return strings.Join(lo.Times(n, func(i int) string { return fmt.Sprintf(format, i) }), ",")

@@ -58,7 +58,7 @@ func formatOf(path string, opts []Option) (*format.Format, error) {
 
 // AllowFiles lets a session's SQL put a path in quotes where a table goes, as in
 // SELECT * FROM 'logs/*.jsonl'. The path is given to [Read], with those of the options that
-// its format takes. SQL can then read whatever the process can, unless they include [FromFS].
+// its format takes. SQL can then read whatever the process can, unless they include [InputFS].
 //
 // It applies to [NewSession], [SQL] and [Session.Restrict], whose child doesn't inherit it.
 func AllowFiles(opts ...ReadOption) Option {

@@ -202,7 +202,7 @@ func TestNoStatePassesBetweenQueries(t *testing.T) {
 				sqltest.Want(t, s.SQL("SELECT string(moody(string(id))) FROM range(3)"), "1; 2; 3")
 				sqltest.Want(t, s.SQL("SELECT moody(string(id)) FROM range(3)"), "1; 2; 3") // printed from its table
 				var csv strings.Builder
-				err := s.SQL("SELECT moody(string(id)) AS m FROM range(3)").WriteCSV(t.Context(), "m.csv", frame.ToWriter(&csv))
+				err := s.SQL("SELECT moody(string(id)) AS m FROM range(3)").WriteCSV(t.Context(), "m.csv", frame.Output(&csv))
 				if err != nil || csv.String() != "m\n1\n2\n3\n" {
 					t.Errorf("got %q, %v", &csv, err)
 				}

@@ -17,9 +17,9 @@ import (
 	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
-	"github.com/weft/weft/internal/gofunc"
 	"github.com/weft/weft/sandbox/internal/meter"
 	"github.com/weft/weft/sandbox/internal/wire"
+	"github.com/weft/weft/udf"
 )
 
 // An instance is one running copy of a plugin, used by one goroutine at a time. Once it
@@ -198,7 +198,7 @@ func (in *instance) call(ctx context.Context, request *wire.Writer, read func(*w
 	case wire.Failed:
 		err = errors.New(quote(r.Text()))
 	case wire.CallFailed:
-		err = &gofunc.CallError{Args: quote(r.Text()), Err: errors.New(quote(r.Text()))}
+		err = &udf.CallError{Args: quote(r.Text()), Err: errors.New(quote(r.Text()))}
 	case wire.NoMatch:
 		err = function.ErrNoMatch
 	default:

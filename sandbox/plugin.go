@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft/weft/internal/codec"
 	"github.com/weft/weft/internal/function"
-	"github.com/weft/weft/internal/gofunc"
 	"github.com/weft/weft/sandbox/internal/wire"
 	"github.com/weft/weft/types"
 	"github.com/weft/weft/udf"
@@ -186,10 +185,10 @@ func (b *binding) blame(step string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if call, ok := errors.AsType[*gofunc.CallError](err); ok && call.Func == "" {
-		return &gofunc.CallError{Func: b.name, Args: call.Args, Err: call.Err}
+	if call, ok := errors.AsType[*udf.CallError](err); ok && call.Func == "" {
+		return &udf.CallError{Func: b.name, Args: call.Args, Err: call.Err}
 	}
-	return &gofunc.CallError{Func: b.name, Args: "<" + step + ">", Err: err}
+	return &udf.CallError{Func: b.name, Args: "<" + step + ">", Err: err}
 }
 
 // blameBatch is blame for a call on some rows.

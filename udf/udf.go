@@ -23,6 +23,7 @@ import (
 )
 
 // A Function is a scalar, aggregate or table function, from this package, agg or explode.
+// No other type implements it.
 type Function interface{ function.Sealed }
 
 type handle = function.Handle
@@ -38,8 +39,3 @@ func newScalar(s gofunc.Spec, opts []Option, open gofunc.Opener) *Scalar {
 // Apply calls f, which needs no registration. A string argument is a column's name,
 // and any other Go value but an expression is a literal.
 func Apply(f *Scalar, args ...any) expr.Expr { return expr.Expr(gofunc.Invoke(gofunc.Of(f), args)) }
-
-// A CallError reports the input on which a function failed or panicked. Its field Func
-// is the function's name, Args has the arguments as SQL literals, and Err is the cause.
-// It reads like: weft: parse_port('80a'): not a number
-type CallError = gofunc.CallError

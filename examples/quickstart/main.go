@@ -54,7 +54,7 @@ func (meanPoint) Terminate(s *sums) Point    { return Point{s.Lat / s.N, s.Lon /
 var centre = agg.Func1("centre", meanPoint{})
 
 func main() {
-	quakes := frame.ReadCSV("quakes.csv", frame.FromFS(files))
+	quakes := frame.ReadCSV("quakes.csv", frame.InputFS(files))
 
 	fluent := quakes.
 		WithColumn(udf.Apply(point, "latitude", "longitude").As("place")).

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/gofunc"
 	"github.com/weft/weft/parallel"
+	"github.com/weft/weft/udf"
 )
 
 // A failure is an error of another process, with all that it wrapped.
@@ -39,7 +39,7 @@ func describe(err error) *failure {
 	switch err := err.(type) { //nolint:errorlint // each link is described for itself
 	case *failure:
 		return err
-	case *gofunc.CallError:
+	case *udf.CallError:
 		f.Details, causes = []string{err.Func, err.Args}, []error{err.Err}
 	case *fault.Error:
 		f.Details, causes = []string{err.Condition}, []error{err.Err}
@@ -75,8 +75,8 @@ func (f *failure) rebuild() error {
 		return nil
 	}
 	switch f.Type {
-	case typeName(new(gofunc.CallError)):
-		return &gofunc.CallError{Func: f.Details[0], Args: f.Details[1], Err: f.Causes[0].rebuild()}
+	case typeName(new(udf.CallError)):
+		return &udf.CallError{Func: f.Details[0], Args: f.Details[1], Err: f.Causes[0].rebuild()}
 	case typeName(new(fault.Error)):
 		return &fault.Error{Condition: f.Details[0], Err: f.Causes[0].rebuild()}
 	case typeName(new(parallel.PanicError)):

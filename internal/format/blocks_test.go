@@ -111,7 +111,7 @@ func TestBlocksMayEndAnywhere(t *testing.T) {
 		checkBlocks(t, csv.Format, "a,b\n"+body+"x\"\n")
 		// Padding that is rare leaves most batches on the path that doesn't look for it.
 		padded := "a,b\n" + strings.Repeat("x,12\n", i) + randomText(r, 1, " x,12\n", "x ,12\n", "x, 12\n", "x,12 \n", "x,12 ")
-		check(t, query("SELECT DISTINCT * FROM t", frame.ReadCSV("t", frame.FromReader(strings.NewReader(padded)))), "a string, b bigint | x, 12")
+		check(t, query("SELECT DISTINCT * FROM t", frame.ReadCSV("t", frame.Input(strings.NewReader(padded)))), "a string, b bigint | x, 12")
 	}
 	var records []map[string]any
 	for i := range 300 {
@@ -124,7 +124,7 @@ func TestBlocksMayEndAnywhere(t *testing.T) {
 
 func TestTheLastLineCounts(t *testing.T) {
 	const rows = 50_000 // several blocks
-	read := func(name, text string) *frame.DataFrame { return frame.Read(name, frame.FromFS(files(name, text))) }
+	read := func(name, text string) *frame.DataFrame { return frame.Read(name, frame.InputFS(files(name, text))) }
 	text := "a,b\n" + strings.Repeat("1,\"x\ny\"\n", rows)
 	check(t, query("SELECT sum(a) AS s FROM t", read("t.csv", text+"0.5,z")), "s double | 50000.5")
 	check(t, read("t.csv", text+"1\n"+text+"2\n"), fmt.Sprintf("error: line %d:", 2*rows+2))
@@ -148,8 +148,8 @@ func TestValuesSurviveARoundTrip(t *testing.T) {
 	for _, name := range []string{"t.csv", "t.tsv", "t.jsonl"} {
 		for _, df := range []*frame.DataFrame{df, df.Select("s")} {
 			var out strings.Builder
-			must(t, df.Write(t.Context(), name, frame.ToWriter(&out)))
-			if got, want := outcome(t.Context(), frame.Read(name, frame.FromFS(files(name, out.String())))), outcome(t.Context(), df); got != want {
+			must(t, df.Write(t.Context(), name, frame.Output(&out)))
+			if got, want := outcome(t.Context(), frame.Read(name, frame.InputFS(files(name, out.String())))), outcome(t.Context(), df); got != want {
 				t.Errorf("%s:\n got %.300q\nwant %.300q", name, got, want)
 			}
 		}

@@ -25,7 +25,7 @@ func files(namesAndTexts ...string) fstest.MapFS {
 }
 
 func TestManyFilesAreOneTable(t *testing.T) {
-	in := frame.FromFS(files("d/1.csv", "id,zip,x\n1,417,\n", "d/2.csv", "ZIP;id;x;y\n00417;2.5;3;z\n", "d/empty.csv", "",
+	in := frame.InputFS(files("d/1.csv", "id,zip,x\n1,417,\n", "d/2.csv", "ZIP;id;x;y\n00417;2.5;3;z\n", "d/empty.csv", "",
 		"d/_SUCCESS", "?", "d/.hidden.csv", "?", "d/README.md", "?", "e/deep/3.csv", "id\n3\n"))
 	check(t, frame.Read("d", in, frame.FileColumn("file")), "id double, zip string, x bigint, y string, file string | 1.0, 417, NULL, NULL, d/1.csv; 2.5, 00417, 3, z, d/2.csv")
 	check(t, frame.Read("*/[13].csv", in), "id bigint, zip bigint, x string | 1, 417, NULL")
@@ -69,34 +69,34 @@ func (w watchedFS) Open(name string) (fs.File, error) {
 func TestPartitionFoldersArePruned(t *testing.T) {
 	fsys := watchedFS{files("t/day=2024-01-01/k=007/a.csv", "n\n1\n", "t/day=2024-01-02/k=a%2Fb/a.csv", "n\n2\n",
 		"t/day=2024-01-03/k=__HIVE_DEFAULT_PARTITION__/a.csv", "n\n3\n", "t/day=2024-01-04/k=x/a.csv", "n\n\"broken\n"), new(warnings)}
-	df := frame.ReadCSV("t", frame.FromFS(fsys), frame.Schema("k string, n int"))
+	df := frame.ReadCSV("t", frame.InputFS(fsys), frame.Schema("k string, n int"))
 	check(t, query("SELECT * FROM t WHERE day = '2024-01-02'", df), "k string, n int, day date | a/b, 2, 2024-01-02")
 	if want := "t/day=2024-01-02/k=a%2Fb/a.csv\n"; fsys.opened.text != want {
 		t.Errorf("opened %q, want %q", fsys.opened.text, want)
 	}
-	df = frame.ReadCSV("t", frame.FromFS(fsys))
+	df = frame.ReadCSV("t", frame.InputFS(fsys))
 	check(t, query("SELECT * FROM t WHERE day < '2024-01-04'", df), "n bigint, day date, k string | 1, 2024-01-01, 007; 2, 2024-01-02, a/b; 3, 2024-01-03, NULL")
 	check(t, df, "error: never closed")
 }
 
 func TestStreams(t *testing.T) {
 	const text = "a\n1\n"
-	spooled := frame.ReadCSV("in", frame.FromReader(iotest.OneByteReader(strings.NewReader(text))))
+	spooled := frame.ReadCSV("in", frame.Input(iotest.OneByteReader(strings.NewReader(text))))
 	check(t, spooled, "a bigint | 1")
 	check(t, spooled, "a bigint | 1")
-	once := frame.ReadCSV("in", frame.FromReader(strings.NewReader(text)), frame.Schema("a int"))
+	once := frame.ReadCSV("in", frame.Input(strings.NewReader(text)), frame.Schema("a int"))
 	check(t, once, "a int | 1")
 	check(t, once, "error: read already")
-	check(t, frame.ReadCSV("in", frame.FromReader(iotest.TimeoutReader(strings.NewReader(text)))), "error: in: timeout")
+	check(t, frame.ReadCSV("in", frame.Input(iotest.TimeoutReader(strings.NewReader(text)))), "error: in: timeout")
 
 	for _, name := range []string{"t.parquet", "t.csv.gz", "t.tsv.zst", "t.jsonl.gz"} {
 		var out bytes.Buffer
-		must(t, frame.SQL("SELECT id, 'x' AS s FROM range(2)").Write(t.Context(), name, frame.ToWriter(&out)))
+		must(t, frame.SQL("SELECT id, 'x' AS s FROM range(2)").Write(t.Context(), name, frame.Output(&out)))
 		if strings.Contains(out.String()[:4], "id") {
 			t.Errorf("%s is plain text", name)
 		}
-		check(t, frame.Read(name, frame.FromReaderAt(bytes.NewReader(out.Bytes()), int64(out.Len()))), "id bigint, s string | 0, x; 1, x")
-		check(t, frame.Read(name, frame.FromReader(&out)), "id bigint, s string | 0, x; 1, x")
+		check(t, frame.Read(name, frame.InputAt(bytes.NewReader(out.Bytes()), int64(out.Len()))), "id bigint, s string | 0, x; 1, x")
+		check(t, frame.Read(name, frame.Input(&out)), "id bigint, s string | 0, x; 1, x")
 	}
 }
 
@@ -110,7 +110,7 @@ func TestAChangedFileIsRefused(t *testing.T) {
 
 func TestRejects(t *testing.T) {
 	var rejected []frame.BadRow
-	df := frame.ReadCSV("t.csv", frame.FromFS(files("t.csv", "a,b\r\n1,2\r\n3\r\n4,x\r\n")), frame.Schema("a int, b int"),
+	df := frame.ReadCSV("t.csv", frame.InputFS(files("t.csv", "a,b\r\n1,2\r\n3\r\n4,x\r\n")), frame.Schema("a int, b int"),
 		frame.OnWarning(func(string) {}), frame.Rejects(func(row frame.BadRow) error { rejected = append(rejected, row); return nil }))
 	check(t, df.Select("a"), "a int | 1")
 	want := []frame.BadRow{
@@ -133,7 +133,7 @@ func TestWrittenText(t *testing.T) {
 		{"t.jsonl", `{"e":"","n":null,"q":" a\"b","f":"=1+1","m":-1,"l":[1,2],"t":"2024-01-02T03:04:05.000006Z"}`, nil},
 	} {
 		var out strings.Builder
-		must(t, df.Write(t.Context(), c.name, append(c.opts, frame.ToWriter(&out))...))
+		must(t, df.Write(t.Context(), c.name, append(c.opts, frame.Output(&out))...))
 		if out.String() != c.want+"\n" {
 			t.Errorf("\n got %q\nwant %q", out.String(), c.want)
 		}

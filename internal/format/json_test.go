@@ -48,6 +48,6 @@ func TestManyKeysMakeAMap(t *testing.T) {
 	for i := range 1500 {
 		fmt.Fprintf(&text, `{"seen":{"user%d":%d}}`+"\n", i, i)
 	}
-	df := frame.ReadJSONL("t", frame.FromReader(strings.NewReader(text.String())))
+	df := frame.ReadJSONL("t", frame.Input(strings.NewReader(text.String())))
 	check(t, df.Limit(1), "seen map<string,bigint> | {user0 -> 0}")
 }

@@ -29,7 +29,7 @@ func TestReports(t *testing.T) {
 		dir := filepath.Dir(input)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			var got strings.Builder
-			must(t, query(readFile(t, filepath.Join(dir, "query.sql")), frame.Read(input, quietly)).WriteCSV(t.Context(), "", frame.ToWriter(&got)))
+			must(t, query(readFile(t, filepath.Join(dir, "query.sql")), frame.Read(input, quietly)).WriteCSV(t.Context(), "", frame.Output(&got)))
 			if want := readFile(t, filepath.Join(dir, "expected.csv")); got.String() != want {
 				t.Errorf("got\n%swant\n%s", &got, want)
 			}
@@ -40,7 +40,7 @@ func TestReports(t *testing.T) {
 // TestKindsOfReport has another case for each report about queries. Those about reading
 // are among the tests of their formats.
 func TestKindsOfReport(t *testing.T) {
-	df := frame.ReadCSV("t.csv", quietly, frame.FromFS(files("t.csv", "k,x,raw\nb,0.0,7\n,-0.0,none\na,NaN,8\nb,nan,many\n")))
+	df := frame.ReadCSV("t.csv", quietly, frame.InputFS(files("t.csv", "k,x,raw\nb,0.0,7\n,-0.0,none\na,NaN,8\nb,nan,many\n")))
 	for sql, want := range map[string]string{
 		"SELECT if(raw IN ('7', '8'), int(raw), 0) AS v FROM t":                    "v int | 7; 0; 8; 0",
 		"SELECT count(*) AS n, k, min(raw) AS m FROM t GROUP BY k ORDER BY k DESC": "n bigint, k string, m string | 2, b, 7; 1, a, 8; 1, NULL, none",

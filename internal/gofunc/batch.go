@@ -59,20 +59,9 @@ func (b *Batch) call(loop Loop, lo, hi int) (err error) {
 	return loop(b)
 }
 
-// A CallError reports the input on which a function failed.
-type CallError struct {
-	Func string
-	// Args has the arguments as SQL literals, shortened when long. For a failure that
-	// belongs to no row it names the step instead, as in <set-up>.
-	Args string
-	Err  error
-}
-
-// Error reads like: weft: parse_port('80a'): not a number
-func (e *CallError) Error() string { return fmt.Sprintf("weft: %s(%s): %v", e.Func, e.Args, e.Err) }
-
-// Unwrap returns the cause.
-func (e *CallError) Unwrap() error { return e.Err }
+// NewCallError returns a *udf.CallError. That package sets it: the type is declared there so
+// that users can read about it, and this package can't import it.
+var NewCallError func(function, args string, cause error) error
 
 // failedAt blames a row of the input, or all of it if row is negative.
 func (b *binding) failedAt(in *function.Input, row int, err error) error {
@@ -88,7 +77,7 @@ func (b *binding) failed(args string, err error) error {
 	if b.self.Builtin {
 		return err
 	}
-	return &CallError{Func: b.spec.Name, Args: args, Err: err}
+	return NewCallError(b.spec.Name, args, err)
 }
 
 // ArgsText spells one row of arguments as SQL.

@@ -66,12 +66,12 @@ func encode(t testing.TB, columnTypes ...types.Type) []byte {
 		schema = append(schema, types.Field{Name: fmt.Sprint("c", i), Type: columnType, Nullable: true})
 	}
 	var out bytes.Buffer
-	check(t, arrow.WriteIPC(t.Context(), frameOf(schema, vectest.Rows(rand.New(rand.NewPCG(1, 0)), schema, 20)), "", frame.ToWriter(&out)))
+	check(t, arrow.WriteIPC(t.Context(), frameOf(schema, vectest.Rows(rand.New(rand.NewPCG(1, 0)), schema, 20)), "", frame.Output(&out)))
 	return out.Bytes()
 }
 
 func decode(data []byte) *frame.DataFrame {
-	return arrow.ReadIPC("t.arrow", frame.FromReaderAt(bytes.NewReader(data), int64(len(data))))
+	return arrow.ReadIPC("t.arrow", frame.InputAt(bytes.NewReader(data), int64(len(data))))
 }
 
 func TestUserTypesThatNoLongerFit(t *testing.T) {

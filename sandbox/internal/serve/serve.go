@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/function"
-	"github.com/weft/weft/internal/gofunc"
 	"github.com/weft/weft/internal/usertype"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/sandbox/internal/wire"
 	"github.com/weft/weft/types"
+	"github.com/weft/weft/udf"
 )
 
 // A Server serves one query, a request at a time.
@@ -42,7 +42,7 @@ func (s *Server) Serve(request []byte) []byte {
 	defer s.arena.Release(s.arena.Open())
 	w := s.reply.Begin(wire.OK)
 	err := s.answer(&wire.Reader{Data: request}, w)
-	switch call, inCall := errors.AsType[*gofunc.CallError](err); {
+	switch call, inCall := errors.AsType[*udf.CallError](err); {
 	case errors.Is(err, function.ErrNoMatch):
 		w.Begin(wire.NoMatch)
 	case inCall:
