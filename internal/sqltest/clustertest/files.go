@@ -76,7 +76,7 @@ func Writes(t *testing.T, cluster frame.Option) {
 	must(t, rows(3, 6).WriteCSV(ctx, folder, byKey, frame.Mode(frame.ReplacePartitions), cluster))
 	must(t, rows(0, 1).WriteCSV(ctx, folder, byKey, frame.Mode(frame.Append), cluster))
 	var piped bytes.Buffer
-	must(t, rows(0, 3).WriteCSV(ctx, "piped", frame.ToWriter(&piped), cluster))
+	must(t, rows(0, 3).WriteCSV(ctx, "piped", frame.Output(&piped), cluster))
 	got := fmt.Sprint(read(t, frame.Read(file).Select("id")), " | ", read(t, frame.Read(folder).Select("id")), " | ", listing(t, dir), " | ", &piped)
 	if want := "0; 1; 2 | 0; 1; 0; 3; 4; 5 | [t t.parquet] | id,k\n0,0\n1,0\n2,1\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -115,7 +115,7 @@ func Reads(t *testing.T, cluster frame.Option) {
 	_, err := frame.ReadCSV(path, append(opts, frame.SkipBadRows(4))...).Collect(t.Context(), cluster)
 	WantError(t, err, "more than the 4 bad rows")
 
-	Agree(t, frame.ReadCSV("prices.csv", append(opts, frame.FromFS(os.DirFS(dir)))...), cluster, true)
+	Agree(t, frame.ReadCSV("prices.csv", append(opts, frame.InputFS(os.DirFS(dir)))...), cluster, true)
 	endless, err := frame.ToStructs[struct{ N int }](t.Context(), frame.FromSeq(func(yield func(struct{ N int }, error) bool) {
 		for n := 0; yield(struct{ N int }{n}, nil); n++ { //nolint:revive // yield is the work
 		}
