@@ -17,7 +17,7 @@ const module = "github.com/weft/weft"
 // layers lists the folders from the top down. A package may import from its own
 // row or a later one, and belongs to the nearest listed folder that holds it.
 var layers = [][]string{
-	{"examples", "benchmarks", "docs"},
+	{"examples", "benchmarks", "docs", "tools"},
 	{"cmd/weft", "cli", "internal/gen"},
 	{"interop/gota", "interop/arrow", "sandbox", "spark", "sqldriver", "internal/sqltest"},
 	{"frame", "udftest"},

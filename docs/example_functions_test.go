@@ -32,7 +32,9 @@ func Example_scalar() {
 	// OSLO
 	// shout(city)
 	// OSLO
-	// weft: parse_port('80a'): strconv.Atoi: parsing "80a": invalid syntax
+	// weft: parse_port('80a'): strconv.Atoi: parsing "80a": invalid syntax (line 1, column 8)
+	//   SELECT parse_port('80a')
+	//          ^
 }
 
 type mean struct{}
@@ -135,5 +137,5 @@ func Example_types() {
 	// a ip
 	// p point
 	// m money
-	// ?
+	// weft: row 0: field Items[1]: NULL doesn't fit int; use a pointer or sql.Null
 }

@@ -65,6 +65,10 @@ var checkedElsewhere = map[string]string{
 	"go get -tool github.com/weft/":  ".ci/install",
 	"go test ":                                ".ci/run",
 	"go generate ./":                          ".ci/run",
+	"spark/dev-cluster stop":                  ".ci/run",
+	"address=$(spark/dev-cluster start)":      ".ci/run",
+	"WEFT_SPARK=$address go test ":            ".ci/run",
+	".ci/api":                                 ".ci/run",
 	".ci/run":                                 "CI",
 	"go install github.com/weft/":    ".ci/install",
 	"go get github.com/weft/":        ".ci/install",
@@ -127,7 +131,7 @@ func TestBlocks(t *testing.T) {
 				}
 			case language == "sh":
 				for line := range strings.Lines(block[2]) {
-					if !hasPrefixIn(checkedElsewhere, line) {
+					if !hasPrefixIn(checkedElsewhere, strings.TrimSpace(line)) {
 						t.Errorf("%s: nothing runs %s", name, line)
 					}
 				}

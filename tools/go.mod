@@ -4,8 +4,10 @@ go 1.26.0
 
 tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
-require golang.org/x/exp v0.0.0-20260112195511-716be5621a96
-require golang.org/x/tools v0.52.0
+require (
+	golang.org/x/exp v0.0.0-20260112195511-716be5621a96
+	golang.org/x/tools v0.52.0
+)
 
 require (
 	4d63.com/gocheckcompilerdirectives v1.4.0 // indirect

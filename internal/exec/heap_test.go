@@ -36,23 +36,23 @@ func TestBuffersThatCannotBeMeasuredStillSpill(t *testing.T) {
 	}
 }
 
-// counting has a buffer that may point to anything if Extra may.
+// tallying has a buffer that may point to anything if Extra may.
 type (
-	counting[Extra any] struct{}
+	tallying[Extra any] struct{}
 	counted[Extra any]  struct {
 		Rows  int
 		Extra Extra
 	}
 )
 
-func (counting[E]) NewBuffer() counted[E]        { return counted[E]{} }
-func (counting[E]) Iterate(c *counted[E], _ int) { c.Rows++ }
-func (counting[E]) Merge(into, from *counted[E]) { into.Rows += from.Rows }
-func (counting[E]) Terminate(c *counted[E]) int  { return c.Rows }
+func (tallying[E]) NewBuffer() counted[E]        { return counted[E]{} }
+func (tallying[E]) Iterate(c *counted[E], _ int) { c.Rows++ }
+func (tallying[E]) Merge(into, from *counted[E]) { into.Rows += from.Rows }
+func (tallying[E]) Terminate(c *counted[E]) int  { return c.Rows }
 
 func TestTheProgramsOwnMemoryIsNotBlamedOnBuffers(t *testing.T) {
 	const early, late = -1, 10_000
-	flat, pointing := agg.Func1("tally", counting[int]{}), agg.Func1("tally", counting[[]int]{})
+	flat, pointing := agg.Func1("tally", tallying[int]{}), agg.Func1("tally", tallying[[]int]{})
 	for name, c := range map[string]struct {
 		tally       udf.Function
 		allocatesAt int

@@ -9,11 +9,11 @@ import (
 func TestParseAddress(t *testing.T) {
 	t.Setenv("SPARK_CONNECT_AUTHENTICATE_TOKEN", "")
 	for text, want := range map[string]string{
-		"sc://h":                                 "&{h:15002 false weft weft []}",
-		"sc://[::1]:7/":                          "&{[::1]:7 false weft weft []}",
-		"sc://h:443/;use_ssl=True;user_id=a%20b": "&{h:443 true a b weft []}",
-		"sc://h/;token=secret%3B=;X-Id=7;":       "&{h:15002 true weft weft [x-id 7 authorization Bearer secret;=]}",
-		"sc://localhost/;token=secret":           "&{localhost:15002 false weft weft [authorization Bearer secret]}",
+		"sc://h":                                 "h:15002 false weft weft []",
+		"sc://[::1]:7/":                          "[::1]:7 false weft weft []",
+		"sc://h:443/;use_ssl=True;user_id=a%20b": "h:443 true a b weft []",
+		"sc://h/;token=secret%3B=;X-Id=7;":       "h:15002 true weft weft [x-id 7 authorization Bearer secret;=]",
+		"sc://localhost/;token=secret":           "localhost:15002 false weft weft [authorization Bearer secret]",
 
 		"":                                   "must have the form",
 		"h:15002":                            "must have the form",
@@ -30,7 +30,8 @@ func TestParseAddress(t *testing.T) {
 		"sc://h/;session_id=1":               "sessions of its own",
 	} {
 		a, err := ParseAddress(text)
-		if err == nil && fmt.Sprint(a) != want || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret")) {
+		if err == nil && fmt.Sprintf("%s %t %s %s %v", a.HostPort, a.useTLS, a.user, a.userAgent, a.headers) != want ||
+			err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret")) {
 			t.Errorf("%s gives %v, %v; want %s", text, a, err, want)
 		}
 	}
