@@ -98,7 +98,7 @@ func TestPathsThatExecutorsCannotSee(t *testing.T) {
 
 func TestCommands(t *testing.T) {
 	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", dir, "../cmd/weft", "./testdata/command", "../examples/cluster")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", dir, "../cmd/weft", "./testdata/command", "./testdata/flags", "../examples/cluster")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -117,6 +117,10 @@ func TestCommands(t *testing.T) {
 	t.Run("own functions", func(t *testing.T) {
 		expect(t, "", command, sql("-t", "t=-", "-o", clustertest.Awkward+".parquet", "SELECT whisper(s) AS s FROM t")...)
 		expect(t, "s\na\nb\n", weft, sql("-t", "t="+clustertest.Awkward+".parquet", "FROM t")...)
+	})
+	t.Run("workers get the flags, less the token", func(t *testing.T) {
+		expect(t, "[42 -late -address "+address(t)+" -factor 7 sc://h/;a=b] <nil>",
+			filepath.Join(dir, "flags"), "-late", "-address", address(t), "-factor", "7", "sc://h/;token=secret;a=b")
 	})
 	t.Run("worker lacks a function", func(t *testing.T) {
 		df := one.Select(udf.Apply(udf.Func1("unknown", strings.ToLower), "1"))

@@ -34,6 +34,8 @@ type visit struct {
 	Pages   int       `weft:"pages"`
 }
 
+var _ explode.Processor2[time.Time, string, visit] = (*cutter)(nil)
+
 // A cutter sees one client's requests in order of time, and holds only the visit in progress.
 type cutter struct{ open visit }
 

@@ -100,10 +100,10 @@ func (d *Driver) run(q *engine.Handover, sink plan.Sink) (*job, []*report, error
 		return nil, nil, err
 	}
 	m, err := d.attempt(q.Functions.Ctx, p)
-	defer m.file.Close()
 	if err != nil {
 		return nil, nil, err
 	}
+	defer m.file.Close()
 	own := &task{job: j, stage: j.driver(), in: m.inbox(0)}
 	reports, err := own.readNotes()
 	if err == nil {
@@ -141,10 +141,12 @@ func (d *Driver) attempt(ctx context.Context, p *Parcel) (m *mail, err error) {
 		if err = d.Transport.Run(ctx, p, m.receive); err == nil {
 			_, err = m.inbox(0).open(p.Slots)
 		}
-		if run == mostRuns || !errors.Is(err, ErrInconsistent) {
-			return m, err
+		if err == nil {
+			return m, nil
 		}
-		m.file.Close()
+		if m.file.Close(); run == mostRuns || !errors.Is(err, ErrInconsistent) {
+			return nil, err
+		}
 	}
 }
 

@@ -105,7 +105,7 @@ func fail(format string, args ...any) { check(fmt.Errorf(format, args...)) }
 // shapeOf hashes the layout of all that a T can hold, and of the machine's words.
 func shapeOf[T any](kinds []reflect.Type) uint64 {
 	hash, seen := xxh3.New(), map[reflect.Type]bool{}
-	fmt.Fprint(hash, binary.NativeEndian.AppendUint16(nil, uint16(reflect.TypeFor[int]().Size())))
+	fmt.Fprintf(hash, "%x", binary.NativeEndian.AppendUint16(nil, uint16(reflect.TypeFor[int]().Size())))
 	var visit func(reflect.Type)
 	visit = func(t reflect.Type) {
 		if fmt.Fprint(hash, t, t.Kind()); seen[t] {

@@ -31,7 +31,7 @@ func ParseAddress(text string) (*Address, error) {
 	server, parameters, _ := strings.Cut(rest, ";")
 	u, err := url.Parse("sc://" + strings.TrimSuffix(server, "/"))
 	if !isConnect || err != nil || u.Hostname() == "" || *u != (url.URL{Scheme: "sc", Host: u.Host}) {
-		return nil, errors.New("the address must have the form sc://HOST:PORT, perhaps followed by /;NAME=VALUE;...")
+		return nil, errors.New("the address must have the form sc://HOST:PORT, perhaps with parameters, as in sc://HOST:PORT/;NAME=VALUE")
 	}
 	port := cmp.Or(u.Port(), "15002")
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
