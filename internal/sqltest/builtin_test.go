@@ -43,11 +43,11 @@ func TestEveryFunctionIsDocumented(t *testing.T) {
 		overloads := slices.Concat(builtin.Registry().Lookup(name)...)
 		if len(overloads) == 0 {
 			missing = append(missing, name)
-		} else if !slices.ContainsFunc(overloads, func(f *function.Function) bool { return f.Doc != "" && len(f.Examples) > 0 }) {
+		} else if !slices.ContainsFunc(overloads, func(f *function.Function) bool { return f.Params != nil && f.Doc != "" && len(f.Examples) > 0 }) {
 			undocumented = append(undocumented, name)
 		}
 	}
 	if len(missing)+len(undocumented) > 0 {
-		t.Errorf("not registered: %v\nwithout a description and an example: %v", missing, undocumented)
+		t.Errorf("not registered: %v\nwithout parameters, a description and an example: %v", missing, undocumented)
 	}
 }

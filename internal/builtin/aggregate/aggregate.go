@@ -7,6 +7,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/builtin/scalar"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/vec"
@@ -21,15 +22,13 @@ func Functions() []*function.Function {
 
 type binder = func(*function.Request) (*function.Bound, error)
 
-// define returns a function whose example is a call, the rest of its query, and the result.
-func define(names []string, minArgs, maxArgs int, bind binder, doc, call, from, result string) *function.Function {
-	return &function.Function{
-		Name: names[0], Aliases: names[1:], Class: function.Aggregate, MinArgs: minArgs, MaxArgs: maxArgs, Bind: bind,
-		Doc: doc, Examples: []function.Example{{SQL: call + " FROM VALUES " + from, Result: result}},
-	}
+// define returns a function whose usage is as for [scalar.Describe], and whose example is
+// a call, the rest of its query, and the result.
+func define(usage string, bind binder, doc, call, from, result string) *function.Function {
+	f := scalar.Describe(usage, doc, call+" FROM VALUES "+from, result).Raw(bind)
+	f.Class = function.Aggregate
+	return f
 }
-
-func named(names ...string) []string { return names }
 
 // Rows for the examples.
 const (

@@ -11,14 +11,14 @@ import (
 )
 
 func collections() []*function.Function {
-	listagg := define(named("listagg", "string_agg"), 1, 2, bindListagg,
+	listagg := define("listagg|string_agg(value, [delimiter])", bindListagg,
 		"Joins strings, with an optional separator.", "listagg(s, '-') WITHIN GROUP (ORDER BY n)", words, "b-b-a")
-	mode := define(named("mode"), 0, 2, bindMode, "Gives the commonest value; of several, the least.", "mode(s)", words, "b")
+	mode := define("mode([value], [deterministic])", bindMode, "Gives the commonest value; of several, the least.", "mode(s)", words, "b")
 	listagg.Ordered, mode.Ordered = true, true
 	return []*function.Function{
-		define(named("collect_list", "array_agg"), 1, 1, bindCollect(false),
+		define("collect_list|array_agg(value)", bindCollect(false),
 			"Gathers the values into an array, in the order of the input.", "collect_list(s)", words, "[b, a, b]"),
-		define(named("collect_set"), 1, 1, bindCollect(true),
+		define("collect_set(value)", bindCollect(true),
 			"Gathers the distinct values into an array, in no set order.", "sort_array(collect_set(s))", words, "[a, b]"),
 		listagg, mode,
 	}

@@ -10,11 +10,11 @@ import (
 
 func counts() []*function.Function {
 	return []*function.Function{
-		define(named("count"), 0, function.Many, bindCount,
+		define("count([value...])", bindCount,
 			"Counts the rows, or those in which no argument is NULL.", "count(x)", numbers, "3"),
-		define(named("count_if"), 1, 1, bindCountIf,
+		define("count_if(condition)", bindCountIf,
 			"Counts the rows in which a condition is true.", "count_if(x > 1)", numbers, "2"),
-		define(named("regr_count"), 2, 2, func(*function.Request) (*function.Bound, error) {
+		define("regr_count(y, x)", func(*function.Request) (*function.Bound, error) {
 			return counting(countRows, types.DoubleType, types.DoubleType), nil
 		}, "Counts the pairs that have no NULL.", "regr_count(y, x)", pairs, "3"),
 	}

@@ -8,8 +8,8 @@ import (
 
 func extremes() []*function.Function {
 	return []*function.Function{
-		define(named("min"), 1, 1, bindExtreme(least), "Gives the least value.", "min(x)", numbers, "1"),
-		define(named("max"), 1, 1, bindExtreme(greatest), "Gives the greatest value.", "max(x)", numbers, "6"),
+		define("min(value)", bindExtreme(least), "Gives the least value.", "min(x)", numbers, "1"),
+		define("max(value)", bindExtreme(greatest), "Gives the greatest value.", "max(x)", numbers, "6"),
 	}
 }
 

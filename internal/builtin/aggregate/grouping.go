@@ -12,9 +12,9 @@ func groupings() []*function.Function {
 	}
 	const rollup = "(1, 2) AS t(a, b) GROUP BY ROLLUP(a, b) ORDER BY 1"
 	return []*function.Function{
-		define(named("grouping"), 1, 1, refuse,
+		define("grouping(key)", refuse,
 			"Returns 1 in the rows of a subtotal that leaves the key out, and 0 in others.", "grouping(b)", rollup, "0; 1; 1"),
-		define(named("grouping_id"), 0, function.Many, refuse,
+		define("grouping_id([key...])", refuse,
 			"Returns the grouping of each key as the bits of one number.", "grouping_id()", rollup, "0; 1; 3"),
 	}
 }

@@ -9,13 +9,13 @@ import (
 
 func logic() []*function.Function {
 	return []*function.Function{
-		define(named("bool_and", "every"), 1, 1, bindLogic(least), "Tells whether every value is true.", "bool_and(b)", flags, "false"),
-		define(named("bool_or", "any", "some"), 1, 1, bindLogic(greatest), "Tells whether any value is true.", "bool_or(b)", flags, "true"),
-		define(named("bit_and"), 1, 1, bindBits(func(x, y int64) int64 { return x & y }),
+		define("bool_and|every(condition)", bindLogic(least), "Tells whether every value is true.", "bool_and(b)", flags, "false"),
+		define("bool_or|any|some(condition)", bindLogic(greatest), "Tells whether any value is true.", "bool_or(b)", flags, "true"),
+		define("bit_and(value)", bindBits(func(x, y int64) int64 { return x & y }),
 			"Gives the bits that every value has.", "bit_and(x)", numbers, "0"),
-		define(named("bit_or"), 1, 1, bindBits(func(x, y int64) int64 { return x | y }),
+		define("bit_or(value)", bindBits(func(x, y int64) int64 { return x | y }),
 			"Gives the bits that any value has.", "bit_or(x)", numbers, "7"),
-		define(named("bit_xor"), 1, 1, bindBits(func(x, y int64) int64 { return x ^ y }),
+		define("bit_xor(value)", bindBits(func(x, y int64) int64 { return x ^ y }),
 			"Gives the bits that an odd number of values have.", "bit_xor(x)", numbers, "5"),
 	}
 }

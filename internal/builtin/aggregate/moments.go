@@ -20,17 +20,17 @@ func moments() []*function.Function {
 		})}, 1)
 	}
 	return []*function.Function{
-		define(named("var_samp", "variance"), 1, 1, bySpread(func(s *spread) (float64, bool) { return s.m2 / (s.n - 1), s.n > 1 }),
+		define("var_samp|variance(value)", bySpread(func(s *spread) (float64, bool) { return s.m2 / (s.n - 1), s.n > 1 }),
 			"Gives the variance of a sample.", "var_samp(x)", spaced, "4.0"),
-		define(named("var_pop"), 1, 1, bySpread(func(s *spread) (float64, bool) { return s.m2 / s.n, s.n > 0 }),
+		define("var_pop(value)", bySpread(func(s *spread) (float64, bool) { return s.m2 / s.n, s.n > 0 }),
 			"Gives the variance of a population.", "var_pop(x)", ends, "4.0"),
-		define(named("stddev_samp", "stddev", "std"), 1, 1, bySpread(func(s *spread) (float64, bool) { return math.Sqrt(s.m2 / (s.n - 1)), s.n > 1 }),
+		define("stddev_samp|stddev|std(value)", bySpread(func(s *spread) (float64, bool) { return math.Sqrt(s.m2 / (s.n - 1)), s.n > 1 }),
 			"Gives the standard deviation of a sample.", "stddev(x)", spaced, "2.0"),
-		define(named("stddev_pop"), 1, 1, bySpread(func(s *spread) (float64, bool) { return math.Sqrt(s.m2 / s.n), s.n > 0 }),
+		define("stddev_pop(value)", bySpread(func(s *spread) (float64, bool) { return math.Sqrt(s.m2 / s.n), s.n > 0 }),
 			"Gives the standard deviation of a population.", "stddev_pop(x)", ends, "2.0"),
-		define(named("skewness"), 1, 1, byShape(func(s *shape) float64 { return math.Sqrt(s.n) * s.m3 / math.Sqrt(s.m2*s.m2*s.m2) }),
+		define("skewness(value)", byShape(func(s *shape) float64 { return math.Sqrt(s.n) * s.m3 / math.Sqrt(s.m2*s.m2*s.m2) }),
 			"Gives the skewness of a population.", "skewness(x)", ends, "0.0"),
-		define(named("kurtosis"), 1, 1, byShape(func(s *shape) float64 { return s.n*s.m4/(s.m2*s.m2) - 3 }),
+		define("kurtosis(value)", byShape(func(s *shape) float64 { return s.n*s.m4/(s.m2*s.m2) - 3 }),
 			"Gives the excess kurtosis of a population.", "kurtosis(x)", ends, "-2.0"),
 	}
 }

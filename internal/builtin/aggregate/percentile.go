@@ -15,22 +15,22 @@ import (
 )
 
 func percentiles() []*function.Function {
-	continuous := define(named("percentile_cont"), 1, 1, bindInverse(false),
+	continuous := define("percentile_cont(fraction)", bindInverse(false),
 		"Gives a percentile of the WITHIN GROUP key, between two values if need be.",
 		"percentile_cont(0.75) WITHIN GROUP (ORDER BY x)", numbers, "4.0")
-	discrete := define(named("percentile_disc"), 1, 1, bindInverse(true),
+	discrete := define("percentile_disc(fraction)", bindInverse(true),
 		"Gives the first value of the WITHIN GROUP key at or past a percentile.",
 		"percentile_disc(0.75) WITHIN GROUP (ORDER BY x)", numbers, "6.0")
 	continuous.Ordered, discrete.Ordered = true, true
 	return []*function.Function{
 		continuous, discrete,
-		define(named("median"), 1, 1, func(req *function.Request) (*function.Bound, error) {
+		define("median(value)", func(req *function.Request) (*function.Bound, error) {
 			return quantiles{fractions: []float64{0.5}}.bind(req, 0, function.Strict)
 		}, "Gives the middle value, or the mean of the two in the middle.", "median(x)", numbers, "2.0"),
-		define(named("percentile"), 2, 3, bindPercentile,
+		define("percentile(value, fraction, [frequency])", bindPercentile,
 			"Gives one or an array of exact percentiles; a third argument counts each value so many times.",
 			"percentile(x, array(0, 0.75))", numbers, "[1.0, 4.0]"),
-		define(named("percentile_approx", "approx_percentile"), 2, 3, bindApproximate,
+		define("percentile_approx|approx_percentile(value, fraction, [accuracy])", bindApproximate,
 			"Gives the first value at or past one or an array of percentiles, in the value's type.",
 			"percentile_approx(x, 0.5)", numbers, "2"),
 	}

@@ -11,18 +11,18 @@ import (
 
 func picks() []*function.Function {
 	all := []*function.Function{
-		define(named("first", "first_value"), 1, 2, bindEnd(least),
+		define("first|first_value(value, [ignore_nulls])", bindEnd(least),
 			"Gives the first value in the order of the input, or the first that is not NULL.", "first(x)", numbers, "1"),
-		define(named("last", "last_value"), 1, 2, bindEnd(greatest),
+		define("last|last_value(value, [ignore_nulls])", bindEnd(greatest),
 			"Gives the last value in the order of the input, or the last that is not NULL.", "last(x, true)", numbers, "6"),
-		define(named("any_value"), 1, 2, bindEnd(least), "Gives one of the values.", "any_value(x)", "(7), (7) AS t(x)", "7"),
+		define("any_value(value, [ignore_nulls])", bindEnd(least), "Gives one of the values.", "any_value(x)", "(7), (7) AS t(x)", "7"),
 	}
 	for _, f := range all {
 		f.NullTreatment = true
 	}
 	return append(all,
-		define(named("min_by"), 2, 2, bindBy(least), "Gives the value of the row with the least key.", "min_by(s, n)", words, "b"),
-		define(named("max_by"), 2, 2, bindBy(greatest), "Gives the value of the row with the greatest key.", "max_by(s, n)", words, "a"))
+		define("min_by(value, key)", bindBy(least), "Gives the value of the row with the least key.", "min_by(s, n)", words, "b"),
+		define("max_by(value, key)", bindBy(greatest), "Gives the value of the row with the greatest key.", "max_by(s, n)", words, "a"))
 }
 
 func bindEnd(want end) binder {

@@ -11,7 +11,7 @@ import (
 
 func regressions() []*function.Function {
 	pair := func(name, doc, result string, finish finisher[joint]) *function.Function {
-		return define(named(name), 2, 2, ofDoubles(fold[joint]{addJoint, (*joint).merge, finish}, 2), doc, name+"(y, x)", pairs, result)
+		return define(name+"(y, x)", ofDoubles(fold[joint]{addJoint, (*joint).merge, finish}, 2), doc, name+"(y, x)", pairs, result)
 	}
 	by := func(result func(*joint) (float64, bool)) finisher[joint] { return each(types.DoubleType, result) }
 	return []*function.Function{
@@ -20,8 +20,8 @@ func regressions() []*function.Function {
 		pair("covar_samp", "Gives the covariance of a sample.", "2.0",
 			by(func(j *joint) (float64, bool) { return j.product / (j.x.n - 1), j.x.n > 1 })),
 		pair("corr", "Gives Pearson's coefficient of correlation.", "1.0", finishCorrelation),
-		define(named("regr_avgx"), 2, 2, bindPairedMean(1), "Gives the mean of x, over the pairs that have no NULL.", "regr_avgx(y, x)", pairs, "2.0"),
-		define(named("regr_avgy"), 2, 2, bindPairedMean(0), "Gives the mean of y, over the pairs that have no NULL.", "regr_avgy(y, x)", pairs, "3.0"),
+		define("regr_avgx(y, x)", bindPairedMean(1), "Gives the mean of x, over the pairs that have no NULL.", "regr_avgx(y, x)", pairs, "2.0"),
+		define("regr_avgy(y, x)", bindPairedMean(0), "Gives the mean of y, over the pairs that have no NULL.", "regr_avgy(y, x)", pairs, "3.0"),
 		pair("regr_slope", "Gives the slope of the least-squares line of y on x.", "2.0",
 			by(func(j *joint) (float64, bool) { return j.product / j.x.m2, j.x.m2 != 0 })),
 		pair("regr_intercept", "Gives where the least-squares line of y on x meets the y axis.", "-1.0",

@@ -12,7 +12,7 @@ import (
 )
 
 func approxCountDistinct() *function.Function {
-	return define(named("approx_count_distinct"), 1, 2, bindSketch,
+	return define("approx_count_distinct(value, [relative_error])", bindSketch,
 		"Estimates the number of distinct values, within a relative standard deviation: 2% unless a smaller is given.",
 		"approx_count_distinct(s)", words, "2")
 }

@@ -15,11 +15,11 @@ import (
 func sums() []*function.Function {
 	const huge = "(9223372036854775807), (1) AS t(x)"
 	return []*function.Function{
-		define(named("sum"), 1, 1, summing{}.bind, "Adds the values up.", "sum(x)", numbers, "9"),
-		define(named("try_sum"), 1, 1, summing{try: true}.bind,
+		define("sum(value)", summing{}.bind, "Adds the values up.", "sum(x)", numbers, "9"),
+		define("try_sum(value)", summing{try: true}.bind,
 			"Adds the values up, giving NULL if the sum overflows.", "try_sum(x)", huge, "NULL"),
-		define(named("avg", "mean"), 1, 1, summing{average: true}.bind, "Gives the mean.", "avg(x)", numbers, "3.0"),
-		define(named("try_avg"), 1, 1, summing{average: true, try: true}.bind,
+		define("avg|mean(value)", summing{average: true}.bind, "Gives the mean.", "avg(x)", numbers, "3.0"),
+		define("try_avg(value)", summing{average: true, try: true}.bind,
 			"Gives the mean, or NULL if the sum overflows.", "try_avg(x)", numbers, "3.0"),
 	}
 }
