@@ -16,7 +16,9 @@ import (
 )
 
 // A Column is a named run of values of one type.
-type Column codec.Handle
+type Column opaque
+
+type opaque = codec.Handle
 
 func (c *Column) data() codec.Column { return codec.Unwrap((*codec.Handle)(c)) }
 

@@ -18,7 +18,9 @@ import (
 )
 
 // An Expr computes a value for each row. The zero Expr is an error wherever it is used.
-type Expr plan.Handle
+type Expr opaque
+
+type opaque = plan.Handle
 
 func wrap(e plan.Expr) Expr { return Expr(plan.Wrap(e)) }
 
@@ -40,7 +42,10 @@ func Path(first string, rest ...string) Expr {
 // Lit returns a Go value as a constant. Lit(nil) is NULL.
 func Lit(value any) Expr { return wrap(plan.Operand(value)) }
 
-// Call calls the built-in or registered function of the given name.
+// Call calls the built-in or registered function of the given name. A string argument is
+// a column's name, so give text with [Lit].
+//
+//	expr.Call("date_trunc", expr.Lit("month"), "placed")
 func Call(name string, args ...any) Expr { return wrap(plan.NewInvoke(name, plan.Spread(args)...)) }
 
 // Lambda returns the argument of a function such as transform or filter. The body

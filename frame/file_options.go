@@ -208,14 +208,19 @@ type WriteMode uint8
 
 // The modes. A folder of partitions has FailIfPresent by default, and a single file ReplaceAll.
 const (
-	FailIfPresent     = WriteMode(format.FailIfPresent)
-	Append            = WriteMode(format.Append)            // add files to the partitions
-	ReplaceAll        = WriteMode(format.ReplaceAll)        // remove all earlier output
-	ReplacePartitions = WriteMode(format.ReplacePartitions) // replace those that get rows, and leave the others
+	FailIfPresent     WriteMode = iota + 1 // earlier output is an error
+	Append                                 // add files to the partitions
+	ReplaceAll                             // remove all earlier output
+	ReplacePartitions                      // replace those that get rows, and leave the others
 )
+
+var writeModes = map[WriteMode]format.Mode{
+	FailIfPresent: format.FailIfPresent, Append: format.Append,
+	ReplaceAll: format.ReplaceAll, ReplacePartitions: format.ReplacePartitions,
+}
 
 // Mode sets a write's mode.
 func Mode(m WriteMode) Option {
-	problem := unless(FailIfPresent <= m && m <= ReplacePartitions, "%d is not a mode", m)
-	return fileOption("Mode", anyWrite, problem, func(o *format.Options) { o.Mode = format.Mode(m) })
+	mode, ok := writeModes[m]
+	return fileOption("Mode", anyWrite, unless(ok, "%d is not a mode", m), func(o *format.Options) { o.Mode = mode })
 }

@@ -21,8 +21,14 @@ import (
 // If a file fails to compile here, run weft gen again.
 const Version1 = true
 
-// A Batch is some rows of arguments, and room for their results.
-type Batch gofunc.Batch
+// A Batch is some rows of arguments, and room for their results. A loop uses three fields:
+//
+//	Row   int    // set before each call, so that a failure can be traced
+//	Skip  []bool // the rows to pass over; nil if there are none
+//	State any    // an aggregate's aggregator, or a table function's yield function
+type Batch batch
+
+type batch = gofunc.Batch
 
 // Len returns the number of rows.
 func (b *Batch) Len() int { return (*gofunc.Batch)(b).Len() }

@@ -17,7 +17,9 @@ import (
 
 // A Context links a function's set-up step to the running query. An instance may keep
 // it, and use it from any goroutine, until the query ends.
-type Context gofunc.Context
+type Context opaqueContext
+
+type opaqueContext = gofunc.Context
 
 func (c *Context) inner() *gofunc.Context { return (*gofunc.Context)(c) }
 

@@ -11,7 +11,9 @@ import (
 )
 
 // An Option says more about a function. One that can't apply is an error in analysis.
-type Option gofunc.Option
+type Option opaqueOption
+
+type opaqueOption = gofunc.Option
 
 func option(apply func(*gofunc.Settings)) Option { return Option(gofunc.NewOption(apply)) }
 

@@ -24,9 +24,12 @@ import (
 
 // A Function is a scalar, aggregate or table function, from this package, agg or explode.
 // No other type implements it.
-type Function interface{ function.Sealed }
+type Function interface{ sealed }
 
-type handle = function.Handle
+type (
+	sealed = function.Sealed
+	handle = function.Handle
+)
 
 // A Scalar gives one value for each row. It is immutable.
 type Scalar struct{ handle }
