@@ -13,9 +13,11 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/cli/internal/shell"
@@ -46,6 +48,7 @@ func run(opts []frame.Option) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	root := newRoot(opts)
+	root.SetArgs(guardComments(os.Args[1:]))
 	switch err := execute(ctx, root); {
 	case err == nil, errors.Is(err, shell.ErrOutputClosed):
 		return 0
@@ -56,6 +59,18 @@ func run(opts []frame.Option) int {
 		report(err.Error())
 		return exitFailure
 	}
+}
+
+var flagWithValue = regexp.MustCompile(`^--[a-z][a-z-]*=`)
+
+// guardComments puts a space before SQL that starts with a comment, which would be taken for a flag.
+func guardComments(args []string) []string {
+	return lo.Map(args, func(arg string, _ int) string {
+		if strings.HasPrefix(arg, "--") && strings.Contains(arg, "\n") && !flagWithValue.MatchString(arg) {
+			return " " + arg
+		}
+		return arg
+	})
 }
 
 func newRoot(opts []frame.Option) *cobra.Command {

@@ -104,6 +104,7 @@ func TestResults(t *testing.T) {
 		{"-t t=odd.txt --header=false --encoding latin1 --rejects bad.jsonl --format csv", "SELECT count(*) AS n FROM t, t AS u", "n\n4\n", "weft: warning: "},
 		{"-t t=bad.jsonl --format csv", "SELECT file, line, text, reason LIKE '%5 fields%' AS why FROM t", "file,line,text,why\nodd.txt,2,ragged|1|2|3|4,true\n", ""},
 		{"--format csv --output-separator tab --output-header=false --escape-formulas", "SELECT '=1', 2", "'=1\t2\n", ""},
+		{"--format csv", "-- a = b\nSELECT 1 AS n", "n\n1\n", ""},
 		{"-f script.sql --format csv", "", "s\n\"a;b\"\nn\n2\n", ""},
 		{"--file-resource greeting=greeting.txt --table-resource friends=people.csv --format csv", "SELECT greet('cy') AS g", "g\n\"hello ada, bo, cy\"\n", ""},
 		{"-t p=people.csv -o out.parquet", "TABLE p", "", ""},

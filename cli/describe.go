@@ -38,7 +38,10 @@ The path may be a folder or a glob, or - for CSV on standard input.`,
 			return dataExtensions, cobra.ShellCompDirectiveFilterFileExt
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
+			if len(args) == 0 {
+				return errors.New("give the path of a file, a folder or a glob")
+			}
+			if len(args) > 1 {
 				return errors.New("give one path; put quotes around a glob, and = before the value of a flag that needs none")
 			}
 			return whileOutputIsOpen(cmd.Context(), func(ctx context.Context) error { return f.run(ctx, opts, args[0]) })

@@ -32,7 +32,7 @@ func ReadParquet(path string, opts ...ReadOption) *DataFrame { return read(parqu
 
 // Read picks the reader by the extension of the path or, for a folder, of its files:
 // .csv, .tsv, .jsonl, .ndjson, .json or .parquet, perhaps followed by .gz or .zst. A file
-// with no extension, or with .txt, is read as CSV.
+// with no extension, or with .txt, is read as CSV. Importing package interop/arrow adds Arrow's files.
 func Read(path string, opts ...ReadOption) *DataFrame {
 	f, err := formatOf(path, opts)
 	if err != nil {
@@ -89,6 +89,9 @@ var fileCalls = map[*format.Format]struct {
 }
 
 func unknownFormat(path string) error {
+	if slices.Contains([]string{".arrow", ".feather", ".ipc"}, strings.ToLower(filepath.Ext(path))) {
+		return fmt.Errorf(`%s is Arrow, which needs import _ "github.com/weft/weft/interop/arrow"`, path)
+	}
 	var known []string
 	for _, f := range formats {
 		known = append(known, f.Extensions...)

@@ -43,6 +43,10 @@ func TestErrorsPointAndSuggest(t *testing.T) {
 	for query, want := range map[string]string{
 		"SELECT salaru FROM emp":                           "did you mean `salary`? (line 1, column 8)",
 		"SELECT e.nmae FROM emp e":                         "did you mean `e.name`",
+		"SELECT a.b FROM VALUES 1 t(`a.b`)":                "needs backquotes around it",
+		"SELECT `e.name` FROM emp e":                       "leave the dots outside the backquotes",
+		"SELECT `st.a` FROM colls":                         "leave the dots outside the backquotes",
+		"SELECT * FROM orders.csv":                         "a file's path goes in single quotes",
 		"SELECT 1\nFROM empp":                              "did you mean `emp`? (line 2, column 6)",
 		"SELECT * FROM explod(array(1))":                   "did you mean `explode`",
 		"SELECT k FROM lhs, rhs":                           "could be `lhs.k` or `rhs.k` (line 1, column 8)",

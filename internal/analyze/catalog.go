@@ -82,7 +82,8 @@ func (a *analyzer) relation(n *plan.Relation, in setting) *table {
 		opened = append(slices.Clip(opened), name)
 	} else if view, ok = in.views[name]; !ok {
 		known = slices.Concat(known, lo.Keys(in.views), lo.Without(lo.Keys(a.env.Views), opened...))
-		bind.Fail(n.Pos, "TABLE_OR_VIEW_NOT_FOUND", "there is no table named %s%s", quoteName(n.Name), fault.Suggest(n.Name, known))
+		hint := lo.Ternary(strings.Contains(n.Name, "."), "; a file's path goes in single quotes", "")
+		bind.Fail(n.Pos, "TABLE_OR_VIEW_NOT_FOUND", "there is no table named %s%s%s", quoteName(n.Name), hint, fault.Suggest(n.Name, known))
 	}
 	return a.node(view, a.enter(&plan.Scope{}, opened)).named(&plan.Named{Name: n.Name})
 }

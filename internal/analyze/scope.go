@@ -61,9 +61,25 @@ func (a *analyzer) ident(id *plan.Ident, s scope) plan.Expr {
 	if lower := strings.ToLower(name); lower == "current_date" || lower == "current_timestamp" {
 		return a.CallAt(id.Pos, lower)
 	}
-	bind.Fail(id.Pos, "UNRESOLVED_COLUMN", "there is no column named %s%s",
-		quoteName(id.Parts...), fault.Suggest(name, s.names(len(id.Parts) > 1)))
+	bind.Fail(id.Pos, "UNRESOLVED_COLUMN", "there is no column named %s%s", quoteName(id.Parts...), s.hint(id))
 	return nil
+}
+
+// hint says what an unknown name might have meant. Dots that were taken the wrong way come
+// first, since the nearest name would then look the same as the one given.
+func (s *scope) hint(id *plan.Ident) string {
+	name, isPath, inSQL := strings.Join(id.Parts, "."), len(id.Parts) > 1, id.Pos.Text != nil
+	known := func(want string, qualified bool) bool {
+		return slices.ContainsFunc(s.names(qualified), func(n string) bool { return strings.EqualFold(n, want) })
+	}
+	first, _, dotted := strings.Cut(name, ".")
+	switch {
+	case isPath && known(name, false):
+		return "; one column has that whole name, which " + lo.Ternary(inSQL, "needs backquotes around it", "expr.Col takes")
+	case !isPath && dotted && (known(first, false) || known(name, true)):
+		return "; for a field or a table's column, " + lo.Ternary(inSQL, "leave the dots outside the backquotes", "give the parts to expr.Path")
+	}
+	return fault.Suggest(name, s.names(isPath))
 }
 
 // lookup returns what a name starts with at one level, and how many parts that took.
