@@ -7,7 +7,7 @@ import (
 	"github.com/weft/weft/parallel"
 )
 
-// Job returns a job for a [parallel.Batch], which waits for the jobs named after it. Every
+// Job returns a job for a [parallel.Batch], which waits for the jobs in after. Every
 // query that run starts with the context it is given shares the session's workers and
 // memory, and has the session's other settings unless it has its own. The job's rows are
 // those that its queries write or return.

@@ -145,6 +145,7 @@ func TestVerbsKeepTheirErrorsForLater(t *testing.T) {
 		"give the parts to expr.Path":                              df.As("t").Select("t.a"),
 		"which expr.Col takes":                                     df.Rename("a", "x.y").Select(expr.Path("x", "y")),
 		"import _ \"github.com/weft/weft/interop/arrow\"": frame.Read("flights.Feather", frame.Input(strings.NewReader(""))),
+		"2 columns named `name`":                                   df.Join(df, frame.Inner, "a").Select("name"),
 		"no column named `b`":                                      df.Drop("b"),
 		`no column named "c"`:                                      df.DropNulls("c"),
 		"only a column can be dropped":                             df.Drop(a.Add(1)),

@@ -109,6 +109,10 @@ func (t *table) only(id *plan.Ident, name string, eligible func(field) bool) (fi
 		if same := lo.Filter(matches, func(f field, _ int) bool { return f.Name == name }); len(same) == 1 {
 			return same[0], true
 		}
+		if matches[0].String() == matches[1].String() {
+			bind.Fail(id.Pos, "AMBIGUOUS_REFERENCE", "there are %d columns named %s; rename one, or give their tables different names",
+				len(matches), quoteName(id.Parts...))
+		}
 		bind.Fail(id.Pos, "AMBIGUOUS_REFERENCE", "%s could be %s or %s", quoteName(id.Parts...), matches[0], matches[1])
 	}
 	return lo.First(matches)

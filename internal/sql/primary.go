@@ -52,7 +52,7 @@ func (p *parser) primary() plan.Expr {
 // isFromClause tells the keyword FROM from a column of that name.
 func (p *parser) isFromClause() bool {
 	after := p.ahead(1)
-	return p.is("FROM") && (after.key == "(" || after.isName() && !infixWords[after.key] && !clauseWords[after.key])
+	return p.is("FROM") && (after.key == "(" || after.kind == stringToken || after.isName() && !infixWords[after.key] && !clauseWords[after.key])
 }
 
 // keywordExpr reads an expression that starts with a keyword, or returns nil.

@@ -171,6 +171,8 @@ var mistakes = [][2]string{
 	{"SELECT é +", "found the end (line 1, column 11)"},
 	{"SELECT FROM t", `expected an expression, but found "FROM"`},
 	{"SELECT a, FROM t", "TRAILING_COMMA_IN_SELECT"},
+	{"SELECT a, FROM 't.csv'", "TRAILING_COMMA_IN_SELECT"},
+	{"SELECT a + FROM 't.csv'", `expected an expression, but found "FROM"`},
 	{"SELECT 1; SELECT 2", "expected the end"},
 	{"SELECT (1", `expected ")"`},
 	{"SELECT 'open", "never closed (line 1, column 8)"},
