@@ -32,7 +32,7 @@ type builder struct {
 }
 
 // stream puts off building an operator until it is started, since some never are.
-func (b *builder) stream(n plan.Operator, wanted []join.Wanted) pipeline.Stream {
+func (b *builder) stream(n plan.Operator, wanted []pipeline.Wanted) pipeline.Stream {
 	return b.measured(n, func(out pipeline.Consumer) error { return b.operator(n, wanted)(out) })
 }
 
@@ -43,7 +43,7 @@ func (b *builder) measured(n plan.Operator, stream pipeline.Stream) pipeline.Str
 	return stream
 }
 
-func (b *builder) operator(n plan.Operator, wanted []join.Wanted) pipeline.Stream {
+func (b *builder) operator(n plan.Operator, wanted []pipeline.Wanted) pipeline.Stream {
 	q := b.q
 	input := func(input plan.Operator) pipeline.Stream { return b.stream(input, wantedOf(n, input, wanted)) }
 	switch n := n.(type) {
@@ -75,7 +75,7 @@ func (b *builder) operator(n plan.Operator, wanted []join.Wanted) pipeline.Strea
 	case *plan.GenerateByKey:
 		return bykey.New(q, n, input(n.Input))
 	case *plan.Sort:
-		return order.New(q, n, input(n.Input))
+		return order.New(q, n, func(own ...pipeline.Wanted) pipeline.Stream { return b.stream(n.Input, own) })
 	case *plan.Aggregate:
 		usesOrder := slices.ContainsFunc(n.Measures, func(m plan.Measure) bool { return m.Bound.UsesOrder })
 		if sets, ok := n.Input.(*plan.Expand); ok && len(sets.Cols) > 0 && !usesOrder {
@@ -86,7 +86,7 @@ func (b *builder) operator(n plan.Operator, wanted []join.Wanted) pipeline.Strea
 	panic(fmt.Sprintf("exec: no operator runs a %T", n))
 }
 
-func (b *builder) union(n *plan.Union, wanted []join.Wanted) pipeline.Stream {
+func (b *builder) union(n *plan.Union, wanted []pipeline.Wanted) pipeline.Stream {
 	return func(out pipeline.Consumer) error {
 		for _, input := range n.Inputs {
 			if err := b.stream(input, wantedOf(n, input, wanted))(out); err != nil {
@@ -98,8 +98,8 @@ func (b *builder) union(n *plan.Union, wanted []join.Wanted) pipeline.Stream {
 }
 
 // join starts the probe side last, and so knows by then what the build side wants of it.
-func (b *builder) join(n *plan.Join, wanted []join.Wanted) pipeline.Stream {
-	var own []join.Wanted
+func (b *builder) join(n *plan.Join, wanted []pipeline.Wanted) pipeline.Stream {
+	var own []pipeline.Wanted
 	side := func(input plan.Operator) pipeline.Stream {
 		return func(out pipeline.Consumer) error {
 			return b.stream(input, append(wantedOf(n, input, wanted), own...))(out)

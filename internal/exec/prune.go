@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/eval"
-	"github.com/weft/weft/internal/exec/join"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
@@ -16,15 +15,15 @@ import (
 type pruner struct {
 	query    *function.Query
 	hints    []plan.Expr
-	wanted   []join.Wanted
+	wanted   []pipeline.Wanted
 	places   map[plan.ColumnID]int
 	measures *pipeline.Measures
 }
 
-func newPruner(q *pipeline.Query, n *plan.Scan, wanted []join.Wanted) *pruner {
+func newPruner(q *pipeline.Query, n *plan.Scan, wanted []pipeline.Wanted) *pruner {
 	// A table in memory must work out its bounds. That is not worth it for few rows, or for strings.
 	if table, ok := n.Source.(*source.Table); ok && len(wanted) > 0 {
-		wanted = slices.DeleteFunc(slices.Clone(wanted), func(w join.Wanted) bool {
+		wanted = slices.DeleteFunc(slices.Clone(wanted), func(w pipeline.Wanted) bool {
 			return table.Rows <= q.BatchRows || vec.LayoutOf(plan.TypeOf(w.Key)) == vec.String
 		})
 	}
@@ -46,7 +45,7 @@ func (p *pruner) skips(part plan.Partition) bool {
 	}
 	column := func(c plan.Column) function.Range { return summary.Range(p.places[c.ID]) }
 	skips := slices.ContainsFunc(p.hints, func(hint plan.Expr) bool { return !eval.MayBeTrue(eval.Range(p.query, hint, column)) }) ||
-		slices.ContainsFunc(p.wanted, func(w join.Wanted) bool { return !w.MayLieIn(eval.Range(p.query, w.Key, column)) })
+		slices.ContainsFunc(p.wanted, func(w pipeline.Wanted) bool { return !w.MayLieIn(eval.Range(p.query, w.Key, column)) })
 	if skips {
 		p.measures.Skipped.Add(1)
 	}

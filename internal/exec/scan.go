@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 
-	"github.com/weft/weft/internal/exec/join"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 )
 
-// scan reads a source's partitions, but for those that its hints or the joins above it rule out.
-func scan(q *pipeline.Query, n *plan.Scan, wanted []join.Wanted) pipeline.Stream {
+// scan reads a source's partitions, but for those that its hints or the operators above it rule out.
+func scan(q *pipeline.Query, n *plan.Scan, wanted []pipeline.Wanted) pipeline.Stream {
 	return func(out pipeline.Consumer) (err error) {
 		scanner, err := n.Source.Open(q.Functions.Ctx, n.Fields)
 		if err != nil {

@@ -3,13 +3,13 @@ package exec
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/exec/join"
+	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/plan"
 )
 
-// wantedOf restates what joins want of n's rows in terms of one of its inputs. It keeps only what holds
+// wantedOf restates what is wanted of n's rows in terms of one of its inputs. It keeps only what holds
 // row by row: that dropping an unwanted row of the input drops or changes no wanted row of n.
-func wantedOf(n, input plan.Operator, wanted []join.Wanted) (kept []join.Wanted) {
+func wantedOf(n, input plan.Operator, wanted []pipeline.Wanted) (kept []pipeline.Wanted) {
 	if len(wanted) == 0 || slices.ContainsFunc(plan.Exprs(n), plan.IsVolatile) {
 		return nil
 	}

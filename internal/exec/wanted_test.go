@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,5 +40,37 @@ func TestJoinsSkipPartitionsWithoutTheirKeys(t *testing.T) {
 				t.Errorf("got %s, %v; want %s", text, err, c.skipped)
 			}
 		})
+	}
+}
+
+// Each file has a run of k. The first has one NULL, the fourth only NULLs, and the fifth a NaN in x.
+func TestTopKSkipsPartitionsPastItsCutoff(t *testing.T) {
+	folder := t.TempDir()
+	rows := frame.SQL(`SELECT id, id div 1000 AS part, if(id = 5 OR id div 1000 = 3, NULL, id % 7000 div 300) AS k, string(k) AS s,
+		if(id = 4500, double('NaN'), -k) AS x FROM range(10000)`)
+	if err := rows.WriteParquet(t.Context(), folder, frame.PartitionBy("part")); err != nil {
+		t.Fatal(err)
+	}
+	files := frame.View("t", frame.ReadParquet(folder))
+	for _, from := range []string{"t", "(SELECT * FROM t WHERE id % 3 > 0 UNION ALL SELECT * FROM t WHERE id < 9)", "t LEFT JOIN (SELECT id AS k FROM range(4)) USING (k)"} {
+		for _, key := range []string{"k", "-k", "coalesce(k, -1)", "s", "x", "part"} {
+			for _, direction := range []string{"", "DESC", "NULLS LAST", "DESC NULLS FIRST"} {
+				sorted := "SELECT id FROM " + from + " ORDER BY " + key + " " + direction + ", id DESC"
+				all, err := frame.ToStructs[int](t.Context(), frame.SQL(sorted, files))
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, limit := range []int{1, 400, 1100} {
+					got, err := frame.ToStructs[int](t.Context(), frame.SQL(sorted, files).Limit(limit), frame.Workers(1+limit%2))
+					if err != nil || !slices.Equal(got, all[:limit]) {
+						t.Errorf("%s LIMIT %d gives other rows than the whole sort, or %v", sorted, limit, err)
+					}
+				}
+			}
+		}
+	}
+	text, err := frame.SQL("FROM t ORDER BY id LIMIT 5", files).ExplainAnalyze(t.Context(), frame.Workers(1))
+	if err != nil || !strings.Contains(text, "skipped=9") {
+		t.Errorf("got %s, %v; want 9 skipped", text, err)
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
+	"github.com/weft/weft/internal/sortkey"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -68,16 +71,16 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 		}
 		modes, kept = append(modes, function.Nullable), append(kept, i)
 	}
-	keys := req.OrderBy
+	order := append(lo.Map(req.OrderBy, func(d function.Direction, _ int) sortkey.Direction { return sortkey.Direction(d) }),
+		sortkey.Direction{}) // ties stay as they came
 	return hold{args: kept, finish: func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error) {
 		out, joined := vec.New[string](a, result, len(groups))
-		order := withinGroup(held, keys)
+		sortGroups(a, groups, order, held[1:])
 		for i, rows := range groups {
 			if len(rows) == 0 {
 				out.SetNull(a, i)
 				continue
 			}
-			slices.SortFunc(rows, order)
 			text := a.Text(len(rows) * (len(separator) + 1))
 			for _, row := range rows {
 				text = append(append(text, vec.At[string](held[0], int(row))...), separator...)
@@ -88,43 +91,20 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 	}}.bind(result, params, modes...), nil
 }
 
-// withinGroup orders held rows by the keys, which follow the value, and then as they came.
-func withinGroup(held []*vec.Vector, keys []function.Direction) func(i, j int32) int {
-	byInput := inputOrder(held)
-	return func(i, j int32) int {
-		for k, key := range keys {
-			v := held[1+k]
-			order, reversed := vec.Compare(v, int(i), v, int(j)), key.Descending
-			if v.IsNull(int(i)) || v.IsNull(int(j)) {
-				reversed = !key.NullsFirst
-			}
-			if order != 0 && reversed {
-				return -order
-			} else if order != 0 {
-				return order
-			}
-		}
-		return byInput(i, j)
-	}
-}
-
 func bindMode(req *function.Request) (*function.Bound, error) {
 	if len(req.Args) == 0 || len(req.OrderBy) > 0 && len(req.Args) > 1 {
 		return nil, fault.New("INVALID_WITHIN_GROUP_EXPRESSION", "mode takes either a value or one WITHIN GROUP key")
 	}
-	params, sign := argTypes(req), 1
-	if len(req.OrderBy) > 0 && req.OrderBy[0].Descending {
-		sign = -1
-	}
+	params, order := argTypes(req), sortkey.Order{{Descending: len(req.OrderBy) > 0 && req.OrderBy[0].Descending}}
 	var err error
 	if len(params) == 2 {
 		params[1] = types.BooleanType
 		_, err = constant[bool](req, 1, types.BooleanType) // asks for a set choice among ties, which there always is
 	}
 	return hold{args: []int{0}, finish: func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error) {
+		sortGroups(a, groups, order, held[:1])
 		compare, commonest := comparer(held[0], held[0]), vec.Scratch[int32](a, len(groups))
 		for g, rows := range groups {
-			slices.SortFunc(rows, func(i, j int32) int { return sign * compare(i, j) })
 			commonest[g] = -1
 			for start, end, longest := 0, 0, 0; start < len(rows); start = end {
 				for end < len(rows) && compare(rows[start], rows[end]) == 0 {

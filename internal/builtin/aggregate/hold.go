@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/hashtable"
+	"github.com/weft/weft/internal/sortkey"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -146,4 +147,25 @@ func (h *holding) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 func inputOrder(held []*vec.Vector) func(i, j int32) int {
 	orders := held[len(held)-1]
 	return comparer(orders, orders)
+}
+
+// sortGroups orders each group's held rows by the keys. One sort serves all the groups, however small.
+func sortGroups(a *vec.Arena, groups [][]int32, order sortkey.Order, keys []*vec.Vector) {
+	defer a.Release(a.Open())
+	all := slices.Concat(groups...)
+	owners, numbers := vec.NewUnset[int32](a, types.IntType, len(all))
+	numbers = numbers[:0]
+	for g, rows := range groups {
+		for range rows {
+			numbers = append(numbers, int32(g))
+		}
+	}
+	cols := []*vec.Vector{owners}
+	for _, key := range keys {
+		cols = append(cols, vec.Take(a, key, all))
+	}
+	sorted := vec.Pick(a, all, new(sortkey.Sorter).Sort(a, slices.Concat(sortkey.Order{{}}, order), cols, len(all)))
+	for _, rows := range groups {
+		sorted = sorted[copy(rows, sorted):]
+	}
 }

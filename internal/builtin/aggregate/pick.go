@@ -177,6 +177,9 @@ func (p pick) judge(x, y []*vec.Vector) func(i, j int32) bool {
 func comparer(x, y *vec.Vector) func(i, j int32) int {
 	if x.Nulls == nil && y.Nulls == nil && x.Encoding() != vec.Dictionary && y.Encoding() != vec.Dictionary {
 		switch x.Layout() {
+		case vec.Int32:
+			xs, ys := vec.Values[int32](x), vec.Values[int32](y)
+			return func(i, j int32) int { return cmp.Compare(xs[i], ys[j]) }
 		case vec.Int64:
 			xs, ys := vec.Values[int64](x), vec.Values[int64](y)
 			return func(i, j int32) int { return cmp.Compare(xs[i], ys[j]) }

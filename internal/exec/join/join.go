@@ -24,7 +24,7 @@ type join struct {
 
 	rows   vec.Chunk // of the build side
 	held   *memory.Reservation
-	wanted *[]Wanted // nil if the probe side is not to be told
+	wanted *[]pipeline.Wanted // nil if the probe side is not to be told
 }
 
 // A side is one of the inputs.
@@ -38,12 +38,12 @@ type side struct {
 const owner = "join"
 
 // New returns the stream of a join. It may set wanted between running one side and the other.
-func New(q *pipeline.Query, n *plan.Join, left, right pipeline.Stream, wanted *[]Wanted) pipeline.Stream {
+func New(q *pipeline.Query, n *plan.Join, left, right pipeline.Stream, wanted *[]pipeline.Wanted) pipeline.Stream {
 	return func(out pipeline.Consumer) error { return run(q, n, need, left, right, wanted, out) }
 }
 
 // run never spills if need is nil.
-func run(q *pipeline.Query, n *plan.Join, need buffer.Need, left, right pipeline.Stream, wanted *[]Wanted, out pipeline.Consumer) error {
+func run(q *pipeline.Query, n *plan.Join, need buffer.Need, left, right pipeline.Stream, wanted *[]pipeline.Wanted, out pipeline.Consumer) error {
 	j := &join{
 		query: q, node: n, held: q.Memory.NewReservation(owner),
 		probe: side{n.Left.Columns(), left, n.Kind != plan.Inner && n.Kind != plan.Right && n.Kind != plan.Semi},

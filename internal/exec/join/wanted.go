@@ -4,17 +4,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
 )
-
-// Wanted says that a probe row matters only if its key is among some values. A scan
-// below the join can then skip the partitions that have none of them.
-type Wanted struct {
-	Key    plan.Expr
-	values func() []function.Range
-}
 
 // publishWanted says what the build side's keys ask of the probe side, if unmatched rows count for nothing.
 func (j *join) publishWanted(c condition, keys vec.Chunk) {
@@ -23,7 +17,8 @@ func (j *join) publishWanted(c condition, keys vec.Chunk) {
 	}
 	for i, e := range c.equalities {
 		if v := keys.Cols[i]; !e.nullSafe && v.Type == plan.TypeOf(e.probe) && v.Layout() < vec.List {
-			*j.wanted = append(*j.wanted, Wanted{e.probe, sync.OnceValue(func() []function.Range { return summarise(v) })})
+			values := sync.OnceValue(func() []function.Range { return summarise(v) })
+			*j.wanted = append(*j.wanted, pipeline.Wanted{Key: e.probe, MayLieIn: func(r function.Range) bool { return overlaps(r, values) }})
 		}
 	}
 }
@@ -48,10 +43,10 @@ func summarise(v *vec.Vector) (ranges []function.Range) {
 	return ranges
 }
 
-// MayLieIn reports whether a key with the given bounds could be wanted.
-func (w Wanted) MayLieIn(r function.Range) bool {
+// overlaps reports whether a key with the given bounds could be among the values.
+func overlaps(r function.Range, values func() []function.Range) bool {
 	isBelow := func(x, y *vec.Vector) bool { return x != nil && y != nil && vec.Compare(x, 0, y, 0) < 0 }
-	return !r.NoValues && (r.Min == nil && r.Max == nil || slices.ContainsFunc(w.values(), func(own function.Range) bool {
+	return !r.NoValues && (r.Min == nil && r.Max == nil || slices.ContainsFunc(values(), func(own function.Range) bool {
 		return !isBelow(own.Max, r.Min) && !isBelow(r.Max, own.Min)
 	}))
 }

@@ -13,21 +13,24 @@ import (
 	"github.com/weft/weft/internal/vec"
 )
 
-// New returns the stream of a sort.
-func New(q *pipeline.Query, n *plan.Sort, input pipeline.Stream) pipeline.Stream {
+// New returns the stream of a sort. It tells its input which rows it wants, if not all.
+func New(q *pipeline.Query, n *plan.Sort, input func(...pipeline.Wanted) pipeline.Stream) pipeline.Stream {
 	s := &Sort{Owner: "sort"}
 	outputs := s.Layout.AddColumns(n.Input.Columns())
 	s.By(n.Keys)
-	input = s.Layout.Compute(q, n.Input.Columns(), input)
+	rows := func(wanted ...pipeline.Wanted) pipeline.Stream {
+		return s.Layout.Compute(q, n.Input.Columns(), input(wanted...))
+	}
 	return func(out pipeline.Consumer) error {
 		emit := func(w *pipeline.Worker, sorted *vec.Batch) error { return w.Emit(out, sorted.Pick(outputs)) }
 		switch {
 		case n.Limit == 0:
 			return nil
 		case n.Limit != plan.NoLimit && n.Limit <= int64(4*buffer.RunRows(q)) && len(n.Keys) > 0:
-			return s.topK(q, int(n.Limit), input, out, emit)
+			c := &cutoff{Direction: s.order[0]}
+			return s.topK(q, int(n.Limit), c, rows(pipeline.Wanted{Key: n.Keys[0].Expr, MayLieIn: c.admits}), out, emit)
 		}
-		return s.run(q, n.Limit, s.need, input, out, emit)
+		return s.run(q, n.Limit, s.need, rows(), out, emit)
 	}
 }
 

@@ -17,15 +17,16 @@ type leaders struct {
 	k        int
 	rows     *vec.ChunkBuilder
 	boundary []*vec.Vector // the keys of the best k so far, in order; nil until there are k
+	cutoff   *cutoff       // of all the workers
 	sorter   sortkey.Sorter
 	held     *memory.Reservation
 }
 
 // topK gives the first k rows, and never holds many more.
-func (s *Sort) topK(q *pipeline.Query, k int, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
+func (s *Sort) topK(q *pipeline.Query, k int, c *cutoff, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
 	columns := append(slices.Clip(s.Layout.Types), types.BigIntType)
 	workers := pipeline.NewLocal(q, func() *leaders {
-		return &leaders{Sort: s, k: k, rows: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(s.Owner)}
+		return &leaders{Sort: s, k: k, cutoff: c, rows: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(s.Owner)}
 	})
 	defer func() {
 		for l := range workers.All() {
@@ -80,4 +81,5 @@ func (l *leaders) trim(a *vec.Arena) {
 	for _, key := range l.keys {
 		l.boundary = append(l.boundary, l.rows.Cols[key].Vector())
 	}
+	l.cutoff.tighten(l.boundary[0], l.k-1)
 }
