@@ -29,6 +29,18 @@ func TestHugeValuesAreRefused(t *testing.T) {
 	}
 }
 
+func TestCaseChangesInBatchesOfShortAndLongStrings(t *testing.T) {
+	for _, copies := range []string{"0", "3", "200"} {
+		for _, last := range []struct{ lower, upper string }{{"z", "Z"}, {"é", "É"}} {
+			sqltest.Want(t, frame.SQL(`
+				SELECT count_if(upper(small) = large), count_if(lower(large) = small) FROM (
+					SELECT concat(repeat('@az[{', `+copies+`), id, if(id = 3000, '`+last.lower+`', '')) AS small,
+						concat(repeat('@AZ[{', `+copies+`), id, if(id = 3000, '`+last.upper+`', '')) AS large
+					FROM range(5000))`), "5000, 5000")
+		}
+	}
+}
+
 func TestLargeArrays(t *testing.T) {
 	const query = `SELECT size(array_distinct(a || a)), size(array_intersect(a, reverse(a))), array_except(a, slice(a, 2, size(a))),
 		map_from_arrays(a, reverse(a))[1], array_sort(slice(a, 1, 300), (x, y) -> y - x)[0] FROM (SELECT sequence(1, 200000) AS a)`

@@ -159,15 +159,17 @@ func (a *Arena) Seal(text []byte) string {
 	return StringOf(text)
 }
 
-// Concatenate returns the strings end to end, in a buffer from [Arena.Text].
-func Concatenate(a *Arena, strings []string) []byte {
+// Concatenate returns the strings end to end, in a buffer from [Arena.Text], unless that would pass mostBytes.
+func Concatenate(a *Arena, strings []string, mostBytes int) (text []byte, fits bool) {
 	size := 0
 	for _, s := range strings {
-		size += len(s)
+		if size += len(s); size > mostBytes {
+			return nil, false
+		}
 	}
-	text := a.Text(size)[:size]
+	text = a.Text(size)[:size]
 	concatenate(text, strings)
-	return text
+	return text, true
 }
 
 // String returns a lasting copy of b.

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -36,12 +35,7 @@ func recase(first byte, newCaser newCaser) scalar.Op {
 	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		x, general := scalar.Load[string](c.Arena, args[0]), lazyCaser(newCaser)
 		out, values := vec.NewUnset[string](c.Arena, str, c.Len)
-		// End to end, a batch of ASCII takes one loop with no ragged ends.
-		if all := vec.Concatenate(c.Arena, x); isASCII(vec.StringOf(all)) {
-			flipped := c.Arena.Seal(appendFlipped(all[:0], vec.StringOf(all), first))
-			for row, s := range x {
-				values[row], flipped = flipped[:len(s)], flipped[len(s):]
-			}
+		if flipAtOnce(c.Arena, values, x, first) {
 			return out
 		}
 		for row, s := range x {
@@ -66,24 +60,6 @@ func lazyCaser(newCaser newCaser) func(dst []byte, s string) []byte {
 		dst, _, _ = transform.Append(caser, dst, vec.BytesOf(s)) // casers pass bad bytes through
 		return dst
 	}
-}
-
-// appendFlipped changes the case of the 26 letters from first on, eight bytes of ASCII at a time.
-func appendFlipped(dst []byte, s string, first byte) []byte {
-	const ones = 0x0101010101010101
-	reached, passed := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
-	for ; len(s) >= 8; s = s[8:] {
-		w := word(s)
-		dst = binary.LittleEndian.AppendUint64(dst, w^((w+reached)&^(w+passed)&highBits)>>2)
-	}
-	for i := range len(s) {
-		c := s[i]
-		if c-first < 26 {
-			c ^= 0x20
-		}
-		dst = append(dst, c)
-	}
-	return dst
 }
 
 func initcap(c *scalar.Call, args []*vec.Vector) *vec.Vector {
