@@ -1,9 +1,6 @@
 package decimal
 
-import (
-	"cmp"
-	"math/bits"
-)
+import "cmp"
 
 // A Rounding says what becomes of digits that are dropped.
 type Rounding uint8
@@ -131,18 +128,8 @@ func Divide(a, b Int128, shift int, mode Rounding) (Int128, bool) {
 		return Int128{}, false
 	}
 	negative := a.Hi^b.Hi < 0
-	if x, y := a.Abs(), b.Abs(); (x.Hi == 0 || shift == 0) && y.Hi == 0 && 0 <= shift && shift <= wordDigits && mode == HalfUp {
-		hi, lo := bits.Mul64(x.Lo, pow10[shift].Lo)
-		hi += uint64(x.Hi)
-		var quo uint256
-		if hi >= y.Lo {
-			quo[1], hi = hi/y.Lo, hi%y.Lo
-		}
-		quo[0], lo = bits.Div64(hi, lo, y.Lo)
-		_, staysDown := bits.Sub64(lo, y.Lo-lo, 0)
-		quo[0], hi = bits.Add64(quo[0], 1-staysDown, 0)
-		quo[1] += hi
-		return quo.signed(negative)
+	if x, y := a.Abs(), b.Abs(); mode == HalfUp && suitsWords(x, y, shift) {
+		return divideByWord(x, y.Lo, shift, negative)
 	}
 	u, ok := magnitude(a).scaleUp(shift)
 	if !ok {

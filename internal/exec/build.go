@@ -4,7 +4,6 @@ package exec
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/weft/weft/internal/exec/aggregate"
 	"github.com/weft/weft/internal/exec/bykey"
@@ -77,8 +76,7 @@ func (b *builder) operator(n plan.Operator, wanted []pipeline.Wanted) pipeline.S
 	case *plan.Sort:
 		return order.New(q, n, func(own ...pipeline.Wanted) pipeline.Stream { return b.stream(n.Input, own) })
 	case *plan.Aggregate:
-		usesOrder := slices.ContainsFunc(n.Measures, func(m plan.Measure) bool { return m.Bound.UsesOrder })
-		if sets, ok := n.Input.(*plan.Expand); ok && len(sets.Cols) > 0 && !usesOrder {
+		if sets, ok := setsInAnyOrder(n); ok {
 			return aggregate.New(q, n, b.measured(sets, expandInAnyOrder(q, sets, b.stream(sets.Input, nil))))
 		}
 		return aggregate.New(q, n, input(n.Input))

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"github.com/samber/lo"
-
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
@@ -22,22 +20,6 @@ func expand(q *pipeline.Query, n *plan.Expand, input pipeline.Stream) pipeline.S
 				scope := w.Arena.Open()
 				err = w.Emit(out, interleave(all.Slice(from, min(from+step, all.Len)), n.Cols, copies))
 				w.Arena.Release(scope)
-			}
-			return err
-		}))
-	}
-}
-
-// expandInAnyOrder gives a whole batch for one list of expressions, and then for the next.
-// Its columns pass on as they are, dictionaries and all.
-func expandInAnyOrder(q *pipeline.Query, n *plan.Expand, input pipeline.Stream) pipeline.Stream {
-	return func(out pipeline.Consumer) error {
-		projection := pipeline.NewProjection(q, n.Input.Columns(), plan.Exprs(n)...)
-		copies := lo.Chunk(lo.Range(len(n.Rows)*len(n.Cols)), len(n.Cols))
-		return input(out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
-			all, err := projection.Eval(w, b)
-			for i := 0; i < len(copies) && err == nil; i++ {
-				err = w.Emit(out, all.Pick(copies[i]))
 			}
 			return err
 		}))

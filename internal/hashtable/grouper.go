@@ -2,9 +2,6 @@
 package hashtable
 
 import (
-	"slices"
-
-	"github.com/weft/weft/internal/kernel"
 	"github.com/weft/weft/internal/vec"
 	"github.com/weft/weft/types"
 )
@@ -85,7 +82,7 @@ func (g *Grouper) Assign(a *vec.Arena, keys []*vec.Vector) []int32 {
 	groups := vec.Scratch[int32](a, keys[0].Len)
 	defer a.Release(a.Open())
 	switch key := keys[0]; {
-	case len(keys) == 1 && key.Len > 1 && (key.Encoding() == vec.Constant || vec.Count(key.Nulls) == key.Len):
+	case len(keys) == 1 && repeatsOneKey(key):
 		vec.Fill(groups, g.Assign(a, []*vec.Vector{vec.Slice(a, key, 0, 1)})[0])
 	case len(keys) == 1 && key.Encoding() == vec.Dictionary:
 		g.coded.assign(g, a, key, groups)
@@ -93,6 +90,11 @@ func (g *Grouper) Assign(a *vec.Arena, keys []*vec.Vector) []int32 {
 		g.strategy.assign(g, a, keys, groups)
 	}
 	return groups
+}
+
+// repeatsOneKey spots a column whose first row stands for the rest, as in a grouping set that leaves it out.
+func repeatsOneKey(v *vec.Vector) bool {
+	return v.Len > 1 && (v.Encoding() == vec.Constant || vec.Count(v.Nulls) == v.Len)
 }
 
 // AssignHashed is [Grouper.Assign] for rows whose [vec.Hash] is known.
@@ -129,27 +131,3 @@ func (g *Grouper) replay(a *vec.Arena, add func(keys []*vec.Vector, first int32)
 
 // unseen stands in an array of groups for a key that no row has had yet.
 const unseen = -1
-
-// A codeMap remembers the group of each entry of the latest dictionary.
-type codeMap struct {
-	entries *vec.Vector
-	groups  []int32 // by code, and with NULL last
-}
-
-func (m *codeMap) assign(g *Grouper, a *vec.Arena, key *vec.Vector, groups []int32) {
-	if m.entries != key.Base() {
-		m.entries = key.Base()
-		m.groups = slices.Grow(m.groups[:0], m.entries.Len+1)[:m.entries.Len+1]
-		vec.Fill(m.groups, unseen)
-	}
-	codes := key.DistinctCodes(a)
-	if kernel.LookUp(groups, m.groups, codes) {
-		return
-	}
-	missed := vec.WhereSign(a, groups, true)
-	found := vec.Scratch[int32](a, len(missed))
-	g.strategy.assign(g, a, []*vec.Vector{vec.Flatten(a, vec.Take(a, key, missed))}, found)
-	for i, row := range missed {
-		groups[row], m.groups[codes[row]] = found[i], found[i]
-	}
-}

@@ -116,3 +116,24 @@ func TestAscendingKeys(t *testing.T) {
 			"700000, 3, 3, 734998950000")
 	}
 }
+
+// Each key comes twice: the early ones before and after the late ones have outgrown two words.
+func TestKeysThatOutgrowTheirPacking(t *testing.T) {
+	sqltest.Want(t, frame.SQL(`
+		SELECT count(*), min(n), max(n) FROM (
+			SELECT count(*) AS n FROM (SELECT if(id % 20000 < 9000, 1, 400000000000000) * (id % 20000) AS k FROM range(40000))
+			GROUP BY k, -k, k + 1)`, frame.Workers(1)),
+		"20000, 2, 2")
+}
+
+// The sets come a batch at a time unless a measure, as last does, minds the order of the rows.
+func TestGroupingSetsOfManyBatches(t *testing.T) {
+	for _, greatest := range []string{"max(id)", "last(id)"} {
+		sqltest.Want(t, frame.SQL(`
+			SELECT level, count(*), count(a), sum(n), sum(greatest) FROM (
+				SELECT grouping_id() AS level, a, count(*) AS n, `+greatest+` AS greatest
+				FROM (SELECT id, nullif(id div 10000, 1) AS a, string(id % 2) AS b FROM range(30000)) GROUP BY CUBE (a, b))
+			GROUP BY level ORDER BY level`, frame.Workers(3)),
+			"0, 6, 4, 30000, 119991; 1, 3, 2, 30000, 59997; 2, 2, 0, 30000, 59997; 3, 1, 0, 30000, 29999")
+	}
+}
