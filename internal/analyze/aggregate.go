@@ -125,5 +125,5 @@ func (a *analyzer) group(b *block, input plan.Operator, having plan.Expr, order 
 		return aggregate
 	}
 	having = regroup(having, posOf(b.syntax.Having), "UNRESOLVED_COLUMN")
-	return a.Filter(b.takeSteps(aggregate, b.stepsNeeded(having)), having)
+	return a.Filter(a.takeSteps(b, aggregate, b.stepsNeeded(having)), having)
 }

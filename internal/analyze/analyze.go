@@ -38,6 +38,8 @@ type analyzer struct {
 	bind.Binder
 	ctx context.Context
 	env Env
+	size
+	repeatable map[plan.Operator]bool // definitions in WITH
 }
 
 // An analysed node stands in syntax for a table that has been through the analyzer.
@@ -48,6 +50,13 @@ type analysed struct {
 
 func (a *analyzer) node(node plan.Node, in setting) *table {
 	bind.Check(fault.Pos{}, a.ctx.Err())
+	t := a.step(node, in)
+	checkWidth(len(t.fields), fault.Pos{})
+	a.grow(stepSize + len(t.fields))
+	return t
+}
+
+func (a *analyzer) step(node plan.Node, in setting) *table {
 	switch n := node.(type) {
 	case nil:
 		return tableOf(bind.OneRow())

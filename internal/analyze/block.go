@@ -128,8 +128,11 @@ func (b *block) stepsNeeded(e plan.Expr) []*step {
 }
 
 // takeSteps stacks those of the steps that are not yet done on op.
-func (b *block) takeSteps(op plan.Operator, steps []*step) plan.Operator {
+func (a *analyzer) takeSteps(b *block, op plan.Operator, steps []*step) plan.Operator {
 	levels := lo.GroupBy(steps, func(s *step) int { return s.level })
+	if len(levels) > 1 {
+		a.grow(len(levels) * (len(op.Columns()) + len(steps)/2)) // each level passes on all before it
+	}
 	for _, level := range slices.Sorted(maps.Keys(levels)) {
 		var items []plan.Item
 		var windows []*plan.Window
@@ -144,26 +147,18 @@ func (b *block) takeSteps(op plan.Operator, steps []*step) plan.Operator {
 			case *plan.Generate:
 				n.Input, op = op, n
 			case *plan.Window:
-				windows = b.addWindow(windows, n)
+				windows = append(windows, n)
 			}
 		}
-		for _, w := range windows {
+		// Windows of one partitioning and order share an operator.
+		for _, alike := range lo.PartitionBy(windows, b.windowKey) {
+			w := alike[0]
+			w.Measures = lo.FlatMap(alike, func(other *plan.Window, _ int) []plan.Measure { return other.Measures })
 			w.Input, op = op, w
 		}
 		op = bind.Extend(op, items...)
 	}
 	return op
-}
-
-// addWindow lets windows of one partitioning and order share an operator.
-func (b *block) addWindow(windows []*plan.Window, w *plan.Window) []*plan.Window {
-	for _, other := range windows {
-		if b.windowKey(other) == b.windowKey(w) {
-			other.Measures = append(other.Measures, w.Measures...)
-			return windows
-		}
-	}
-	return append(windows, w)
 }
 
 func (b *block) windowKey(w *plan.Window) string {

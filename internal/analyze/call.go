@@ -140,6 +140,8 @@ func (a *analyzer) apply(call *plan.Invoke, c callee, s scope) plan.Application 
 	}
 	bound, err := function.Resolve(&args.request, c.layers...)
 	bind.Check(call.Pos, err)
+	a.checkType(bound.Result, call.Pos)
+	a.grow(callSize)
 	if slices.Contains(args.exprs, nil) {
 		bind.Fail(call.Pos, "INVALID_LAMBDA_FUNCTION_CALL", "%s does not take a lambda there", c.name)
 	}
@@ -168,6 +170,7 @@ func (a *analyzer) addArguments(args *arguments, syntax []plan.Expr, s scope) {
 			for _, out := range a.star(arg, s) {
 				a.addArgument(args, out.expr, out.name)
 			}
+			checkWidth(len(args.exprs), arg.Pos)
 		case *plan.Arrow:
 			a.addLambda(args, arg, s)
 		default:

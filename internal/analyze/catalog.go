@@ -39,6 +39,9 @@ func (a *analyzer) enter(n *plan.Scope, opened []string) setting {
 
 func (a *analyzer) with(n *plan.With, in setting) *table {
 	seen := map[string]bool{}
+	if a.repeatable == nil {
+		a.repeatable = map[plan.Operator]bool{}
+	}
 	for _, named := range n.Tables {
 		name := strings.ToLower(named.Name)
 		if seen[name] {
@@ -46,8 +49,10 @@ func (a *analyzer) with(n *plan.With, in setting) *table {
 		}
 		seen[name] = true
 		c := &cte{syntax: named, setting: in, unused: a.node(named, in)}
-		// The optimizer inlines a shared result that turns out to have one reader.
-		if op := c.unused.op; !plan.IsRepeatable(op) && (in.outer == nil || len(plan.OuterColumns(op)) == 0) {
+		if op := c.unused.op; plan.IsRepeatableGiven(op, a.repeatable) {
+			a.repeatable[op] = true
+		} else if in.outer == nil || len(plan.OuterColumns(op)) == 0 {
+			// The optimizer inlines a shared result that turns out to have one reader.
 			c.shared = &plan.SharedResult{Input: a.exact(c.unused)}
 		}
 		in.ctes = c

@@ -13,6 +13,7 @@ import (
 )
 
 func (a *analyzer) expr(syntax plan.Expr, s scope) plan.Expr {
+	a.grow(1)
 	switch e := syntax.(type) {
 	case *plan.Literal, *plan.ColumnRef, *plan.Call:
 		return e

@@ -71,6 +71,7 @@ func (g groupingCall) valueIn(set, keys, args []int) plan.Expr {
 // expandSets gives an aggregate each row once for each set, with NULL for the keys that
 // the set leaves out. Keys and arguments are computed first, so only once for a row.
 func (a *analyzer) expandSets(b *block, plain *plan.Aggregate) *plan.Aggregate {
+	a.grow(len(b.sets) * (len(plain.Keys) + len(plain.Measures)) * callSize)
 	before := &plan.Project{Input: plain.Input}
 	expand := &plan.Expand{Input: before, Rows: make([][]plan.Expr, len(b.sets))}
 	add := func(col plan.Column, value func(set int) plan.Expr) plan.Item {

@@ -20,7 +20,7 @@ func (a *analyzer) join(n *plan.JoinClause, in setting) *table {
 		rightSetting = in.over(left, "LATERAL").nested()
 	}
 	right := a.node(n.Right, rightSetting)
-	if slices.ContainsFunc(right.op.Columns(), among(left.op.Columns())) {
+	if slices.ContainsFunc(left.op.Columns(), among(right.op.Columns())) {
 		right = a.renumber(right) // both sides are the input of one verb
 	}
 	if generate, ok := right.op.(*plan.Generate); ok && n.Lateral && mayPad(generate.Bound) {

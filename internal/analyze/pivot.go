@@ -34,6 +34,8 @@ func (a *analyzer) pivot(n *plan.Pivot, in setting) *table {
 	}
 	aggregate.Keys = lo.Map(groups, func(out *output, _ int) plan.Item { return a.IDs.Item(out.name, out.expr) })
 
+	checkWidth(len(n.Values)*len(b.outputs), n.Pos)
+	a.grow(len(n.Values) * len(b.measures) * callSize)
 	cell := a.filteredCell
 	if !slices.ContainsFunc(b.outputs, func(out *output) bool { return !isPlainValue(plan.TypeOf(out.expr)) }) {
 		aggregate, on = a.aggregateFirst(aggregate, on)
@@ -161,6 +163,7 @@ func (a *analyzer) unpivot(n *plan.Unpivot, in setting) *table {
 		}
 		expand.Cols, present = append(expand.Cols, col), append(present, a.Call(plan.IsNotNull, plan.Ref(col)))
 	}
+	a.grow(len(n.Groups) * len(expand.Cols) * callSize)
 	for i, g := range n.Groups {
 		label := cmp.Or(g.Label, strings.Join(lo.Map(g.Columns, func(e plan.Expr, _ int) string { return a.columnName(e) }), "_"))
 		expand.Rows = append(expand.Rows, slices.Concat(kept, []plan.Expr{plan.Lit(types.StringType, label)}, values[i]))

@@ -135,6 +135,7 @@ func (s *scope) names(qualified bool) (names []string) {
 // star returns the columns or struct fields that a star stands for.
 func (a *analyzer) star(star *plan.Star, s scope) []*output {
 	outputs := a.starTarget(star, s)
+	a.grow(len(outputs))
 	for i, id := range star.Except {
 		for _, earlier := range star.Except[:i] {
 			if n := min(len(id.Parts), len(earlier.Parts)); slices.Equal(id.Parts[:n], earlier.Parts[:n]) {

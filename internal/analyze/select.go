@@ -40,7 +40,7 @@ func (a *analyzer) selectBlock(n *plan.Select, order *plan.OrderBy, in setting) 
 	if grouped {
 		op = a.group(b, input.op, having, keys)
 	}
-	return a.project(b, b.takeSteps(op, b.steps), keys)
+	return a.project(b, a.takeSteps(b, op, b.steps), keys)
 }
 
 func (a *analyzer) selectList(s scope) {
@@ -69,6 +69,7 @@ func (a *analyzer) selectItem(syntax plan.Expr, s scope, b *block) {
 	case *plan.Star:
 		if names == nil {
 			b.outputs = append(b.outputs, a.star(e, s)...)
+			checkWidth(len(b.outputs), e.Pos)
 			return
 		}
 	case *plan.Invoke:

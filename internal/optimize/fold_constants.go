@@ -32,12 +32,18 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 			return o.foldConnective(call, true)
 		}
 		if !call.Type().Kind().IsNested() && lo.EveryBy(call.Args, isTrivial) { // a collection may be huge
-			if value := o.Fold(call); value != nil {
+			if value := o.Fold(call); value != nil && !isLong(value) {
 				return &plan.Literal{Value: value}
 			}
 		}
 		return call
 	})
+}
+
+// isLong picks the strings that are left for the evaluator, which limits their sum.
+func isLong(value *vec.Vector) bool {
+	const longest = 1 << 20
+	return value.Layout() == vec.String && !value.IsNull(0) && len(vec.At[string](value, 0)) > longest
 }
 
 // foldConnective simplifies AND or OR, given the value that decides it.

@@ -38,7 +38,8 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 	case *plan.Project:
 		return o.pushIntoProject(n, conds)
 	case *plan.Union:
-		down, kept := split(conds, false, func(plan.Expr) bool { return true })
+		fits := fitsCopies(conds, len(n.Inputs))
+		down, kept := split(conds, false, func(plan.Expr) bool { return fits })
 		return o.keep(mapInputs(n, func(input plan.Operator) plan.Operator {
 			return o.push(input, substituteAll(down, renaming(n.Cols, input.Columns())))
 		}), kept)
@@ -65,6 +66,20 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		return o.keep(withInput(n, o.push(n.Input, down)), conds)
 	}
 	return o.keep(mapInputs(n, o.pushFilters), conds)
+}
+
+// fitsCopies reports whether so many copies of the conditions are few enough parts to plan.
+func fitsCopies(conds []plan.Expr, copies int) bool {
+	const mostParts = 1 << 20
+	parts := 0
+	for _, cond := range conds {
+		for range plan.Walk(cond) {
+			if parts += copies; parts > mostParts {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // keep tests the conditions on n's output, each once.

@@ -23,9 +23,13 @@ func hint(n plan.Operator, conds []plan.Expr) plan.Operator {
 		return withInput(n, hint(n.Input, append(bounded(plan.Conjuncts(n.Cond)), conds...)))
 	case *plan.Project:
 		if len(conds) > 0 {
-			return withInput(n, hint(n.Input, bounded(substituteAll(conds, definitions(n.Items)))))
+			const most = 64 // or a long chain of filters would rewrite them all at each link
+			return withInput(n, hint(n.Input, bounded(substituteAll(conds[:min(len(conds), most)], definitions(n.Items)))))
 		}
 	case *plan.Union:
+		if !fitsCopies(conds, len(n.Inputs)) {
+			break
+		}
 		return plan.MapInputs(n, func(input plan.Operator) plan.Operator {
 			return hint(input, substituteAll(conds, renaming(n.Cols, input.Columns())))
 		})

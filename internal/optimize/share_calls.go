@@ -14,6 +14,9 @@ import (
 // below it makes anyway. The call stays where it was, behind the same guards, and is
 // only taken from where it runs on every row that goes on.
 func (o *optimizer) shareCalls(root plan.Operator) plan.Operator {
+	if !hasCallWorthSharing(root) {
+		return root // and spare a survey of every shared result below it
+	}
 	s := &sharer{
 		optimizer: o, defined: substitution{}, expanded: map[plan.Expr]plan.Expr{},
 		first: map[int]int{}, repeated: map[int]bool{}, surveyed: map[*plan.SharedResult]bool{},
@@ -22,6 +25,17 @@ func (o *optimizer) shareCalls(root plan.Operator) plan.Operator {
 		return root
 	}
 	return s.share(root)
+}
+
+func hasCallWorthSharing(root plan.Operator) bool {
+	for n := range plan.Operators(root) {
+		for _, e := range plan.Exprs(n) {
+			if !isTrivial(e) && plan.HasCall(e, func(call *plan.Call) bool { return isWorthSharing(call) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // A sharer first finds which calls might be repeated, so that it searches only for those.

@@ -33,29 +33,56 @@ func (n *Project) Columns() []Column { return itemColumns(n.Items) }
 func (n *Aggregate) Columns() []Column { return withMeasures(itemColumns(n.Keys), n.Measures) }
 
 // Columns implements [Operator].
-func (n *Window) Columns() []Column { return withMeasures(slices.Clip(n.Input.Columns()), n.Measures) }
+func (n *Window) Columns() []Column { return slices.Clip(appendColumns(nil, n)) }
 
 // Columns implements [Operator].
-func (n *Generate) Columns() []Column { return slices.Concat(n.Input.Columns(), n.Cols) }
+func (n *Generate) Columns() []Column { return slices.Clip(appendColumns(nil, n)) }
 
 // Columns implements [Operator].
 func (n *GenerateByKey) Columns() []Column { return append(itemColumns(n.Keys), n.Cols...) }
 
 // Columns implements [Operator].
-func (n *Join) Columns() []Column {
-	left := n.Left.Columns()
+func (n *Join) Columns() []Column { return slices.Clip(appendColumns(nil, n)) }
+
+// appendColumns fills one slice for a whole chain of operators that add to their inputs' columns.
+func appendColumns(cols []Column, op Operator) []Column {
+	switch n := op.(type) {
+	case *Filter:
+		return appendColumns(cols, n.Input)
+	case *Window:
+		return withMeasures(appendColumns(cols, n.Input), n.Measures)
+	case *Generate:
+		return append(appendColumns(cols, n.Input), n.Cols...)
+	case *Join:
+		return n.appendColumns(cols)
+	}
+	return append(cols, op.Columns()...)
+}
+
+func (n *Join) appendColumns(cols []Column) []Column {
+	left := len(cols)
+	cols = appendColumns(cols, n.Left)
 	switch n.Kind {
 	case Semi, Anti:
-		return left
+		return cols
 	case Mark:
-		return append(slices.Clip(left), n.MarkColumn)
+		return append(cols, n.MarkColumn)
 	}
-	cols := slices.Concat(left, n.Right.Columns())
-	for i := range cols {
-		padded := n.Kind == Full || i < len(left) && n.Kind == Right || i >= len(left) && (n.Kind == Left || n.Kind == Single)
-		cols[i].Nullable = cols[i].Nullable || padded
+	right := len(cols)
+	cols = appendColumns(cols, n.Right)
+	if n.Kind == Full || n.Kind == Right {
+		pad(cols[left:right])
+	}
+	if n.Kind == Full || n.Kind == Left || n.Kind == Single {
+		pad(cols[right:])
 	}
 	return cols
+}
+
+func pad(cols []Column) {
+	for i := range cols {
+		cols[i].Nullable = true
+	}
 }
 
 func itemColumns(items []Item) []Column {

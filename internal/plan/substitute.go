@@ -151,8 +151,11 @@ func Refs(cols []Column) []Expr {
 
 // IsRepeatable reports whether a plan may be run again in place of being stored: it is
 // little more than a scan, and neither user code nor chance has a part in it.
-func IsRepeatable(op Operator) bool {
-	for n := range Operators(op) {
+func IsRepeatable(op Operator) bool { return IsRepeatableGiven(op, nil) }
+
+// IsRepeatableGiven is [IsRepeatable] for a plan that may be built on one known to be so.
+func IsRepeatableGiven(op Operator, known map[Operator]bool) bool {
+	for n := op; n != nil && !known[n]; n = onlyInput(n) {
 		switch n.(type) {
 		case *Scan, *Values, *Shared, *Filter, *Project:
 		default:
