@@ -127,7 +127,7 @@ func (j Job) attempt(ctx context.Context, f func(*run) error) error {
 		r := &run{job: j, Query: pipeline.Query{
 			Functions: &function.Query{
 				Ctx: ctx, Start: time.Now(), Resources: j.Resources(), NoReuse: j.NoReuse,
-				MaxBufferBytes: cmp.Or(j.MaxBufferBytes, defaultBufferBytes),
+				MaxBufferBytes: cmp.Or(j.MaxBufferBytes, defaultBufferBytes), MemoryLimit: budget.Limit(),
 			},
 			Memory: budget, Slots: budget.Slots, Workers: budget.Workers,
 			BatchRows: int(cmp.Or(j.BatchRows, vec.BatchRows)), Poison: j.Poison, ForceSpill: j.ForceSpill,

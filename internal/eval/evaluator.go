@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 
+	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/vec"
@@ -17,6 +18,7 @@ type Evaluator struct {
 	ctx   context.Context
 	order uint64
 	batch *vec.Batch
+	made  int64 // the bytes that built-ins have taken for this batch
 }
 
 // NewEvaluator returns an evaluator of p.
@@ -27,7 +29,7 @@ func (p *Program) NewEvaluator() *Evaluator {
 // Project returns a column for each expression. One that only names a column of b
 // passes it on unread. Order is as in [function.Input]. The batch must have rows.
 func (e *Evaluator) Project(ctx context.Context, order uint64, b *vec.Batch) (*vec.Batch, error) {
-	e.ctx, e.order, e.batch = ctx, order, b
+	e.ctx, e.order, e.batch, e.made = ctx, order, b, 0
 	if err := e.run(0, len(e.program.steps)); err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func (e *Evaluator) Project(ctx context.Context, order uint64, b *vec.Batch) (*v
 // Select returns the rows of b for which every conjunct is true, and their numbers,
 // which are nil if all rows are kept.
 func (e *Evaluator) Select(ctx context.Context, order uint64, b *vec.Batch) (*vec.Batch, []int32, error) {
-	e.ctx, e.order, e.batch = ctx, order, b
+	e.ctx, e.order, e.batch, e.made = ctx, order, b, 0
 	var kept []int32
 	a, from := b.Arena(), 0
 	for i, stop := range e.program.stops {
@@ -83,8 +85,12 @@ func (e *Evaluator) run(from, to int) (err error) {
 		if e.calls[i] == nil {
 			e.calls[i] = newCallState(e, st)
 		}
+		before := e.batch.Arena().Taken()
 		if e.values[i], err = e.calls[i].evaluate(); err != nil {
 			return err
+		}
+		if err := e.checkMade(st, e.values[i], before); err != nil {
+			return fault.At(st.call.Pos, err)
 		}
 	}
 	return nil

@@ -19,6 +19,8 @@ type Query struct {
 	Resources Resources // may be nil
 	// MaxBufferBytes limits a user aggregate's serialised buffer.
 	MaxBufferBytes int64
+	// MemoryLimit is the query's budget, or 0 outside one.
+	MemoryLimit int64
 	// NoReuse makes identical calls run separately.
 	NoReuse bool
 	// Profile is nil unless calls are being counted and timed.

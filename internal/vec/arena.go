@@ -76,6 +76,14 @@ func (a *Arena) Recycle() bool {
 	return true
 }
 
+// Taken returns a count of bytes that grows by all that the arena takes from the heap.
+func (a *Arena) Taken() int {
+	if a == nil {
+		return 0
+	}
+	return a.sealed + a.words.made + a.strings.made
+}
+
 // A lifetime identifies the scope that was innermost at some moment.
 type lifetime struct {
 	depth int
@@ -152,7 +160,7 @@ func (a *Arena) Text(size int) []byte {
 func (a *Arena) Seal(text []byte) string {
 	if a != nil {
 		a.text, a.sealed = text[len(text):], a.sealed+len(text)
-		if a.textLimit > 0 && a.sealed > a.textLimit {
+		if (a.sealed > a.textLimit || len(text) > MaxValueBytes) && a.textLimit > 0 {
 			panic(errTooMuchText)
 		}
 	}
@@ -180,6 +188,7 @@ type slab[T any] struct {
 	blocks [][]T
 	at     cursor
 	far    cursor // no value beyond it was ever handed out
+	made   int    // bytes, in all blocks so far
 }
 
 type cursor struct{ block, used int }
@@ -208,6 +217,7 @@ func (s *slab[T]) advance(n int) {
 	}
 	if block := &s.blocks[s.at.block]; *block == nil || len(*block) < n {
 		*block = make([]T, max(n, firstBytes<<min(s.at.block, mostDoublings)/sizeOf[T]()))
+		s.made += len(*block) * sizeOf[T]()
 	}
 }
 

@@ -9,6 +9,9 @@ const (
 	MaxBatchElements = 1 << 26
 )
 
+// MaxValueBytes limits one string that a built-in function makes.
+const MaxValueBytes = 1 << 28
+
 // ManyElements is as many elements of lists as should be copied at once.
 const ManyElements = 1 << 18
 
@@ -127,8 +130,8 @@ func CheckRepeats(a *Arena, v *Vector) {
 	}
 }
 
-// LimitText refuses more than [MaxBatchBytes] of further strings, or lifts the limit.
-// It returns what to pass to [Arena.RestoreText].
+// LimitText refuses more than [MaxBatchBytes] of further strings, and any one over
+// [MaxValueBytes], or lifts the limit. It returns what to pass to [Arena.RestoreText].
 func (a *Arena) LimitText(limited bool) (earlier int) {
 	if a == nil {
 		return 0
@@ -146,4 +149,5 @@ func (a *Arena) RestoreText(earlier int) {
 	}
 }
 
-var errTooMuchText = fault.New("EXCEED_LIMIT_LENGTH", "a function would make too many bytes for one batch of rows; the limit is %d", MaxBatchBytes)
+var errTooMuchText = fault.New("EXCEED_LIMIT_LENGTH",
+	"a function would make too many bytes; the limit is %d for one value, and %d for one batch of rows", MaxValueBytes, MaxBatchBytes)

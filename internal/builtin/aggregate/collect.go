@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/builtin/limit"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/function"
 	"github.com/weft/weft/internal/sortkey"
@@ -81,7 +82,14 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 				out.SetNull(a, i)
 				continue
 			}
-			text := a.Text(len(rows) * (len(separator) + 1))
+			size := int64(len(rows)) * int64(len(separator))
+			for _, row := range rows {
+				size += int64(len(vec.At[string](held[0], int(row))))
+			}
+			if err := (&limit.Tally{Function: "listagg"}).Bytes(size - int64(len(separator))); err != nil {
+				return nil, err
+			}
+			text := a.Text(int(size))
 			for _, row := range rows {
 				text = append(append(text, vec.At[string](held[0], int(row))...), separator...)
 			}

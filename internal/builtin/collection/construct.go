@@ -96,8 +96,24 @@ func bindArray(r *function.Request) (*function.Bound, error) {
 	}
 	t := types.ArrayType(elem)
 	return factory.WithModes(factory.Bound(t, safe, func(in *function.Input) (*vec.Vector, error) {
+		if err := checkCopies("array", in.Args); err != nil {
+			return nil, err
+		}
 		return vec.NewList(in.Arena, t, evenOffsets(in, len(in.Args)), nil, lists.Interleave(in.Arena, elem, in.Args)), nil
 	}, factory.Spread(r, elem)...), function.Nullable), nil
+}
+
+// checkCopies bounds the collections that go into another, since array(a, a) doubles them.
+func checkCopies(name string, args []*vec.Vector) error {
+	total := limit.Total{Function: name}
+	for _, arg := range args {
+		if arg.Layout() >= vec.List {
+			if err := total.Add(arg); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // evenOffsets returns the offsets of lists that all have one size.
@@ -121,6 +137,9 @@ func bindMap(r *function.Request) (*function.Bound, error) {
 	}
 	t := types.MapType(key, value)
 	return factory.WithModes(factory.Bound(t, masked, func(in *function.Input) (*vec.Vector, error) {
+		if err := checkCopies("map", in.Args); err != nil {
+			return nil, err
+		}
 		a := in.Arena
 		keys := lists.Interleave(a, key, alternate(a.Vectors(n), in.Args, 0))
 		return lists.NewMap(a, t, evenOffsets(in, n), nil, keys, lists.Interleave(a, value, alternate(a.Vectors(n), in.Args, 1)))

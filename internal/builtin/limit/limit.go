@@ -11,8 +11,8 @@ import (
 
 // The limits on one value.
 const (
-	MaxBytes    = 1 << 28 // of a string or a binary value
-	MaxElements = 1 << 24 // of an array or a map
+	MaxBytes    = vec.MaxValueBytes // of a string or a binary value
+	MaxElements = 1 << 24           // of an array or a map
 )
 
 // A Tally checks the values that one function makes for one batch.

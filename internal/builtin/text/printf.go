@@ -97,6 +97,9 @@ func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 				return nil, badFormat("the format needs a value %d, but there are %d", d.arg, len(args)-1)
 			}
 			dst, err = d.append(append(dst, d.text...), printout, &n, args[d.arg], row)
+			if err == nil && len(dst) > limit.MaxBytes { // a format may repeat a value
+				err = (&limit.Tally{Function: "format_string"}).Bytes(int64(len(dst)))
+			}
 		}
 		return dst, err
 	})
