@@ -13,9 +13,18 @@ func rangeCuts(shares []*share) (cuts []int64) {
 	if slices.ContainsFunc(shares, func(s *share) bool { return !s.table.grouper.Ascends() || s.table.len() == 0 }) {
 		return nil
 	}
-	keys := shares[0].table.grouper.Keys().Cols[0]
+	// Every table is sampled, since one that read a single large row group has a range to itself.
+	var samples []int64
+	step := max(shares[0].table.len()/(4*partitions), 1)
+	for _, s := range shares {
+		keys := s.table.grouper.Keys().Cols[0]
+		for i := 0; i < keys.Len; i += step {
+			samples = append(samples, keys.IntAt(i))
+		}
+	}
+	slices.Sort(samples)
 	for partition := 1; partition < partitions; partition++ {
-		cuts = append(cuts, keys.IntAt(keys.Len*partition/partitions))
+		cuts = append(cuts, samples[len(samples)*partition/partitions])
 	}
 	return cuts
 }
