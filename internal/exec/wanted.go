@@ -8,7 +8,7 @@ import (
 )
 
 // wantedOf restates what is wanted of n's rows in terms of one of its inputs. It keeps only what holds
-// row by row: that dropping an unwanted row of the input drops or changes no wanted row of n.
+// row by row: that dropping an unwanted row of the input only drops unwanted rows of n.
 func wantedOf(n, input plan.Operator, wanted []pipeline.Wanted) (kept []pipeline.Wanted) {
 	if len(wanted) == 0 || slices.ContainsFunc(plan.Exprs(n), plan.IsVolatile) {
 		return nil
@@ -20,7 +20,10 @@ func wantedOf(n, input plan.Operator, wanted []pipeline.Wanted) (kept []pipeline
 	case *plan.Project:
 		define(sources, n.Items)
 	case *plan.Aggregate:
-		define(sources, n.Keys)
+		// An unwanted group could lose only some of its rows, and what is computed from the rest could fail.
+		if len(n.Measures) == 0 {
+			define(sources, n.Keys)
+		}
 	case *plan.Union:
 		for i, c := range input.Columns() {
 			sources[n.Cols[i].ID] = plan.Ref(c)

@@ -74,3 +74,19 @@ func TestTopKSkipsPartitionsPastItsCutoff(t *testing.T) {
 		t.Errorf("got %s, %v; want 9 skipped", text, err)
 	}
 }
+
+// Day 2 is in both files, and the join wants only the first. Half of that day would divide by zero.
+func TestSkippingPartitionsLeavesNoGroupHalfFolded(t *testing.T) {
+	folder := t.TempDir()
+	sales := frame.SQL("SELECT * FROM VALUES (0, 1, 6, 2), (0, 2, 5, 0), (1, 2, 5, 1), (1, 3, 8, 4) AS t(file, day, paid, items)")
+	if err := sales.WriteParquet(t.Context(), folder, frame.PartitionBy("file")); err != nil {
+		t.Fatal(err)
+	}
+	s := frame.NewSession(frame.View("sales", frame.ReadParquet(folder)))
+	sqltest.Want(t, s.SQL(`
+		SELECT day, price FROM (SELECT day, sum(paid) / sum(items) AS price FROM sales GROUP BY day)
+		WHERE day IN (SELECT int(id) FROM range(1, 2))`), "1, 3.0")
+	sqltest.Want(t, s.SQL(`
+		SELECT day, price FROM (SELECT day, sum(paid) / sum(items) AS price FROM sales GROUP BY day)
+		JOIN (SELECT int(id) AS day FROM range(1, 2)) USING (day)`), "1, 3.0")
+}
