@@ -15,7 +15,10 @@ func (e *Evaluator) checkMade(st *step, result *vec.Vector, before int) error {
 		return nil
 	}
 	if a := e.batch.Arena(); a != nil {
-		e.made += int64(a.Taken() - before)
+		taken := int64(a.Taken() - before)
+		if e.made += taken; st.depends == onNothing {
+			e.made += taken // for the copy that outlasts the batch
+		}
 	} else if result.Layout() == vec.String { // a constant, with no arena to limit it
 		_, bytes := limit.Measure(result, 0, result.Len)
 		if err := (&limit.Tally{Function: st.call.Bound.Func.Name}).Bytes(bytes); err != nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -77,6 +78,7 @@ func appendUnhex(dst []byte, s string) (_ []byte, err error) {
 
 func appendBase64(dst []byte, s string) []byte {
 	const lineBytes = 57 // which make 76 characters
+	dst = slices.Grow(dst, base64.StdEncoding.EncodedLen(len(s))+len(s)/lineBytes*len("\r\n"))
 	for ; len(s) > lineBytes; s = s[lineBytes:] {
 		dst = append(base64.StdEncoding.AppendEncode(dst, vec.BytesOf(s[:lineBytes])), "\r\n"...)
 	}
