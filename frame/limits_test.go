@@ -29,6 +29,9 @@ func doubling(format string) *frame.DataFrame {
 }
 
 func TestRefusalsAreShortAndNameTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes gigabytes")
+	}
 	const deep = 200_000
 	value := func(expression string) *frame.DataFrame { return frame.SQL("SELECT " + expression) }
 	for i, c := range []struct {
@@ -78,6 +81,9 @@ func TestLargeQueriesWithinTheLimits(t *testing.T) {
 }
 
 func TestLargeValuesAreLimitedTogether(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes gigabytes")
+	}
 	df := frame.SQL("SELECT " + list(12, "ascii(space(250000000 + id + %d))") + " FROM range(1)")
 	if _, err := df.Collect(t.Context(), frame.MemoryLimit(1<<30)); err == nil || !strings.Contains(err.Error(), "together make") {
 		t.Errorf("gives %v", err)

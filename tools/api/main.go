@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/types"
 	"maps"
 	"os"
 	"path/filepath"
@@ -77,8 +78,23 @@ func incompatible(compiled importerFunc, before, after api) (changes []string, e
 				changes = append(changes, was.Name()+": "+change.Message)
 			}
 		}
+		for _, name := range was.Scope().Names() {
+			if from, to := constraints(was, name), constraints(is, name); from != nil && to != nil && !slices.Equal(from, to) {
+				changes = append(changes, fmt.Sprintf("%s: %s: changed its constraints from %v to %v", was.Name(), name, from, to))
+			}
+		}
 	}
 	return changes, nil
+}
+
+// constraints spells those of a generic function, which apidiff doesn't compare.
+func constraints(pkg *types.Package, name string) (all []string) {
+	if f, ok := pkg.Scope().Lookup(name).(*types.Func); ok {
+		for param := range f.Signature().TypeParams().TypeParams() {
+			all = append(all, param.Constraint().String())
+		}
+	}
+	return all
 }
 
 // read returns a record, in which sandbox.guest.txt holds package sandbox/guest.
