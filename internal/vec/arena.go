@@ -61,6 +61,16 @@ func (a *Arena) Release(s Scope) {
 	a.pointers.at, a.columns.at, a.batches.at = s.pointers, s.columns, s.batches
 }
 
+// Forget drops the pointers that released memory still has. One stale string can keep a
+// whole run of rows from the collector.
+func (a *Arena) Forget() {
+	a.strings.clearFrom(a.strings.at)
+	a.vectors.clearFrom(a.vectors.at)
+	a.pointers.clearFrom(a.pointers.at)
+	a.columns.clearFrom(a.columns.at)
+	a.batches.clearFrom(a.batches.at)
+}
+
 // Recycle drops what an arena with no open scope points to, and reports whether it is
 // small enough to keep for another query.
 func (a *Arena) Recycle() bool {
@@ -68,11 +78,11 @@ func (a *Arena) Recycle() bool {
 	if a.words.size() > mostWords || a.strings.size() > mostWords/2 {
 		return false
 	}
-	a.strings.clear()
-	a.vectors.clear()
-	a.pointers.clear()
-	a.columns.clear()
-	a.batches.clear()
+	a.strings.clearFrom(cursor{})
+	a.vectors.clearFrom(cursor{})
+	a.pointers.clearFrom(cursor{})
+	a.columns.clearFrom(cursor{})
+	a.batches.clearFrom(cursor{})
 	return true
 }
 
@@ -228,10 +238,10 @@ func (s *slab[T]) size() (n int) {
 	return n
 }
 
-func (s *slab[T]) clear() {
+func (s *slab[T]) clearFrom(from cursor) {
 	var zero T
-	s.overwrite(cursor{}, s.far, zero)
-	s.far = cursor{}
+	s.overwrite(from, s.far, zero)
+	s.far = from
 }
 
 func (s *slab[T]) wreck(from cursor, junk T) { s.overwrite(from, s.at, junk) }

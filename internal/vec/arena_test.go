@@ -1,9 +1,11 @@
 package vec_test
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/weft/weft/internal/vec"
 )
@@ -17,4 +19,23 @@ func TestConcatenateTakesNoMoreThanItIsAllowed(t *testing.T) {
 	if _, fits := vec.Concatenate(&a, terabyte, 1<<25); fits {
 		t.Error("a terabyte fits")
 	}
+}
+
+func TestForgetFreesOnlyWhatWasReleased(t *testing.T) {
+	var a vec.Arena
+	lend := func() weak.Pointer[byte] {
+		text := make([]byte, 1<<10)
+		vec.Scratch[string](&a, 500)[499] = vec.StringOf(text)
+		return weak.Make(&text[0])
+	}
+	kept := lend()
+	scope := a.Open()
+	released := lend()
+	a.Release(scope)
+	a.Forget()
+	runtime.GC()
+	if kept.Value() == nil || released.Value() != nil {
+		t.Errorf("the open scope's text is at %p, and the released one's at %p", kept.Value(), released.Value())
+	}
+	runtime.KeepAlive(&a)
 }

@@ -45,6 +45,7 @@ func (q *Query) Run(limit int, out Consumer, next func(context.Context) (Task, e
 	err := parallel.Workers(q.Functions.Ctx, workers, func(ctx context.Context, id int) error {
 		w := q.workers[id]
 		w.Ctx, w.run = ctx, r
+		defer w.Arena.Forget()
 		defer w.Arena.Release(w.Arena.Open())
 		for more := true; more; {
 			var err error
