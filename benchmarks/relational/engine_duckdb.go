@@ -9,7 +9,10 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2" // the driver
 )
 
-type duckEngine struct{ *sql.DB }
+type duckEngine struct {
+	*sql.DB
+	threads int
+}
 
 func newDuckEngine(ctx context.Context, threads int) (duckEngine, error) {
 	db, err := sql.Open("duckdb", "")
@@ -17,7 +20,7 @@ func newDuckEngine(ctx context.Context, threads int) (duckEngine, error) {
 		return duckEngine{}, err
 	}
 	db.SetMaxOpenConns(1)
-	e := duckEngine{db}
+	e := duckEngine{db, threads}
 	return e, e.do(ctx, "SET threads = %d", threads)
 }
 
@@ -67,8 +70,9 @@ func (e duckEngine) run(ctx context.Context, w workload, output string) error {
 	return e.do(ctx, "CREATE TEMPORARY TABLE answer AS %s", query)
 }
 
+// save has one thread. With two, DuckDB 2.0.0 now and then writes an enum's value as an empty string.
 func (e duckEngine) save(ctx context.Context, path string) error {
-	return e.do(ctx, "COPY answer TO %s", quoted(path))
+	return e.do(ctx, "SET threads = 1; COPY answer TO %s; SET threads = %d", quoted(path), e.threads)
 }
 
 func (e duckEngine) drop(ctx context.Context) error { return e.do(ctx, "DROP TABLE IF EXISTS answer") }
