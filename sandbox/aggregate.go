@@ -73,13 +73,18 @@ func (acc *accumulator) Resize(groups int) error {
 }
 
 func (acc *accumulator) Update(in *function.Input, groups []int32) error {
-	groups = groups[:min(len(groups), in.Len)]
-	write := func(w *wire.Writer) { w.Ints(groups).Int(in.Len).Columns(in.Arena, in.Args...) }
-	return acc.blameBatch(in, acc.call(wire.Update, write, nil))
+	return inCalls(in, func(part *function.Input, first int) error {
+		var own []int32
+		if groups != nil {
+			own = groups[first:][:part.Len]
+		}
+		write := func(w *wire.Writer) { w.Ints(own).Int(part.Len).Columns(part.Arena, part.Args...) }
+		return acc.blameBatch(part, acc.call(wire.Update, write, nil))
+	})
 }
 
 func (acc *accumulator) Merge(into []int32, other function.Accumulator, from []int32) error {
-	for batch := range slices.Chunk(into, vec.BatchRows) {
+	for batch := range slices.Chunk(into, wire.MostRows) {
 		if err := acc.merge(batch, other.(*accumulator), from[:len(batch)]); err != nil {
 			return acc.blame("Merge", err)
 		}
@@ -103,10 +108,15 @@ func (acc *accumulator) merge(into []int32, other *accumulator, from []int32) er
 	return acc.call(wire.Import, func(w *wire.Writer) { w.Ints(into).Raw(states) }, nil)
 }
 
-func (acc *accumulator) Finish(a *vec.Arena, groups []int32) (result *vec.Vector, err error) {
-	err = acc.call(wire.Finish, func(w *wire.Writer) { w.Ints(groups) },
-		func(r *wire.Reader) { result = acc.readResult(r, a, len(groups)) })
-	return result, acc.blame("Terminate", err)
+func (acc *accumulator) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
+	var results []*vec.Vector
+	for batch := range slices.Chunk(groups, wire.MostRows) {
+		read := func(r *wire.Reader) { results = append(results, acc.readResult(r, a, len(batch))) }
+		if err := acc.call(wire.Finish, func(w *wire.Writer) { w.Ints(batch) }, read); err != nil {
+			return nil, acc.blame("Terminate", err)
+		}
+	}
+	return vec.Concat(a, acc.results[0].Type, results...), nil
 }
 
 // Size is nothing, since the buffers come under the plugin's own limit.

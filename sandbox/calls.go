@@ -9,6 +9,19 @@ import (
 	"github.com/weft/weft/sandbox/internal/wire"
 )
 
+// inCalls passes call as many of the rows at a time as a message may have, and the number of the first.
+func inCalls(all *function.Input, call func(part *function.Input, first int) error) error {
+	for first := 0; first < all.Len; first += wire.MostRows {
+		part := *all
+		part.Len = min(all.Len-first, wire.MostRows)
+		part.Args = wire.Slice(all.Arena, all.Args, first, first+part.Len)
+		if err := call(&part, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // readResults reads n rows of each of the function's results, and checks them in full.
 func (b *binding) readResults(r *wire.Reader, a *vec.Arena, n int) []*vec.Vector {
 	cols := a.Vectors(len(b.results))
@@ -36,7 +49,7 @@ func (b *binding) readResult(r *wire.Reader, a *vec.Arena, n int) *vec.Vector {
 
 func (b *binding) newKernel(q *function.Query) (function.Kernel, error) {
 	p := b.plugin.poolOf(q)
-	return func(input *function.Input) (result *vec.Vector, err error) {
+	return func(input *function.Input) (*vec.Vector, error) {
 		in, err := p.take(input.Ctx)
 		if err != nil {
 			return nil, b.blame("start", err)
@@ -49,9 +62,16 @@ func (b *binding) newKernel(q *function.Query) (function.Kernel, error) {
 			}
 			in.kernels[b] = handle
 		}
-		request := in.request.Begin(wire.Evaluate, handle, input.Len).Columns(input.Arena, input.Args...)
-		err = p.call(input.Ctx, in, request, func(r *wire.Reader) { result = b.readResult(r, input.Arena, input.Len) })
-		return result, b.blameBatch(input, err)
+		var results []*vec.Vector
+		err = inCalls(input, func(part *function.Input, _ int) error {
+			request := in.request.Begin(wire.Evaluate, handle, part.Len).Columns(part.Arena, part.Args...)
+			read := func(r *wire.Reader) { results = append(results, b.readResult(r, part.Arena, part.Len)) }
+			return b.blameBatch(part, p.call(part.Ctx, in, request, read))
+		})
+		if err != nil {
+			return nil, err
+		}
+		return vec.Concat(input.Arena, results[0].Type, results...), nil
 	}, nil
 }
 
@@ -75,9 +95,16 @@ func (b *binding) newProducer(q *function.Query) (function.Producer, error) {
 }
 
 func (p *producer) Process(input *function.Input, yield function.Yield) error {
-	request := p.instance.request.Begin(wire.Process, p.handle, input.Len).Columns(input.Arena, input.Args...)
-	refusal, err := p.drive(input.Ctx, input.Arena, request, 0, int32(input.Len-1), yield)
-	return cmp.Or(refusal, p.blameBatch(input, err))
+	return inCalls(input, func(part *function.Input, first int) error {
+		request := p.instance.request.Begin(wire.Process, p.handle, part.Len).Columns(part.Arena, part.Args...)
+		refusal, err := p.drive(part.Ctx, part.Arena, request, 0, int32(part.Len-1), func(cols []*vec.Vector, rows []int32) error {
+			for i := range rows {
+				rows[i] += int32(first)
+			}
+			return yield(cols, rows)
+		})
+		return cmp.Or(refusal, p.blameBatch(part, err))
+	})
 }
 
 func (p *producer) Close(input *function.Input, yield function.Yield) error {
@@ -93,7 +120,7 @@ func (p *producer) drive(ctx context.Context, a *vec.Arena, request *wire.Writer
 	in.yield = func(r *wire.Reader) error {
 		defer a.Release(a.Open())
 		rows := r.Ints(a)
-		if len(rows) > vec.BatchRows {
+		if len(rows) > wire.MostRows {
 			r.Fail("it yields %d rows at once", len(rows))
 		}
 		for _, row := range rows {

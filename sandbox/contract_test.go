@@ -184,6 +184,15 @@ func TestBuffersMergeAcrossInstances(t *testing.T) {
 		"5000, 499999500000, 1000000")
 }
 
+func TestLongBatchesCrossInParts(t *testing.T) {
+	s := frame.NewSession(guest(t))
+	const long = " FROM (SELECT explode(sequence(4000, 1, -1)) AS n)"
+	sqltest.Want(t, s.SQL("SELECT max(rows_of_call(n)), sum(n * negated(n))"+long), "2048, -21341334000")
+	sqltest.Want(t, s.SQL("SELECT n"+long+" LATERAL VIEW inverse(n) AS i WHERE i > 0"), "1")
+	sqltest.Want(t, s.SQL("SELECT count(*) FROM words(repeat('a ', 20000) || 'a')"), "20001")
+	sqltest.Want(t, s.SQL("SELECT count_if(sum = n) FROM (SELECT n, total(n) AS sum"+long+" GROUP BY n)"), "4000")
+}
+
 func TestTypesOfTheGuestAlone(t *testing.T) {
 	show := udf.Dynamic("show", "*->string", func(args []any) (any, error) { return fmt.Sprint(args), nil })
 	s := frame.NewSession(guest(t), frame.Functions(show))

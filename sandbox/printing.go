@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/sandbox/internal/wire"
 )
 
@@ -36,12 +37,14 @@ func (p *plugin) print(out *codec.Printout, v *vec.Vector) ([]string, error) {
 		return nil, err
 	}
 	defer all.idle.give(in)
-	request := in.request.Begin(wire.Print).Text(v.Type.Name()).Int(v.Len).Columns(nil, v)
-	texts := make([]string, v.Len)
-	err = in.call(ctx, request, func(r *wire.Reader) {
-		for row := range texts {
-			texts[row] = r.Text()
-		}
+	var texts []string
+	err = inCalls(&function.Input{Len: v.Len, Args: []*vec.Vector{v}}, func(part *function.Input, _ int) error {
+		request := in.request.Begin(wire.Print).Text(v.Type.Name()).Int(part.Len).Columns(nil, part.Args...)
+		return in.call(ctx, request, func(r *wire.Reader) {
+			for range part.Len {
+				texts = append(texts, r.Text())
+			}
+		})
 	})
 	if in.stopped() != nil {
 		in.close()

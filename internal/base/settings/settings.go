@@ -39,7 +39,7 @@ func (s Settings) Or(other Settings) Settings {
 	return s
 }
 
-const mostBatchRows = 2048
+const mostBatchRows = 4096
 
 // TimeZoneKey is the name of the session's zone.
 const TimeZoneKey = "spark.sql.session.timeZone"

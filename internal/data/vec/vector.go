@@ -24,8 +24,9 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// BatchRows is the usual size of a batch: small enough to stay in cache.
-const BatchRows = 2048
+// BatchRows is the usual size of a batch: small enough to stay in cache, and large enough that
+// the few rows which a selective filter leaves of it still repay the operators above.
+const BatchRows = 4096
 
 // FullRows are enough for a batch to be stored as a chunk of its own.
 const FullRows = BatchRows * 3 / 4

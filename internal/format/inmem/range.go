@@ -16,10 +16,11 @@ import (
 // partitionRows divides a table finely enough to keep workers level, even if it is
 // small and its functions are slow. It doesn't depend on the number of workers.
 func partitionRows(total uint64) int {
-	const pieces, least, most = 64, vec.BatchRows / 4, 32 * vec.BatchRows
+	// What a seeded function gives a row depends on its partition, so these don't follow the size of a batch.
+	const pieces, least, step, most = 64, 1 << 9, 1 << 11, 1 << 16
 	rows := int(min(max(total/pieces, least), most))
-	if rows > vec.BatchRows {
-		rows -= rows % vec.BatchRows
+	if rows > step {
+		rows -= rows % step
 	}
 	return rows
 }

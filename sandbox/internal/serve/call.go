@@ -85,6 +85,12 @@ func (s *Server) run(op int, r *wire.Reader, w *wire.Writer) (err error) {
 }
 
 func (s *Server) yield(cols []*vec.Vector, rows []int32) error {
-	_, err := s.host.ask(wire.Yield, func(w *wire.Writer) { w.Ints(rows).Columns(s.arena, cols...) })
-	return err
+	for lo := 0; lo < len(rows); lo += wire.MostRows {
+		hi := min(lo+wire.MostRows, len(rows))
+		_, err := s.host.ask(wire.Yield, func(w *wire.Writer) { w.Ints(rows[lo:hi]).Columns(s.arena, wire.Slice(s.arena, cols, lo, hi)...) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -14,6 +14,20 @@ import (
 // Version changes whenever the interface does.
 const Version = 2
 
+// MostRows is how many rows one message may have.
+const MostRows = 2048
+
+// Slice returns rows lo up to hi of each column that isn't nil.
+func Slice(a *vec.Arena, cols []*vec.Vector, lo, hi int) []*vec.Vector {
+	parts := a.Vectors(len(cols))
+	for i, v := range cols {
+		if v != nil {
+			parts[i] = vec.Slice(a, v, lo, hi)
+		}
+	}
+	return parts
+}
+
 // The first number of a host's request.
 const (
 	Describe = iota

@@ -188,6 +188,7 @@ func All(log io.Writer) []udf.Function {
 		udf.Func1("negated", func(n int) int { return -n }, udf.Concurrency(3)),
 		udf.Func2("point", func(x, y float64) point { return point{x, y} }),
 		udf.Func1("same", func(r record) record { return r }),
+		udf.Vector1("rows_of_call", func(in, out []int) error { clear(out); out[0] = len(in); return nil }),
 		udf.Vector1("wipe", func(in, out []int) error { copy(out, in); clear(in); return nil }),
 		udf.Factory("echo", func(args []udf.Arg) (*udf.Scalar, error) {
 			t := args[0].Type.String()
