@@ -80,7 +80,13 @@ func packInt32(words *uint64, values *int32, base uint64, shift uint64, blocks i
 func packInt64(words *uint64, values *int64, base uint64, shift uint64, blocks int) uint64
 
 //go:noescape
-func testBits(rows *int32, bitmap *uint32, words *uint64, last uint32, positions *[256][8]uint8, blocks int) int
+func testBitsInt32(rows *int32, bitmap *uint32, values *int32, base uint64, last uint32, positions *[256][8]uint8, blocks int) int
+
+//go:noescape
+func testBitsInt64(rows *int32, bitmap *uint32, values *int64, base uint64, last uint32, positions *[256][8]uint8, blocks int) int
+
+//go:noescape
+func testBitsUint64(rows *int32, bitmap *uint32, values *uint64, base uint64, last uint32, positions *[256][8]uint8, blocks int) int
 
 //go:noescape
 func sumInt32(values *int32, blocks int) (whole uint64, upper uint64)

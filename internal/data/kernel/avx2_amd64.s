@@ -1774,49 +1774,91 @@ TEXT ·lookUpInt32(SB), NOSPLIT, $0-56
 	MOVL         last+24(FP), BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Y0
+	CMPL         BX, $0x08
+	JB           small
 	MOVQ         blocks+32(FP), BX
 
-block:
-	VMOVDQU      (DX), Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, (AX)
-	VPOR         Y3, Y1, Y1
-	VMOVDQU      32(DX), Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, 32(AX)
-	VPOR         Y3, Y1, Y1
-	VMOVDQU      64(DX), Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, 64(AX)
-	VPOR         Y3, Y1, Y1
-	VMOVDQU      96(DX), Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, 96(AX)
-	VPOR         Y3, Y1, Y1
-	ADDQ         $0x00000080, AX
-	ADDQ         $0x00000080, DX
-	DECQ         BX
-	JNZ          block
+gathering:
+	VMOVDQU    (DX), Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, (AX)
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    32(DX), Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, 32(AX)
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    64(DX), Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, 64(AX)
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    96(DX), Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, 96(AX)
+	VPOR       Y3, Y1, Y1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, DX
+	DECQ       BX
+	JNZ        gathering
+	JMP        done
+
+small:
+	MOVQ blocks+32(FP), BX
+
+permuting:
+	VMOVDQU (DX), Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, (AX)
+	VPOR    Y4, Y1, Y1
+	VMOVDQU 32(DX), Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, 32(AX)
+	VPOR    Y4, Y1, Y1
+	VMOVDQU 64(DX), Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, 64(AX)
+	VPOR    Y4, Y1, Y1
+	VMOVDQU 96(DX), Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, 96(AX)
+	VPOR    Y4, Y1, Y1
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, DX
+	DECQ    BX
+	JNZ     permuting
+
+done:
 	VMOVMSKPS    Y1, AX
 	MOVL         AX, signs+40(FP)
 	VEXTRACTI128 $0x01, Y2, X0
@@ -1839,57 +1881,107 @@ TEXT ·lookUpUint64(SB), NOSPLIT, $0-56
 	MOVL         last+24(FP), BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Y0
+	CMPL         BX, $0x08
+	JB           small
 	MOVQ         blocks+32(FP), BX
 
-block:
-	VMOVDQU      (DX), Y3
-	VSHUFPS      $0x88, 32(DX), Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, (AX)
-	VPOR         Y3, Y1, Y1
-	VMOVDQU      64(DX), Y3
-	VSHUFPS      $0x88, 96(DX), Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, 32(AX)
-	VPOR         Y3, Y1, Y1
-	VMOVDQU      128(DX), Y3
-	VSHUFPS      $0x88, 160(DX), Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, 64(AX)
-	VPOR         Y3, Y1, Y1
-	VMOVDQU      192(DX), Y3
-	VSHUFPS      $0x88, 224(DX), Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VPMINUD      Y0, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	VPCMPEQD     Y5, Y5, Y5
-	VPGATHERDD   Y5, (CX)(Y4*4), Y3
-	VMOVDQU      Y3, 96(AX)
-	VPOR         Y3, Y1, Y1
-	ADDQ         $0x00000080, AX
-	ADDQ         $0x00000100, DX
-	DECQ         BX
-	JNZ          block
+gathering:
+	VMOVDQU    (DX), Y3
+	VSHUFPS    $0x88, 32(DX), Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, (AX)
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    64(DX), Y3
+	VSHUFPS    $0x88, 96(DX), Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, 32(AX)
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    128(DX), Y3
+	VSHUFPS    $0x88, 160(DX), Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, 64(AX)
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    192(DX), Y3
+	VSHUFPS    $0x88, 224(DX), Y3, Y3
+	VPERMQ     $0xd8, Y3, Y3
+	VPMINUD    Y0, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPEQD   Y5, Y5, Y5
+	VPGATHERDD Y5, (CX)(Y4*4), Y3
+	VMOVDQU    Y3, 96(AX)
+	VPOR       Y3, Y1, Y1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000100, DX
+	DECQ       BX
+	JNZ        gathering
+	JMP        done
+
+small:
+	MOVQ blocks+32(FP), BX
+
+permuting:
+	VMOVDQU (DX), Y3
+	VSHUFPS $0x88, 32(DX), Y3, Y3
+	VPERMQ  $0xd8, Y3, Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, (AX)
+	VPOR    Y4, Y1, Y1
+	VMOVDQU 64(DX), Y3
+	VSHUFPS $0x88, 96(DX), Y3, Y3
+	VPERMQ  $0xd8, Y3, Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, 32(AX)
+	VPOR    Y4, Y1, Y1
+	VMOVDQU 128(DX), Y3
+	VSHUFPS $0x88, 160(DX), Y3, Y3
+	VPERMQ  $0xd8, Y3, Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, 64(AX)
+	VPOR    Y4, Y1, Y1
+	VMOVDQU 192(DX), Y3
+	VSHUFPS $0x88, 224(DX), Y3, Y3
+	VPERMQ  $0xd8, Y3, Y3
+	VPMINUD Y0, Y3, Y4
+	VPXOR   Y4, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VPERMD  (CX), Y4, Y4
+	VMOVDQU Y4, 96(AX)
+	VPOR    Y4, Y1, Y1
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000100, DX
+	DECQ    BX
+	JNZ     permuting
+
+done:
 	VMOVMSKPS    Y1, AX
 	MOVL         AX, signs+40(FP)
 	VEXTRACTI128 $0x01, Y2, X0
@@ -2053,120 +2145,627 @@ block:
 	VZEROUPPER
 	RET
 
-// func testBits(rows *int32, bitmap *uint32, words *uint64, last uint32, positions *[256][8]uint8, blocks int) int
+// func testBitsInt32(rows *int32, bitmap *uint32, values *int32, base uint64, last uint32, positions *[256][8]uint8, blocks int) int
 // Requires: AVX, AVX2, POPCNT
-TEXT ·testBits(SB), NOSPLIT, $0-56
+TEXT ·testBitsInt32(SB), NOSPLIT, $0-64
 	MOVQ         rows+0(FP), AX
 	MOVQ         bitmap+8(FP), CX
-	MOVQ         words+16(FP), DX
-	MOVQ         positions+32(FP), BX
+	MOVQ         values+16(FP), DX
+	MOVQ         positions+40(FP), BX
 	XORQ         SI, SI
-	VPXOR        Y1, Y1, Y1
+	MOVQ         base+24(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y2, Y2, Y2
 	MOVL         $0x00000008, DI
-	VMOVD        DI, X2
-	VPBROADCASTD X2, Y2
-	MOVL         $0x0000001f, DI
 	VMOVD        DI, X3
 	VPBROADCASTD X3, Y3
-	VPXOR        Y4, Y4, Y4
-	MOVL         last+24(FP), DI
-	VMOVD        DI, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         blocks+40(FP), DI
+	MOVL         $0x0000001f, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+	MOVL         last+32(FP), DI
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0xffffff00, DI
+	VMOVD        DI, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y6, Y1, Y5
+	MOVL         $0x00000001, DI
+	VMOVD        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y7, Y5, Y5
+	MOVQ         blocks+48(FP), DI
 
 block:
-	VMOVDQU    (DX), Y5
-	VSHUFPS    $0x88, 32(DX), Y5, Y5
-	VPERMQ     $0xd8, Y5, Y5
-	VMOVDQU    (DX), Y6
-	VSHUFPS    $0xdd, 32(DX), Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VPCMPEQD   Y4, Y6, Y6
-	VPMINUD    Y0, Y5, Y5
-	VPSRLD     $0x05, Y5, Y7
-	VPXOR      Y8, Y8, Y8
-	VPCMPEQD   Y9, Y9, Y9
-	VPGATHERDD Y9, (CX)(Y7*4), Y8
-	VPANDN     Y3, Y5, Y5
-	VPSLLVD    Y5, Y8, Y8
-	VPAND      Y6, Y8, Y8
-	VMOVMSKPS  Y8, R8
-	VPMOVZXBD  (BX)(R8*8), Y8
-	VPADDD     Y1, Y8, Y8
-	VMOVDQU    Y8, (AX)(SI*4)
-	VPADDD     Y2, Y1, Y1
-	POPCNTQ    R8, R8
-	ADDQ       R8, SI
-	VMOVDQU    64(DX), Y5
-	VSHUFPS    $0x88, 96(DX), Y5, Y5
-	VPERMQ     $0xd8, Y5, Y5
-	VMOVDQU    64(DX), Y6
-	VSHUFPS    $0xdd, 96(DX), Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VPCMPEQD   Y4, Y6, Y6
-	VPMINUD    Y0, Y5, Y5
-	VPSRLD     $0x05, Y5, Y7
-	VPXOR      Y8, Y8, Y8
-	VPCMPEQD   Y9, Y9, Y9
-	VPGATHERDD Y9, (CX)(Y7*4), Y8
-	VPANDN     Y3, Y5, Y5
-	VPSLLVD    Y5, Y8, Y8
-	VPAND      Y6, Y8, Y8
-	VMOVMSKPS  Y8, R8
-	VPMOVZXBD  (BX)(R8*8), Y8
-	VPADDD     Y1, Y8, Y8
-	VMOVDQU    Y8, (AX)(SI*4)
-	VPADDD     Y2, Y1, Y1
-	POPCNTQ    R8, R8
-	ADDQ       R8, SI
-	VMOVDQU    128(DX), Y5
-	VSHUFPS    $0x88, 160(DX), Y5, Y5
-	VPERMQ     $0xd8, Y5, Y5
-	VMOVDQU    128(DX), Y6
-	VSHUFPS    $0xdd, 160(DX), Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VPCMPEQD   Y4, Y6, Y6
-	VPMINUD    Y0, Y5, Y5
-	VPSRLD     $0x05, Y5, Y7
-	VPXOR      Y8, Y8, Y8
-	VPCMPEQD   Y9, Y9, Y9
-	VPGATHERDD Y9, (CX)(Y7*4), Y8
-	VPANDN     Y3, Y5, Y5
-	VPSLLVD    Y5, Y8, Y8
-	VPAND      Y6, Y8, Y8
-	VMOVMSKPS  Y8, R8
-	VPMOVZXBD  (BX)(R8*8), Y8
-	VPADDD     Y1, Y8, Y8
-	VMOVDQU    Y8, (AX)(SI*4)
-	VPADDD     Y2, Y1, Y1
-	POPCNTQ    R8, R8
-	ADDQ       R8, SI
-	VMOVDQU    192(DX), Y5
-	VSHUFPS    $0x88, 224(DX), Y5, Y5
-	VPERMQ     $0xd8, Y5, Y5
-	VMOVDQU    192(DX), Y6
-	VSHUFPS    $0xdd, 224(DX), Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VPCMPEQD   Y4, Y6, Y6
-	VPMINUD    Y0, Y5, Y5
-	VPSRLD     $0x05, Y5, Y7
-	VPXOR      Y8, Y8, Y8
-	VPCMPEQD   Y9, Y9, Y9
-	VPGATHERDD Y9, (CX)(Y7*4), Y8
-	VPANDN     Y3, Y5, Y5
-	VPSLLVD    Y5, Y8, Y8
-	VPAND      Y6, Y8, Y8
-	VMOVMSKPS  Y8, R8
-	VPMOVZXBD  (BX)(R8*8), Y8
-	VPADDD     Y1, Y8, Y8
-	VMOVDQU    Y8, (AX)(SI*4)
-	VPADDD     Y2, Y1, Y1
-	POPCNTQ    R8, R8
-	ADDQ       R8, SI
-	ADDQ       $0x00000100, DX
-	DECQ       DI
-	JNZ        block
-	MOVQ       SI, ret+48(FP)
+	VPMOVSXDQ    (DX), Y7
+	VPMOVSXDQ    16(DX), Y8
+	VPXOR        Y10, Y10, Y10
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y9
+	VPMINUD      Y1, Y9, Y9
+	VPERMQ       $0xd8, Y9, Y9
+	VPMOVSXDQ    32(DX), Y7
+	VPMOVSXDQ    48(DX), Y8
+	VPXOR        Y11, Y11, Y11
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y10
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y11, Y7, Y7
+	VPCMPEQD     Y11, Y7, Y7
+	VPOR         Y7, Y10, Y10
+	VPMINUD      Y1, Y10, Y10
+	VPERMQ       $0xd8, Y10, Y10
+	VPMOVSXDQ    64(DX), Y7
+	VPMOVSXDQ    80(DX), Y8
+	VPXOR        Y12, Y12, Y12
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y11
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y12, Y7, Y7
+	VPCMPEQD     Y12, Y7, Y7
+	VPOR         Y7, Y11, Y11
+	VPMINUD      Y1, Y11, Y11
+	VPERMQ       $0xd8, Y11, Y11
+	VPMOVSXDQ    96(DX), Y7
+	VPMOVSXDQ    112(DX), Y8
+	VPXOR        Y13, Y13, Y13
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y12
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y13, Y7, Y7
+	VPCMPEQD     Y13, Y7, Y7
+	VPOR         Y7, Y12, Y12
+	VPMINUD      Y1, Y12, Y12
+	VPERMQ       $0xd8, Y12, Y12
+	VPXOR        Y8, Y8, Y8
+	VPBROADCASTD X9, Y7
+	VPANDN       Y7, Y4, Y7
+	VPMINUD      Y5, Y7, Y7
+	VPSUBD       Y7, Y9, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y10, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y11, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y12, Y13
+	VPOR         Y13, Y8, Y8
+	VPTEST       Y6, Y8
+	JZ           close
+	VPSRLD       $0x05, Y9, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y13, Y13, Y13
+	VPGATHERDD   Y13, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y9, Y9
+	VPSLLVD      Y9, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y10, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y10, Y10
+	VPSLLVD      Y10, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y11, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y11, Y11
+	VPSLLVD      Y11, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y12, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y12, Y12
+	VPSLLVD      Y12, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	JMP          next
+
+close:
+	VMOVD     X7, R8
+	SHRQ      $0x05, R8
+	VPSUBD    Y7, Y9, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y9, Y9
+	VPSLLVD   Y9, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y10, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y10, Y10
+	VPSLLVD   Y10, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y11, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y11, Y11
+	VPSLLVD   Y11, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y12, Y7
+	VPSRLD    $0x05, Y7, Y7
+	VPERMD    (CX)(R8*4), Y7, Y7
+	VPANDN    Y4, Y12, Y12
+	VPSLLVD   Y12, Y7, Y7
+	VMOVMSKPS Y7, R8
+	VPMOVZXBD (BX)(R8*8), Y7
+	VPADDD    Y2, Y7, Y7
+	VMOVDQU   Y7, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R8, R8
+	ADDQ      R8, SI
+
+next:
+	ADDQ $0x00000080, DX
+	DECQ DI
+	JNZ  block
+	MOVQ SI, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func testBitsInt64(rows *int32, bitmap *uint32, values *int64, base uint64, last uint32, positions *[256][8]uint8, blocks int) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·testBitsInt64(SB), NOSPLIT, $0-64
+	MOVQ         rows+0(FP), AX
+	MOVQ         bitmap+8(FP), CX
+	MOVQ         values+16(FP), DX
+	MOVQ         positions+40(FP), BX
+	XORQ         SI, SI
+	MOVQ         base+24(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y2, Y2, Y2
+	MOVL         $0x00000008, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x0000001f, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+	MOVL         last+32(FP), DI
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0xffffff00, DI
+	VMOVD        DI, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y6, Y1, Y5
+	MOVL         $0x00000001, DI
+	VMOVD        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y7, Y5, Y5
+	MOVQ         blocks+48(FP), DI
+
+block:
+	VMOVDQU      (DX), Y7
+	VMOVDQU      32(DX), Y8
+	VPXOR        Y10, Y10, Y10
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y9
+	VPMINUD      Y1, Y9, Y9
+	VPERMQ       $0xd8, Y9, Y9
+	VMOVDQU      64(DX), Y7
+	VMOVDQU      96(DX), Y8
+	VPXOR        Y11, Y11, Y11
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y10
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y11, Y7, Y7
+	VPCMPEQD     Y11, Y7, Y7
+	VPOR         Y7, Y10, Y10
+	VPMINUD      Y1, Y10, Y10
+	VPERMQ       $0xd8, Y10, Y10
+	VMOVDQU      128(DX), Y7
+	VMOVDQU      160(DX), Y8
+	VPXOR        Y12, Y12, Y12
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y11
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y12, Y7, Y7
+	VPCMPEQD     Y12, Y7, Y7
+	VPOR         Y7, Y11, Y11
+	VPMINUD      Y1, Y11, Y11
+	VPERMQ       $0xd8, Y11, Y11
+	VMOVDQU      192(DX), Y7
+	VMOVDQU      224(DX), Y8
+	VPXOR        Y13, Y13, Y13
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y12
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y13, Y7, Y7
+	VPCMPEQD     Y13, Y7, Y7
+	VPOR         Y7, Y12, Y12
+	VPMINUD      Y1, Y12, Y12
+	VPERMQ       $0xd8, Y12, Y12
+	VPXOR        Y8, Y8, Y8
+	VPBROADCASTD X9, Y7
+	VPANDN       Y7, Y4, Y7
+	VPMINUD      Y5, Y7, Y7
+	VPSUBD       Y7, Y9, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y10, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y11, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y12, Y13
+	VPOR         Y13, Y8, Y8
+	VPTEST       Y6, Y8
+	JZ           close
+	VPSRLD       $0x05, Y9, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y13, Y13, Y13
+	VPGATHERDD   Y13, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y9, Y9
+	VPSLLVD      Y9, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y10, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y10, Y10
+	VPSLLVD      Y10, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y11, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y11, Y11
+	VPSLLVD      Y11, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y12, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y12, Y12
+	VPSLLVD      Y12, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	JMP          next
+
+close:
+	VMOVD     X7, R8
+	SHRQ      $0x05, R8
+	VPSUBD    Y7, Y9, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y9, Y9
+	VPSLLVD   Y9, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y10, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y10, Y10
+	VPSLLVD   Y10, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y11, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y11, Y11
+	VPSLLVD   Y11, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y12, Y7
+	VPSRLD    $0x05, Y7, Y7
+	VPERMD    (CX)(R8*4), Y7, Y7
+	VPANDN    Y4, Y12, Y12
+	VPSLLVD   Y12, Y7, Y7
+	VMOVMSKPS Y7, R8
+	VPMOVZXBD (BX)(R8*8), Y7
+	VPADDD    Y2, Y7, Y7
+	VMOVDQU   Y7, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R8, R8
+	ADDQ      R8, SI
+
+next:
+	ADDQ $0x00000100, DX
+	DECQ DI
+	JNZ  block
+	MOVQ SI, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func testBitsUint64(rows *int32, bitmap *uint32, values *uint64, base uint64, last uint32, positions *[256][8]uint8, blocks int) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·testBitsUint64(SB), NOSPLIT, $0-64
+	MOVQ         rows+0(FP), AX
+	MOVQ         bitmap+8(FP), CX
+	MOVQ         values+16(FP), DX
+	MOVQ         positions+40(FP), BX
+	XORQ         SI, SI
+	MOVQ         base+24(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y2, Y2, Y2
+	MOVL         $0x00000008, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x0000001f, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Y4
+	MOVL         last+32(FP), DI
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0xffffff00, DI
+	VMOVD        DI, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y6, Y1, Y5
+	MOVL         $0x00000001, DI
+	VMOVD        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y7, Y5, Y5
+	MOVQ         blocks+48(FP), DI
+
+block:
+	VMOVDQU      (DX), Y7
+	VMOVDQU      32(DX), Y8
+	VPXOR        Y10, Y10, Y10
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y9
+	VPMINUD      Y1, Y9, Y9
+	VPERMQ       $0xd8, Y9, Y9
+	VMOVDQU      64(DX), Y7
+	VMOVDQU      96(DX), Y8
+	VPXOR        Y11, Y11, Y11
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y10
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y11, Y7, Y7
+	VPCMPEQD     Y11, Y7, Y7
+	VPOR         Y7, Y10, Y10
+	VPMINUD      Y1, Y10, Y10
+	VPERMQ       $0xd8, Y10, Y10
+	VMOVDQU      128(DX), Y7
+	VMOVDQU      160(DX), Y8
+	VPXOR        Y12, Y12, Y12
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y11
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y12, Y7, Y7
+	VPCMPEQD     Y12, Y7, Y7
+	VPOR         Y7, Y11, Y11
+	VPMINUD      Y1, Y11, Y11
+	VPERMQ       $0xd8, Y11, Y11
+	VMOVDQU      192(DX), Y7
+	VMOVDQU      224(DX), Y8
+	VPXOR        Y13, Y13, Y13
+	VPSUBQ       Y0, Y7, Y7
+	VPSUBQ       Y0, Y8, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y12
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y13, Y7, Y7
+	VPCMPEQD     Y13, Y7, Y7
+	VPOR         Y7, Y12, Y12
+	VPMINUD      Y1, Y12, Y12
+	VPERMQ       $0xd8, Y12, Y12
+	VPXOR        Y8, Y8, Y8
+	VPBROADCASTD X9, Y7
+	VPANDN       Y7, Y4, Y7
+	VPMINUD      Y5, Y7, Y7
+	VPSUBD       Y7, Y9, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y10, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y11, Y13
+	VPOR         Y13, Y8, Y8
+	VPSUBD       Y7, Y12, Y13
+	VPOR         Y13, Y8, Y8
+	VPTEST       Y6, Y8
+	JZ           close
+	VPSRLD       $0x05, Y9, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y13, Y13, Y13
+	VPGATHERDD   Y13, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y9, Y9
+	VPSLLVD      Y9, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y10, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y10, Y10
+	VPSLLVD      Y10, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y11, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y11, Y11
+	VPSLLVD      Y11, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	VPSRLD       $0x05, Y12, Y7
+	VPXOR        Y8, Y8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+	VPGATHERDD   Y9, (CX)(Y7*4), Y8
+	VPANDN       Y4, Y12, Y12
+	VPSLLVD      Y12, Y8, Y8
+	VMOVMSKPS    Y8, R8
+	VPMOVZXBD    (BX)(R8*8), Y8
+	VPADDD       Y2, Y8, Y8
+	VMOVDQU      Y8, (AX)(SI*4)
+	VPADDD       Y3, Y2, Y2
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	JMP          next
+
+close:
+	VMOVD     X7, R8
+	SHRQ      $0x05, R8
+	VPSUBD    Y7, Y9, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y9, Y9
+	VPSLLVD   Y9, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y10, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y10, Y10
+	VPSLLVD   Y10, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y11, Y8
+	VPSRLD    $0x05, Y8, Y8
+	VPERMD    (CX)(R8*4), Y8, Y8
+	VPANDN    Y4, Y11, Y11
+	VPSLLVD   Y11, Y8, Y8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (BX)(R9*8), Y8
+	VPADDD    Y2, Y8, Y8
+	VMOVDQU   Y8, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VPSUBD    Y7, Y12, Y7
+	VPSRLD    $0x05, Y7, Y7
+	VPERMD    (CX)(R8*4), Y7, Y7
+	VPANDN    Y4, Y12, Y12
+	VPSLLVD   Y12, Y7, Y7
+	VMOVMSKPS Y7, R8
+	VPMOVZXBD (BX)(R8*8), Y7
+	VPADDD    Y2, Y7, Y7
+	VMOVDQU   Y7, (AX)(SI*4)
+	VPADDD    Y3, Y2, Y2
+	POPCNTQ   R8, R8
+	ADDQ      R8, SI
+
+next:
+	ADDQ $0x00000100, DX
+	DECQ DI
+	JNZ  block
+	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
 

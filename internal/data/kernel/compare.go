@@ -10,6 +10,10 @@ func Equal[T Ordered](out []bool, x, y []T) {
 	out, x, y = after(simdCompare(out, x, y, false), out, x, y)
 	x, y = longerFirst(x, y)
 	x = x[:len(out)]
+	if text, ok := any(&y[0]).(*string); ok && len(y) == 1 && *text != "" {
+		equalText(out, *any(&x).(*[]string), *text)
+		return
+	}
 	if len(y) == 1 {
 		b := y[0]
 		for i, a := range x {
@@ -19,6 +23,14 @@ func Equal[T Ordered](out []bool, x, y []T) {
 	}
 	for i, b := range y[:len(x)] {
 		out[i] = x[i] == b
+	}
+}
+
+// equalText looks at both ends first, which spares most strings of the right length a call.
+func equalText(out []bool, x []string, b string) {
+	first, last := b[0], b[len(b)-1]
+	for i, a := range x[:len(out)] {
+		out[i] = len(a) == len(b) && (a[0]^first)|(a[len(a)-1]^last) == 0 && a == b
 	}
 }
 

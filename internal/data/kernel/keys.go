@@ -28,15 +28,15 @@ func Pack[T Integer](words []uint64, values []T, base uint64, shift int) (all ui
 	return all
 }
 
-// SelectSet lists the places of the words that number a set bit, and returns how many there
-// are. The bitmap's last bit must be clear: it stands for all that lie beyond.
-func SelectSet(rows []int32, bitmap []uint32, words []uint64) (n int) {
+// SelectSet lists the places of the values whose distance from base numbers a set bit, and returns
+// how many there are. The bitmap's last bit must be clear: it stands for all that lie beyond.
+func SelectSet[T int32 | int64 | uint64](rows []int32, bitmap []uint32, values []T, base uint64) (n int) {
 	last := uint64(len(bitmap))*32 - 1
-	done, n := simdSelectSet(rows[:len(words)], bitmap, words)
-	for i := done; i < len(words); i++ {
-		word := min(words[i], last)
+	done, n := simdSelectSet(rows[:len(values)], bitmap, values, base)
+	for i := done; i < len(values); i++ {
+		distance := min(uint64(values[i])-base, last)
 		rows[n] = int32(i)
-		n += int(bitmap[word/32] >> (word % 32) & 1)
+		n += int(bitmap[distance/32] >> (distance % 32) & 1)
 	}
 	return n
 }

@@ -19,11 +19,13 @@ func simdLookUp[I int32 | uint64](out, table []int32, indexes []I) (done int, al
 	}
 	var signs uint32
 	var strays uint64
+	last := uint32(len(table) - 1)
+	table = atLeastAVector(table, new([8]int32))
 	switch first := any(&indexes[0]).(type) {
 	case *int32:
-		signs, strays = lookUpInt32(&out[0], &table[0], first, uint32(len(table)-1), blocks)
+		signs, strays = lookUpInt32(&out[0], &table[0], first, last, blocks)
 	case *uint64:
-		signs, strays = lookUpUint64(&out[0], &table[0], first, uint32(len(table)-1), blocks)
+		signs, strays = lookUpUint64(&out[0], &table[0], first, last, blocks)
 	}
 	if strays != 0 {
 		return 0, 0
@@ -43,12 +45,31 @@ func simdPack[T Integer](words []uint64, values []T, base uint64, shift int) (do
 	return 0, 0
 }
 
-func simdSelectSet(rows []int32, bitmap []uint32, words []uint64) (done, selected int) {
-	blocks := wholeBlocks(len(words))
+func simdSelectSet[T int32 | int64 | uint64](rows []int32, bitmap []uint32, values []T, base uint64) (done, selected int) {
+	blocks := wholeBlocks(len(values))
 	if blocks == 0 || len(bitmap) > math.MaxUint32/32 {
 		return 0, 0
 	}
-	return blocks * blockRows, testBits(&rows[0], &bitmap[0], &words[0], uint32(len(bitmap)*32-1), &setBits, blocks)
+	bitmap = atLeastAVector(bitmap, new([8]uint32))
+	last := uint32(len(bitmap)*32 - 1)
+	switch first := any(&values[0]).(type) {
+	case *int32:
+		selected = testBitsInt32(&rows[0], &bitmap[0], first, base, last, &setBits, blocks)
+	case *int64:
+		selected = testBitsInt64(&rows[0], &bitmap[0], first, base, last, &setBits, blocks)
+	case *uint64:
+		selected = testBitsUint64(&rows[0], &bitmap[0], first, base, last, &setBits, blocks)
+	}
+	return blocks * blockRows, selected
+}
+
+// atLeastAVector pads a short table with zeros, so that assembly may load a vector of it.
+func atLeastAVector[T int32 | uint32](table []T, room *[8]T) []T {
+	if len(table) >= len(room) {
+		return table
+	}
+	copy(room[:], table)
+	return room[:]
 }
 
 func simdSumHalves[T Integer](values []T) (done int, high, low int64) {

@@ -24,8 +24,8 @@ func eachShape[T any](draw func(r *rand.Rand) T, check func(values []T)) {
 
 func anyInteger[T kernel.Integer](r *rand.Rand) T { return T(int64(r.Uint64()) >> (r.IntN(3) * 30)) }
 
-func testLookUp[I int32 | uint64](t *testing.T) {
-	table := make([]int32, 300)
+func testLookUp[I int32 | uint64](t *testing.T, size int) {
+	table := make([]int32, size)
 	for i := range table {
 		table[i] = int32(i*i - 2)
 	}
@@ -50,8 +50,10 @@ func testLookUp[I int32 | uint64](t *testing.T) {
 }
 
 func TestLookUp(t *testing.T) {
-	testLookUp[int32](t)
-	testLookUp[uint64](t)
+	for _, size := range []int{1, 5, 8, 9, 300} {
+		testLookUp[int32](t, size)
+		testLookUp[uint64](t, size)
+	}
 }
 
 func testPackAndSum[T kernel.Integer](t *testing.T) {
@@ -99,19 +101,43 @@ func TestSumFloatsKeepsItsOrder(t *testing.T) {
 	})
 }
 
-func TestSelectSet(t *testing.T) {
-	bitmap := []uint32{0x80f0_1235, 0xffff_ffff, 0, 0x7abc_def1}
-	eachShape(func(r *rand.Rand) uint64 { return r.Uint64N(160) + uint64(r.IntN(8)/7)<<r.IntN(64) }, func(words []uint64) {
-		rows, want := make([]int32, len(words)), []int32{}
-		for i, word := range words {
-			if word < 128 && bitmap[word/32]&(1<<(word%32)) != 0 {
-				want = append(want, int32(i))
+// The keys are scattered, or wander as those of a sorted table do. A few are far outside.
+func testSelectSet[T int32 | int64 | uint64](t *testing.T, elements int, base int64) {
+	r := rand.New(rand.NewPCG(7, uint64(elements)))
+	bitmap, size, near := make([]uint32, elements), int64(32*elements), int64(0)
+	for i := range bitmap {
+		bitmap[i] = r.Uint32()
+	}
+	bitmap[elements-1] &^= 1 << 31
+	for _, next := range []func() int64{
+		func() int64 { return r.Int64N(size+64) - 32 + int64(r.IntN(8)/7)<<r.IntN(64) },
+		func() int64 {
+			near = (near + r.Int64N(16)) % (size + 300)
+			return near - 20 + int64(r.IntN(200)/199)<<32
+		},
+	} {
+		eachShape(func(*rand.Rand) T { return T(base + next()) }, func(values []T) {
+			rows, want := make([]int32, len(values)), []int32{}
+			for i, x := range values {
+				if d := int64(x) - base; 0 <= d && d < size && bitmap[d/32]&(1<<(d%32)) != 0 {
+					want = append(want, int32(i))
+				}
 			}
+			if got := rows[:kernel.SelectSet(rows, bitmap, values, uint64(base))]; !slices.Equal(got, want) {
+				t.Fatalf("%v from %d in %d bits selects %v, want %v", values, base, size, got, want)
+			}
+		})
+	}
+}
+
+func TestSelectSet(t *testing.T) {
+	for _, elements := range []int{1, 4, 8, 9, 37} {
+		for _, base := range []int64{0, -70, math.MaxInt32 - 100} {
+			testSelectSet[int32](t, elements, base)
+			testSelectSet[int64](t, elements, base<<9)
+			testSelectSet[uint64](t, elements, base)
 		}
-		if got := rows[:kernel.SelectSet(rows, bitmap, words)]; !slices.Equal(got, want) {
-			t.Fatalf("%v selects %v, want %v", words, got, want)
-		}
-	})
+	}
 }
 
 func BenchmarkKeys(b *testing.B) {
@@ -123,7 +149,7 @@ func BenchmarkKeys(b *testing.B) {
 	}
 	for name, loop := range map[string]func(){
 		"LookUp":    func() { kernel.LookUp(out, table, codes) },
-		"SelectSet": func() { kernel.SelectSet(out, bitmap, words) },
+		"SelectSet": func() { kernel.SelectSet(out, bitmap, words, 0) },
 		"Pack":      func() { kernel.Pack(words, codes, 0, 0) },
 		"SumHalves": func() { kernel.SumHalves(codes) },
 	} {

@@ -70,6 +70,9 @@ func OrdinalsFrom(a *vec.Arena, v *vec.Vector, least uint64) []uint64 {
 	return words
 }
 
+// IntegerOf returns the integer that has an ordinal.
+func IntegerOf(ordinal uint64) int64 { return int64(ordinal ^ signBit) }
+
 // Ordinals is [Ordinals], but the words ascend in d's order.
 func (d Direction) Ordinals(a *vec.Arena, v *vec.Vector) []uint64 { return d.orient(Ordinals(a, v)) }
 

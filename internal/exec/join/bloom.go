@@ -52,5 +52,5 @@ func (f *bloomFilter) filter(a *vec.Arena, slots []slot, words []uint64) []int32
 	for i, word := range words {
 		numbers[i] = f.bit(word)
 	}
-	return passed[:kernel.SelectSet(passed, f.bitmap, numbers)]
+	return passed[:kernel.SelectSet(passed, f.bitmap, numbers, 0)]
 }

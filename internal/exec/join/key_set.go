@@ -81,7 +81,16 @@ func (s *keySet) find(a *vec.Arena, v *vec.Vector) []int32 {
 	}
 	rows := vec.Scratch[int32](a, v.Len)
 	defer a.Release(a.Open())
-	return present(rows[:kernel.SelectSet(rows, s.bitmap, sortkey.OrdinalsFrom(a, v, s.least))], v)
+	var n int
+	switch least := sortkey.IntegerOf(s.least); v.Layout() {
+	case vec.Int32:
+		n = kernel.SelectSet(rows, s.bitmap, vec.Values[int32](vec.Flatten(a, v)), uint64(least))
+	case vec.Int64:
+		n = kernel.SelectSet(rows, s.bitmap, vec.Values[int64](vec.Flatten(a, v)), uint64(least))
+	default:
+		n = kernel.SelectSet(rows, s.bitmap, sortkey.Ordinals(a, v), s.least)
+	}
+	return present(rows[:n], v)
 }
 
 // present drops from some rows, in place, those in which v is NULL.

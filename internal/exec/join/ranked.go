@@ -55,7 +55,7 @@ func (t *ranked) fill(j *join, w *pipeline.Worker, part int, ranks []uint64, fol
 
 func (t *ranked) find(a *vec.Arena, words []uint64) []int32 {
 	found := vec.Scratch[int32](a, len(words))
-	found = found[:kernel.SelectSet(found, t.bitmap, words)]
+	found = found[:kernel.SelectSet(found, t.bitmap, words, 0)]
 	ranks := vec.Scratch[uint64](a, len(found))
 	for i, row := range found {
 		ranks[i] = t.rank(words[row])

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -35,6 +36,7 @@ func (h *memoHistory) of(entries *vec.Vector, result types.Type) *memo {
 		}
 	}
 	m := &memo{entries: entries, bytes: h.bytes, places: make([]int32, entries.Len+1), results: vec.NewBuilder(result)}
+	vec.Fill(m.places, unseen)
 	m.published.L = &m.mu
 	h.recent = slices.DeleteFunc(h.recent, func(m *memo) bool { return m.holdsOver(h.bytes / int64(h.limit)) })
 	h.recent = append(h.recent, m)
@@ -53,15 +55,15 @@ type memo struct {
 
 	mu        sync.Mutex
 	published sync.Cond
-	places    []int32 // by code, with NULL last: unseen, claimed, or 1 + the row of results
+	places    []int32 // by code, with NULL last: unseen, claimed, or the row of results
 	results   *vec.Builder
 	snapshot  *vec.Vector
 	err       error
 }
 
 const (
-	unseen  = 0
-	claimed = -1
+	unseen  = -1
+	claimed = -2
 )
 
 var errAbandoned = errors.New("another worker's call did not return")
@@ -106,12 +108,7 @@ func (m *memo) known(rows, codes []int32) *vec.Vector {
 }
 
 func (m *memo) locate(rows, codes []int32) *vec.Vector {
-	var signs int32
-	for i, code := range codes {
-		rows[i] = m.places[code] - 1
-		signs |= rows[i]
-	}
-	if signs < 0 {
+	if !kernel.LookUp(rows, m.places, codes) {
 		return nil
 	}
 	return m.snapshot
@@ -143,7 +140,7 @@ func (m *memo) fill(a *vec.Arena, codes []int32, compute func() (*vec.Vector, er
 			return
 		}
 		for i, code := range codes {
-			m.places[code] = int32(m.results.Len() + i + 1)
+			m.places[code] = int32(m.results.Len() + i)
 		}
 		m.results.Append(a, vec.Flatten(a, values))
 		m.snapshot = m.results.Vector()

@@ -14,7 +14,9 @@ func keyLoops() {
 	lookUp("lookUpUint64", "uint64", 8)
 	pack("packInt32", "int32", 4)
 	pack("packInt64", "int64", 8)
-	testBits()
+	testBits("testBitsInt32", "int32", 4)
+	testBits("testBitsInt64", "int64", 8)
+	testBits("testBitsUint64", "uint64", 8)
 	sumHalves("sumInt32", "int32", 4)
 	sumHalves("sumInt64", "int64", 8)
 	sumFloats()
@@ -55,8 +57,13 @@ func (c cursor) at(row int) Mem { return Mem{Base: c.Register, Disp: row * c.wid
 
 // eachBlock calls body for every step rows of a block, and repeats that for the blocks.
 func eachBlock(step int, body func(row int), cursors ...cursor) {
+	eachBlockAt("block", step, body, cursors...)
+}
+
+// eachBlockAt is eachBlock for a function of several loops, which must each have a label.
+func eachBlockAt(label string, step int, body func(row int), cursors ...cursor) {
 	blocks := argument("blocks")
-	Label("block")
+	Label(label)
 	for row := 0; row < blockRows; row += step {
 		body(row)
 	}
@@ -64,7 +71,7 @@ func eachBlock(step int, body func(row int), cursors ...cursor) {
 		ADDQ(U32(blockRows*c.width), c.Register)
 	}
 	DECQ(blocks)
-	JNZ(LabelRef("block"))
+	JNZ(LabelRef(label))
 }
 
 // fourWords loads four integers, widening them if need be.
@@ -106,22 +113,36 @@ func fold(v reg.VecVirtual, combine instruction) reg.Register {
 	return word
 }
 
-// lookUp holds each index to last, so that it never reads outside the table.
+// lookUp holds each index to last, so that it never reads outside the table. A table that fits
+// a register is permuted, which is several times as fast as a gather.
 func lookUp(name, index string, width int) {
 	begin(name, fmt.Sprintf("func(out, table *int32, indexes *%s, last uint32, blocks int) (signs uint32, strays uint64)", index))
 	out, table, indexes := cursor{argument("out"), 4}, argument("table"), cursor{argument("indexes"), width}
 	last, all, strays := YMM(), zeros(), zeros()
-	VMOVD(Load(Param("last"), GP32()), last.AsX())
+	lastIndex := Load(Param("last"), GP32())
+	VMOVD(lastIndex, last.AsX())
 	VPBROADCASTD(last.AsX(), last)
-	eachBlock(8, func(row int) {
-		given, held := eightIndexes(indexes, row), YMM()
-		VPMINUD(last, given, held)
-		VPXOR(held, given, given)
-		VPOR(given, strays, strays)
-		found := gather(table, held)
-		VMOVDQU(found, out.at(row))
-		VPOR(found, all, all)
-	}, out, indexes)
+	loop := func(label string, find func(indexes reg.VecVirtual) reg.VecVirtual) {
+		eachBlockAt(label, 8, func(row int) {
+			given, held := eightIndexes(indexes, row), YMM()
+			VPMINUD(last, given, held)
+			VPXOR(held, given, given)
+			VPOR(given, strays, strays)
+			found := find(held)
+			VMOVDQU(found, out.at(row))
+			VPOR(found, all, all)
+		}, out, indexes)
+	}
+	CMPL(lastIndex, U8(8))
+	JB(LabelRef("small"))
+	loop("gathering", func(held reg.VecVirtual) reg.VecVirtual { return gather(table, held) })
+	JMP(LabelRef("done"))
+	Label("small")
+	loop("permuting", func(held reg.VecVirtual) reg.VecVirtual {
+		VPERMD(Mem{Base: table}, held, held)
+		return held
+	})
+	Label("done")
 	signs := GP32()
 	VMOVMSKPS(all, signs)
 	Store(signs, Return("signs"))
@@ -145,37 +166,84 @@ func pack(name, operand string, width int) {
 	finish()
 }
 
-// testBits holds each word to last, which must be below 1<<32.
-func testBits() {
-	begin("testBits", "func(rows *int32, bitmap *uint32, words *uint64, last uint32, positions *[256][8]uint8, blocks int) int")
-	rows, bitmap, words, positions, count := argument("rows"), argument("bitmap"), cursor{argument("words"), 8}, argument("positions"), GP64()
+// testBits holds each distance to last, which must be below 1<<32 and at least 255. A block whose
+// keys lie close together, as those of a table in their order do, needs one load and no gathers.
+func testBits(name, operand string, width int) {
+	begin(name, fmt.Sprintf("func(rows *int32, bitmap *uint32, values *%s, base uint64, last uint32, positions *[256][8]uint8, blocks int) int", operand))
+	rows, bitmap, values, positions, count := argument("rows"), argument("bitmap"), cursor{argument("values"), width}, argument("positions"), GP64()
 	XORQ(count, count)
-	last, first, eight, lowBits, zero := YMM(), zeros(), broadcast(8), broadcast(31), zeros()
+	base, last, first, eight, lowBits := broadcastWord(argument("base")), YMM(), zeros(), broadcast(8), broadcast(31)
 	VMOVD(Load(Param("last"), GP32()), last.AsX())
 	VPBROADCASTD(last.AsX(), last)
-	eachBlock(8, func(row int) {
-		low, isSmall, indexes := eightIndexes(words, row), YMM(), YMM()
-		VMOVDQU(words.at(row), isSmall)
-		VSHUFPS(U8(0xdd), words.at(row+4), isSmall, isSmall)
-		VPERMQ(U8(0xd8), isSmall, isSmall)
-		VPCMPEQD(zero, isSmall, isSmall)
-		VPMINUD(last, low, low)
-		VPSRLD(U8(5), low, indexes)
-		found := gather(bitmap, indexes)
-		VPANDN(lowBits, low, low)
-		VPSLLVD(low, found, found) // the bit becomes the sign
-		VPAND(isSmall, found, found)
+	lastWindow, beyondWindow := YMM(), broadcast(^uint32(255))
+	VPADDD(beyondWindow, last, lastWindow)
+	VPADDD(broadcast(1), lastWindow, lastWindow)
+
+	// list adds the rows whose bit is set in their element of the bitmap.
+	list := func(distances, elements reg.VecVirtual) {
+		VPANDN(lowBits, distances, distances)
+		VPSLLVD(distances, elements, elements) // the bit becomes the sign
 		octet := GP64()
-		VMOVMSKPS(found, octet.As32())
-		VPMOVZXBD(Mem{Base: positions, Index: octet, Scale: 8}, found)
-		VPADDD(first, found, found)
-		VMOVDQU(found, Mem{Base: rows, Index: count, Scale: 4})
+		VMOVMSKPS(elements, octet.As32())
+		VPMOVZXBD(Mem{Base: positions, Index: octet, Scale: 8}, elements)
+		VPADDD(first, elements, elements)
+		VMOVDQU(elements, Mem{Base: rows, Index: count, Scale: 4})
 		VPADDD(eight, first, first)
 		POPCNTQ(octet, octet)
 		ADDQ(octet, count)
-	}, words)
+	}
+	eachBlock(blockRows, func(int) {
+		var distances [blockRows / 8]reg.VecVirtual
+		for i := range distances {
+			distances[i] = eightDistances(values, 8*i, base, last)
+		}
+		window, spread := YMM(), zeros() // the number of its first bit
+		VPBROADCASTD(distances[0].AsX(), window)
+		VPANDN(window, lowBits, window)
+		VPMINUD(lastWindow, window, window)
+		for _, d := range distances {
+			within := YMM()
+			VPSUBD(window, d, within)
+			VPOR(within, spread, spread)
+		}
+		VPTEST(beyondWindow, spread)
+		JZ(LabelRef("close"))
+		for _, d := range distances {
+			indexes := YMM()
+			VPSRLD(U8(5), d, indexes)
+			list(d, gather(bitmap, indexes))
+		}
+		JMP(LabelRef("next"))
+		Label("close")
+		start := GP64()
+		VMOVD(window.AsX(), start.As32())
+		SHRQ(U8(5), start)
+		for _, d := range distances {
+			elements := YMM()
+			VPSUBD(window, d, elements)
+			VPSRLD(U8(5), elements, elements)
+			VPERMD(Mem{Base: bitmap, Index: start, Scale: 4}, elements, elements)
+			list(d, elements)
+		}
+		Label("next")
+	}, values)
 	Store(count, ReturnIndex(0))
 	finish()
+}
+
+// eightDistances loads eight values, and gives their distances from base, or last where that is less.
+func eightDistances(values cursor, row int, base, last reg.VecVirtual) reg.VecVirtual {
+	x, y, low, zero := fourWords(values, row), fourWords(values, row+4), YMM(), zeros()
+	VPSUBQ(base, x, x)
+	VPSUBQ(base, y, y)
+	VSHUFPS(U8(0x88), y, x, low)
+	VSHUFPS(U8(0xdd), y, x, x)
+	VPCMPEQD(zero, x, x)
+	VPCMPEQD(zero, x, x) // all ones where the upper half is not zero
+	VPOR(x, low, low)
+	VPMINUD(last, low, low)
+	VPERMQ(U8(0xd8), low, low)
+	return low
 }
 
 // sumHalves adds up the values modulo 1<<64, and their upper halves with the sign bit flipped.
