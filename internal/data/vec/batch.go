@@ -36,6 +36,9 @@ func NewBatch(a *Arena, n int, cols ...*Vector) *Batch {
 	return b
 }
 
+// Set makes column i the selected rows of v, or all of them for nil. It is for a batch that has not been handed on.
+func (b *Batch) Set(i int, v *Vector, rows []int32) { b.cols[i] = column{source: v, rows: rows} }
+
 // Arena returns the arena that b lives in.
 func (b *Batch) Arena() *Arena { return b.arena }
 

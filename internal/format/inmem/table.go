@@ -133,17 +133,20 @@ func (p tableSplit) Bounds(column int) source.Bounds {
 
 func (p tableSplit) Read(_ context.Context, out *source.Output) error {
 	a, emit := native.Unpack(out)
-	cols, recoded, places := a.Vectors(len(p.fields)), a.Vectors(len(p.fields)), vec.Scratch[int](a, len(p.fields))
+	cols := a.Vectors(len(p.fields))
 	for _, r := range p.runs {
 		for i, field := range p.fields {
-			cols[i], places[i] = r.chunk.Cols[field], i
+			cols[i] = r.chunk.Cols[field]
 		}
 		for lo := r.lo; lo < r.hi; lo += vec.BatchRows {
 			scope, hi := a.Open(), min(lo+vec.BatchRows, r.hi)
+			b := vec.Chunk{Len: r.chunk.Len, Cols: cols}.Slice(a, lo, hi)
 			for i, u := range p.unions {
-				recoded[i] = u.recode(a, cols[i], lo, hi)
+				if u != nil {
+					u.recode(b, i, cols[i], lo, hi)
+				}
 			}
-			err := emit(vec.Chunk{Len: r.chunk.Len, Cols: cols}.Slice(a, lo, hi).Assemble(places, recoded))
+			err := emit(b)
 			a.Release(scope)
 			if err != nil {
 				return err

@@ -50,17 +50,20 @@ func (t *Table) unite(field int) *union {
 	return u
 }
 
-// recode returns rows lo up to hi of a chunk's column in the union's codes, or nil if there is no union.
-func (u *union) recode(a *vec.Arena, v *vec.Vector, lo, hi int) *vec.Vector {
-	if u == nil {
-		return nil
-	}
+// recode gives column i of a batch, which is rows lo up to hi of v, the union's codes. Unless
+// it has NULLs, that is left until they are read, when a filter may have dropped most.
+func (u *union) recode(b *vec.Batch, i int, v *vec.Vector, lo, hi int) {
+	a := b.Arena()
 	var nulls []bool
 	if v.Nulls != nil {
 		nulls = v.Nulls[lo:hi]
 	}
-	if v.Encoding() == vec.Dictionary {
-		return vec.NewDictionary(a, u.entries, vec.Pick(a, u.codes[v.Base()], v.Codes()[lo:hi]), nulls)
+	switch {
+	case v.Encoding() != vec.Dictionary:
+		b.Set(i, vec.NewDictionary(a, u.entries, u.codes[v][lo:hi], nulls), nil)
+	case nulls != nil:
+		b.Set(i, vec.NewDictionary(a, u.entries, vec.Pick(a, u.codes[v.Base()], v.Codes()[lo:hi]), nulls), nil)
+	default:
+		b.Set(i, vec.NewDictionary(a, u.entries, u.codes[v.Base()], nil), v.Codes()[lo:hi])
 	}
-	return vec.NewDictionary(a, u.entries, u.codes[v][lo:hi], nulls)
 }
