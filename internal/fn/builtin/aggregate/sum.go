@@ -117,6 +117,13 @@ func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.I
 		sums[0].count += int64(len(values))
 		return
 	}
+	if totals := subtotals(in.Arena, values, groups, len(sums)); totals != nil {
+		for group, total := range totals {
+			sums[group].add(total.sum())
+			sums[group].count += total.count()
+		}
+		return
+	}
 	for i, group := range groups[:len(values)] {
 		s := &sums[group]
 		s.add(int64(values[i]))
@@ -126,7 +133,15 @@ func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.I
 
 func addLongDecimals(sums []longSum, in *function.Input, groups []int32) {
 	values := vec.Values[decimal.Int128](in.Args[0])
-	for i, group := range groupsOf(in, groups)[:len(values)] {
+	groups = groupsOf(in, groups)
+	if totals := longSubtotals(in.Arena, values, groups, len(sums)); totals != nil {
+		for group, total := range totals {
+			sums[group].add(decimal.FromInt64(total.sum()))
+			sums[group].count += total.count()
+		}
+		return
+	}
+	for i, group := range groups[:len(values)] {
 		s := &sums[group]
 		s.add(values[i])
 		s.count++

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"math"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
@@ -13,7 +15,7 @@ import (
 // thousand million rows to overflow, and then it stays at overflowed.
 type narrowSum int64
 
-const overflowed narrowSum = 2
+const overflowed narrowSum = math.MinInt64
 
 func (s *narrowSum) add(twice, seen narrowSum) {
 	sum := *s + twice
@@ -51,6 +53,11 @@ func addNarrow[T int8 | int16 | int32](sums []narrowSum, in *function.Input, gro
 		return
 	}
 	for i, group := range groups[:len(values)] {
-		sums[group].add(2*narrowSum(values[i]), 1)
+		s, twice := &sums[group], 2*narrowSum(values[i])
+		if isLarge := *s+1<<62 < 0; isLarge {
+			s.add(twice, 1)
+		} else {
+			*s = (*s + twice) | 1
+		}
 	}
 }
