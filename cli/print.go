@@ -101,7 +101,9 @@ func (p *printFlags) print(ctx context.Context, df *frame.DataFrame, kind result
 		if p.format.isTable() {
 			return p.printTable(ctx, df, kind)
 		}
-		return writers[p.format](df, ctx, "standard output", append(writing, frame.Output(newOutput()), progressBar(true))...)
+		out := newOutput()
+		err := writers[p.format](df, ctx, "standard output", append(writing, frame.Output(out), progressBar(true))...)
+		return cmp.Or(err, out.end())
 	})
 }
 

@@ -17,6 +17,7 @@ func TestPipedShell(t *testing.T) {
 		{"-t p=people.csv", "\ufeffSELECT shout(name) AS n\r\nFROM p -- ;\r\nLIMIT 1; SELECT 'a;\n.quit' AS s; /* ;\n*/\nSELECT 3 AS last", "n\nADA\ns\n\"a;\n.quit\"\nlast\n3\n", "", 0},
 		{"-f script.sql", "SHOW TABLES;\n.format jsonl\nFROM v;\nexit\nSELECT 1;", "s\n\"a;b\"\nn\n2\nnamespace,tableName,isTemporary\n\"\",v,true\n{\"s\":\"a;b\"}\n", "", 0},
 		{"", ".output 'copy.parquet'\nFROM 'people.csv';\nDESCRIBE 'copy.parquet';", "col_name,data_type,comment\nname,string,\nage,bigint,\n", "", 0},
+		{"", "VALUES (1, 2), (NULL, NULL); VALUES (3, 4), (NULL, NULL);", "col1,col2\n1,2\n,\ncol1,col2\n3,4\n,", "", 0},
 		{"--null ada", "SELECT count(name) AS n FROM 'people.csv'", "n\n1\n", "", 0},
 		{"--timing", ".timing off\nSELECT 1 AS n", "n\n1\n", "", 0},
 		{"--timing", "SELECT 1 AS n", "n\n1\n", "Time: ", 0},

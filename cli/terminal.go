@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
@@ -39,11 +40,11 @@ func harmless(text string) string {
 	}
 }
 
-// An output takes results, which end with a line break. A terminal gets them made
-// harmless; a file or a pipe gets them exactly.
+// An output takes one result. A terminal gets it made harmless; a file or a pipe gets it exactly.
 type output struct {
 	file     io.Writer
 	terminal bool
+	isOpen   bool   // its last line has no end yet
 	partial  []byte // of a line, which may end in the middle of a character
 }
 
@@ -51,11 +52,32 @@ func newOutput() *output {
 	return &output{file: os.Stdout, terminal: isTerminal(os.Stdout)}
 }
 
+// lineIsOpen says that a result has left its last line open, as CSV does after a row of NULLs. Any later one ends it.
+var lineIsOpen atomic.Bool
+
+// end follows a result that may have done so.
+func (o *output) end() (err error) {
+	if o.isOpen && o.terminal {
+		_, err = o.Write([]byte{'\n'})
+	}
+	if o.isOpen {
+		lineIsOpen.Store(true)
+	}
+	return err
+}
+
 func (o *output) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
 	text := p
+	o.isOpen = p[len(p)-1] != '\n'
+	if lineIsOpen.Swap(false) {
+		text = append([]byte{'\n'}, p...)
+	}
 	if o.terminal {
 		defer messages.makeWay()()
-		o.partial = append(o.partial, p...)
+		o.partial = append(o.partial, text...)
 		end := bytes.LastIndexByte(o.partial, '\n') + 1
 		text, o.partial = []byte(harmless(string(o.partial[:end]))), o.partial[end:]
 	}

@@ -8,8 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/column"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
 )
 
 // checkSiblings reads each case with every separator in place of ¦, and every line end.
@@ -92,6 +95,28 @@ func TestCSVFooters(t *testing.T) {
 		{name: "a sparse row", text: table + "New York¦¦\n", want: clean + "; New York, NULL, NULL"},
 		{name: "the header again", text: table + table, want: "error: line 4: the line repeats the header"},
 	})
+}
+
+func TestAStreamKeepsItsLastRowsOfNulls(t *testing.T) {
+	for _, c := range []struct{ rows, text string }{
+		{"('x', 1), (NULL, NULL), (NULL, NULL)", "k,n\nx,1\n,\n,"},
+		{"(NULL, NULL), ('x', NULL)", "k,n\n,\nx,\n"},
+		{"(NULL, 1), ('x,\n', NULL)", "k,n\n,1\n\"x,\n\",\n"},
+		{"(NULL, NULL), (NULL, NULL)", "k,n\n,\n,\n"},
+	} {
+		df := frame.SQL("SELECT * FROM VALUES " + c.rows + " AS t(k, n)")
+		var out strings.Builder
+		must(t, df.WriteCSV(t.Context(), "t.csv", frame.Output(&out)))
+		if out.String() != c.text {
+			t.Errorf("got %q, want %q", out.String(), c.text)
+		}
+		sqltest.Want(t, frame.ReadCSV(writeFiles(t, "t.csv", out.String())), lo.Must(sqltest.Collect(t.Context(), df)).String())
+	}
+	for _, name := range []string{"t.csv", "t.csv.gz"} { // whole pieces of NULLs, after the only value
+		var out strings.Builder
+		must(t, frame.SQL("SELECT if(id = 0, 1, NULL) AS a, if(id = 0, 2, NULL) AS b FROM range(1200000)").WriteCSV(t.Context(), name, frame.Output(&out)))
+		sqltest.Want(t, query("SELECT count(*) FROM t", frame.ReadCSV(writeFiles(t, name, out.String()))), "1200000")
+	}
 }
 
 func TestAStreamOfTotalsIsPlain(t *testing.T) {

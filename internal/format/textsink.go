@@ -30,11 +30,13 @@ type textSink struct {
 // Workers call it at once.
 type Header func(rows []byte) []byte
 
-// A Layout is what a format of text puts around its rows. Either part may be nil.
+// A Layout is what a format of text puts around its rows. Any part may be nil.
 type Layout struct {
 	Header Header
 	// LeavesOpen reports whether the last of some rows goes without its line end, should it end the file.
 	LeavesOpen func(rows []byte) bool
+	// Closes reports, once all rows are written, whether such a line gets its end after all.
+	Closes func() bool
 }
 
 // NewTextSink returns the sink of a format of text. Workers call appendRows at once.
@@ -50,8 +52,14 @@ func NewTextSink(w io.Writer, schema types.Schema, layout Layout, o *Options, ap
 }
 
 func (s *textSink) NewWriter() source.Writer { return &textEncoder{sink: s} }
-func (s *textSink) Commit() error            { return s.start() }
 func (s *textSink) Abort()                   {}
+
+func (s *textSink) Commit() error {
+	if s.isOpen && s.layout.Closes != nil && s.layout.Closes() {
+		return s.follow(false)
+	}
+	return s.start()
+}
 
 // headerOver returns the header for rows that may be the first, or nil if they can't be.
 func (s *textSink) headerOver(rows []byte) []byte {

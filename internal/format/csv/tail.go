@@ -143,6 +143,15 @@ func (w *writer) mayEndTable(rows []byte) bool {
 	return len(line) == 0 || isTotal(label) || isRemark(label) && (rest == "" || line[0] == '"')
 }
 
+// endsInNulls reports whether the last of some rows has only separators, and notes whether any has more.
+func (w *writer) endsInNulls(rows []byte) bool {
+	filled := len(bytes.TrimRight(rows, string([]byte{w.separator, '\n'})))
+	if filled > 0 {
+		w.hasValues.Store(true)
+	}
+	return filled == 0 || bytes.Count(rows[filled:], []byte{'\n'}) > 1
+}
+
 // dropEmptyRows leaves out the rows of bare separators with which a spreadsheet pads its range.
 func (r *reader) dropEmptyRows() {
 	x := &r.index

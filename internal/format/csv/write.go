@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
@@ -29,7 +30,8 @@ type writer struct {
 	marksStrings   bool // that could pass for other values, by quoting them
 	zone           calendar.Zone
 	printout       *codec.Printout
-	scratch        sync.Pool // of *[]byte
+	scratch        sync.Pool   // of *[]byte
+	hasValues      atomic.Bool // some row of a stream is not all NULLs
 }
 
 func newSink(out io.Writer, schema types.Schema, o *format.Options) (source.Sink, error) {
@@ -53,8 +55,12 @@ func newSink(out io.Writer, schema types.Schema, o *format.Options) (source.Sink
 		header = w.header(schema)
 	}
 	layout := format.Layout{Header: header}
-	if w.marksStrings && len(schema) > 1 {
+	switch {
+	case len(schema) < 2:
+	case o.Writer == nil:
 		layout.LeavesOpen = w.mayEndTable
+	default: // scripts expect whole lines, so a stream leaves one open only where a reader would drop rows
+		layout.LeavesOpen, layout.Closes = w.endsInNulls, func() bool { return !w.hasValues.Load() }
 	}
 	return format.NewTextSink(out, schema, layout, o, w.appendRows)
 }
