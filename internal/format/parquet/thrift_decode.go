@@ -10,35 +10,15 @@ import (
 // These decode what a scan needs of the structs that it meets for every file and page. A test
 // holds them to the library's decoder.
 
+// A storedList is a list as it is encoded.
+type storedList string
+
 // decode leaves the schema as it is stored, since many files have the same.
 func (m *footer) decode(data []byte) (storedSchema string, err error) {
+	var schema storedList
 	r := &thriftReader{data: data}
-	f := r.fields()
-	for f.next() {
-		switch f.id {
-		case 1:
-			readInt(&f, &m.Version)
-		case 2:
-			if from := r.at; f.is(thrift.LIST) {
-				r.skip(thrift.LIST, 1)
-				storedSchema = vec.StringOf(data[from:r.at])
-			}
-		case 3:
-			readInt(&f, &m.Rows)
-		case 4:
-			readStructs(&f, &m.RowGroups, (*rowGroup).read)
-		case 5:
-			readStructs(&f, &m.KeyValues, (*keyValue).read)
-		case 6:
-			readString(&f, &m.CreatedBy)
-		case 7:
-			readStructs(&f, &m.Orders, (*columnOrder).read)
-		case 8:
-			m.Encryption.Valid = f.unread == thrift.STRUCT
-		}
-	}
-	f.require(1, 2, 3, 4)
-	return storedSchema, r.err()
+	r.read(byID{1: &m.Version, 2: &schema, 3: &m.Rows, 4: &m.RowGroups, 5: &m.KeyValues, 6: &m.CreatedBy, 7: &m.Orders, 8: &m.Encryption}, 1, 2, 3, 4)
+	return string(schema), r.err()
 }
 
 // decodeSchema finishes that work. Its result views none of the footer.
@@ -51,203 +31,120 @@ func decodeSchema(stored string) ([]spec.SchemaElement, error) {
 	return holder.Elements, err
 }
 
-func (p *keyValue) read(r *thriftReader) {
-	f := r.fields()
-	for f.next() {
-		switch f.id {
-		case 1:
-			readString(&f, &p.Key)
-		case 2:
-			readString(&f, &p.Value)
-		}
-	}
-	f.require(1)
-}
-
-func (o *columnOrder) read(r *thriftReader) {
-	for f := r.fields(); f.next(); {
-		switch f.id {
-		case 1:
-			o.TypeDefined.Valid = f.unread == thrift.STRUCT
-		case 2:
-			o.TotalFloat.Valid = f.unread == thrift.STRUCT
-		}
-	}
-}
-
+func (p *keyValue) read(r *thriftReader)    { r.read(byID{1: &p.Key, 2: &p.Value}, 1) }
+func (o *columnOrder) read(r *thriftReader) { r.read(byID{1: &o.TypeDefined, 2: &o.TotalFloat}) }
 func (g *rowGroup) read(r *thriftReader) {
-	f := r.fields()
-	for f.next() {
-		switch f.id {
-		case 1:
-			readStructs(&f, &g.Chunks, (*chunk).read)
-		case 2:
-			readInt(&f, &g.Bytes)
-		case 3:
-			readInt(&f, &g.Rows)
-		}
-	}
-	f.require(1, 2, 3)
+	r.read(byID{1: &g.Chunks, 2: &g.Bytes, 3: &g.Rows}, 1, 2, 3)
 }
 
 func (c *chunk) read(r *thriftReader) {
-	for f := r.fields(); f.next(); {
-		switch f.id {
-		case 1:
-			readString(&f, &c.Path)
-		case 2:
-			readInt(&f, &c.Offset)
-		case 3:
-			if f.is(thrift.STRUCT) {
-				c.Meta.read(r)
-			}
-		case 4:
-			readInt(&f, &c.OffsetIndexOffset)
-		case 5:
-			readInt(&f, &c.OffsetIndexBytes)
-		case 6:
-			readInt(&f, &c.ColumnIndexOffset)
-		case 7:
-			readInt(&f, &c.ColumnIndexBytes)
-		case 8:
-			c.Crypto.Valid = f.unread == thrift.STRUCT
-		}
-	}
+	r.read(byID{
+		1: &c.Path, 2: &c.Offset, 3: &c.Meta, 4: &c.OffsetIndexOffset, 5: &c.OffsetIndexBytes,
+		6: &c.ColumnIndexOffset, 7: &c.ColumnIndexBytes, 8: &c.Crypto,
+	})
 }
 
 // read leaves out the encodings, the path and the counts of pages.
 func (m *chunkMeta) read(r *thriftReader) {
-	f := r.fields()
-	for f.next() {
-		switch f.id {
-		case 1:
-			readInt(&f, &m.Type)
-		case 4:
-			readInt(&f, &m.Codec)
-		case 5:
-			readInt(&f, &m.Values)
-		case 6:
-			readInt(&f, &m.Bytes)
-		case 7:
-			readInt(&f, &m.CompressedBytes)
-		case 8:
-			readStructs(&f, &m.KeyValues, (*keyValue).read)
-		case 9:
-			readInt(&f, &m.DataOffset)
-		case 11:
-			readInt(&f, &m.DictionaryOffset)
-		case 12:
-			if f.is(thrift.STRUCT) {
-				m.Statistics.read(r)
-			}
-		case 14:
-			readInt(&f, &m.BloomOffset)
-		case 15:
-			readInt(&f, &m.BloomBytes)
-		}
-	}
-	f.require(1, 4, 5, 6, 7, 9)
+	r.read(byID{
+		1: (*int32)(&m.Type), 4: (*int32)(&m.Codec), 5: &m.Values, 6: &m.Bytes, 7: &m.CompressedBytes, 8: &m.KeyValues,
+		9: &m.DataOffset, 11: &m.DictionaryOffset, 12: &m.Statistics, 14: &m.BloomOffset, 15: &m.BloomBytes,
+	}, 1, 4, 5, 6, 7, 9)
 }
 
 func (s *statistics) read(r *thriftReader) {
-	for f := r.fields(); f.next(); {
-		switch f.id {
-		case 1:
-			s.SignedMax.Valid = readString(&f, &s.SignedMax.V)
-		case 2:
-			s.SignedMin.Valid = readString(&f, &s.SignedMin.V)
-		case 3:
-			s.Nulls.Valid = readInt(&f, &s.Nulls.V)
-		case 4:
-			readInt(&f, &s.Distinct)
-		case 5:
-			s.Max.Valid = readString(&f, &s.Max.V)
-		case 6:
-			s.Min.Valid = readString(&f, &s.Min.V)
-		case 7:
-			s.MaxExact.Valid = readBool(&f, &s.MaxExact.V)
-		case 8:
-			s.MinExact.Valid = readBool(&f, &s.MinExact.V)
-		case 9:
-			s.NaNs.Valid = readInt(&f, &s.NaNs.V)
-		}
-	}
+	r.read(byID{1: &s.SignedMax, 2: &s.SignedMin, 3: &s.Nulls, 4: &s.Distinct, 5: &s.Max, 6: &s.Min, 7: &s.MaxExact, 8: &s.MinExact, 9: &s.NaNs})
 }
 
 // decode reads the header at the start of data, and returns its length.
 func (h *pageHeader) decode(data []byte) (int, error) {
 	r := &thriftReader{data: data}
-	f := r.fields()
-	for f.next() {
-		switch {
-		case f.id == 1:
-			readInt(&f, &h.Type)
-		case f.id == 2:
-			readInt(&f, &h.Bytes)
-		case f.id == 3:
-			readInt(&f, &h.CompressedBytes)
-		case f.id == 4:
-			h.Checksum.Valid = readInt(&f, &h.Checksum.V)
-		case f.id == 5 && f.is(thrift.STRUCT):
-			h.V1.Set(readDataHeaderV1(r))
-		case f.id == 7 && f.is(thrift.STRUCT):
-			h.Dictionary.Set(readDictionaryHeader(r))
-		case f.id == 8 && f.is(thrift.STRUCT):
-			h.V2.Set(readDataHeaderV2(r))
-		}
-	}
-	f.require(1, 2, 3)
+	r.read(byID{1: (*int32)(&h.Type), 2: &h.Bytes, 3: &h.CompressedBytes, 4: &h.Checksum, 5: &h.V1, 7: &h.Dictionary, 8: &h.V2}, 1, 2, 3)
 	return r.at, r.err()
 }
 
-func readDataHeaderV1(r *thriftReader) (h dataHeaderV1) {
-	f := r.fields()
-	for f.next() {
-		switch f.id {
-		case 1:
-			readInt(&f, &h.Values)
-		case 2:
-			readInt(&f, &h.Encoding)
-		case 3:
-			readInt(&f, &h.DefEncoding)
-		case 4:
-			readInt(&f, &h.RepEncoding)
-		}
-	}
-	f.require(1, 2, 3, 4)
-	return h
+func (h *dataHeaderV1) read(r *thriftReader) {
+	r.read(byID{1: &h.Values, 2: (*int32)(&h.Encoding), 3: (*int32)(&h.DefEncoding), 4: (*int32)(&h.RepEncoding)}, 1, 2, 3, 4)
 }
 
-func readDictionaryHeader(r *thriftReader) (h dictionaryHeader) {
-	f := r.fields()
-	for f.next() {
-		switch f.id {
-		case 1:
-			readInt(&f, &h.Values)
-		case 2:
-			readInt(&f, &h.Encoding)
-		}
-	}
-	f.require(1, 2)
-	return h
+func (h *dictionaryHeader) read(r *thriftReader) {
+	r.read(byID{1: &h.Values, 2: (*int32)(&h.Encoding)}, 1, 2)
 }
 
-func readDataHeaderV2(r *thriftReader) (h dataHeaderV2) {
-	f := r.fields()
+func (h *dataHeaderV2) read(r *thriftReader) {
+	r.read(byID{1: &h.Values, 4: (*int32)(&h.Encoding), 5: &h.DefBytes, 6: &h.RepBytes, 7: &h.Compressed}, 1, 4, 5, 6)
+}
+
+// byID has a pointer to each field of a struct that is to be read, at the field's ID.
+type byID []any
+
+// read fills a struct, and fails if it lacks a required field.
+func (r *thriftReader) read(fields byID, required ...uint) {
+	f := thriftFields{thriftReader: r}
 	for f.next() {
-		switch f.id {
-		case 1:
-			readInt(&f, &h.Values)
-		case 4:
-			readInt(&f, &h.Encoding)
-		case 5:
-			readInt(&f, &h.DefBytes)
-		case 6:
-			readInt(&f, &h.RepBytes)
-		case 7:
-			h.Compressed.Valid = readBool(&f, &h.Compressed.V)
+		if uint64(f.id) < uint64(len(fields)) {
+			f.readInto(fields[f.id])
 		}
 	}
-	f.require(1, 4, 5, 6)
-	return h
+	f.require(required...)
+}
+
+func (f *thriftFields) readInto(field any) {
+	switch p := field.(type) {
+	case *int32:
+		readInt(f, p)
+	case *int64:
+		readInt(f, p)
+	case *string:
+		readString(f, p)
+	case *thrift.Null[int32]:
+		p.Valid = readInt(f, &p.V)
+	case *thrift.Null[int64]:
+		p.Valid = readInt(f, &p.V)
+	case *thrift.Null[string]:
+		p.Valid = readString(f, &p.V)
+	case *thrift.Null[bool]:
+		p.Valid = readBool(f, &p.V)
+	case *thrift.Null[struct{}]:
+		p.Valid = f.unread == thrift.STRUCT
+	case *thrift.Slice[keyValue]:
+		readStructs(f, p, (*keyValue).read)
+	case *thrift.Slice[columnOrder]:
+		readStructs(f, p, (*columnOrder).read)
+	case *thrift.Slice[rowGroup]:
+		readStructs(f, p, (*rowGroup).read)
+	case *thrift.Slice[chunk]:
+		readStructs(f, p, (*chunk).read)
+	case *storedList:
+		if from := f.at; f.is(thrift.LIST) {
+			f.skip(thrift.LIST, 1)
+			*p = storedList(vec.StringOf(f.data[from:f.at]))
+		}
+	case nil:
+	default:
+		if f.is(thrift.STRUCT) {
+			f.readStruct(field)
+		}
+	}
+}
+
+// readStruct names each type, since a call through an interface would move every page's header to the heap.
+func (r *thriftReader) readStruct(field any) {
+	switch p := field.(type) {
+	case *chunkMeta:
+		p.read(r)
+	case *statistics:
+		p.read(r)
+	case *thrift.Null[dataHeaderV1]:
+		p.Valid = true
+		p.V.read(r)
+	case *thrift.Null[dictionaryHeader]:
+		p.Valid = true
+		p.V.read(r)
+	case *thrift.Null[dataHeaderV2]:
+		p.Valid = true
+		p.V.read(r)
+	default:
+		r.fail()
+	}
 }

@@ -139,8 +139,6 @@ type thriftFields struct {
 	found  uint64      // a bit for each ID that was read
 }
 
-func (r *thriftReader) fields() thriftFields { return thriftFields{thriftReader: r} }
-
 func (f *thriftFields) next() bool {
 	f.pass()
 	header := f.byte()
@@ -182,7 +180,7 @@ func (f *thriftFields) require(ids ...uint) {
 }
 
 // readInt, like the other readers of a field, reports whether it had the type.
-func readInt[T ~int32 | ~int64](f *thriftFields, into *T) bool {
+func readInt[T int32 | int64](f *thriftFields, into *T) bool {
 	if !f.is(thrift.I32) && !f.is(thrift.I64) {
 		return false
 	}
