@@ -91,7 +91,8 @@ func (f *functionsFlags) run(ctx context.Context, session *frame.Session, word s
 		fmt.Fprintln(w, screen.Cut(codec.Printable(strings.TrimRight(text, " ")), width))
 	}
 	for _, listed := range functions {
-		if line(listed.Name, listed.Kind, listed.Description); word != "" && listed.Example != "" {
+		line(listed.Name, listed.Kind, listed.Description)
+		if word != "" && listed.Example != "" {
 			line("", "", listed.Example)
 		}
 	}

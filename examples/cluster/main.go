@@ -57,7 +57,8 @@ func main() {
 	}
 	err := run(ctx, os.Stdout, where)
 	stop()
-	if spark.Disconnect(); err != nil {
+	spark.Disconnect()
+	if err != nil {
 		log.Fatal(err)
 	}
 }

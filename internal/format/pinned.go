@@ -265,12 +265,14 @@ func (s *windowScanner) Next(ctx context.Context) (source.Split, error) {
 		}
 		isOwn := s.offset >= s.from
 		text, isText := part.(textSplit)
-		if s.passed++; isText {
+		s.passed++
+		if isText {
 			s.offset += int64(len(text.block.Text))
 		} else if s.partitions > 0 {
 			s.offset = int64(inmem.Fraction(uint64(s.weight), min(s.passed, s.partitions), s.partitions))
 		}
-		if s.offset = min(s.offset, s.weight-1); isOwn { // decoded text may be longer than its file
+		s.offset = min(s.offset, s.weight-1)
+		if isOwn { // decoded text may be longer than its file
 			return part, nil
 		}
 		if err := ctx.Err(); err != nil {

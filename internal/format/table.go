@@ -116,7 +116,8 @@ func (t *table) arrange(own types.Schema, fromPaths []pathColumn) (types.Schema,
 	next := 0
 	for i := range schema {
 		schema[i].Nullable = schema[i].Nullable || t.origins[i].byFile != nil || t.options.Schema != nil
-		if t.origins[i].field = next; t.origins[i].byFile == nil || t.options.Schema == nil {
+		t.origins[i].field = next
+		if t.origins[i].byFile == nil || t.options.Schema == nil {
 			next++
 		}
 	}

@@ -118,7 +118,8 @@ func (s *Shell) take(ctx context.Context, line string, in input) error {
 		}
 		return err
 	}
-	if s.pending.WriteString(line + "\n"); s.pending.Len() > sql.MaxLength {
+	s.pending.WriteString(line + "\n")
+	if s.pending.Len() > sql.MaxLength {
 		return errTooLong
 	}
 	ended, rest := "", s.pending.String()
@@ -126,7 +127,8 @@ func (s *Shell) take(ctx context.Context, line string, in input) error {
 		ended, rest = sql.Cut(rest)
 	}
 	if blank := sql.IsBlank(rest); blank || ended != "" {
-		if s.pending.Reset(); !blank {
+		s.pending.Reset()
+		if !blank {
 			s.pending.WriteString(rest)
 		}
 	}

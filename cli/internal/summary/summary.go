@@ -143,7 +143,8 @@ type reader struct {
 
 func next[T any](r *reader) *T {
 	values, err := column.Values[*T](r.row.Column(r.at))
-	if r.at++; err != nil {
+	r.at++
+	if err != nil {
 		r.err = err
 		return new(T)
 	}

@@ -22,7 +22,8 @@ func (e *Error) Unwrap() error { return e.Err }
 func Shorten(s string, limit int) string {
 	s = maskSecrets(s)
 	for offset := range s {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return s[:offset] + "…"
 		}
 	}

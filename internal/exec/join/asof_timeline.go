@@ -189,7 +189,8 @@ func (t *timeline) spans(w *pipeline.Worker, keys *vec.Batch) (from, to []int32)
 func (t *timeline) rowsAt(a *vec.Arena, places []int32, shift int32, from, to []int32) []int32 {
 	rows := vec.Scratch[int32](a, len(places))
 	for i, place := range places {
-		switch place += shift; {
+		place += shift
+		switch {
 		case place < from[i] || place >= to[i]:
 			rows[i] = -1
 		case t.rows == nil:

@@ -94,7 +94,8 @@ func (s *fileSource) verify() error {
 	if _, err := data.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	switch s.isStream = string(head) != magic; {
+	s.isStream = string(head) != magic
+	switch {
 	case !s.isStream:
 		return verifyFile(data, magic)
 	case string(head[:len(continuation)]) == continuation:

@@ -51,7 +51,8 @@ func (v *verifier) each(t arrowmeta.Table, slot, size int, visit func(at flatbuf
 
 func (v *verifier) fields(parent arrowmeta.Table, fields, pairs, depth int) {
 	const union, deepest = 14, 256
-	if v.each(parent, pairs, 4, nil); depth > deepest {
+	v.each(parent, pairs, 4, nil)
+	if depth > deepest {
 		v.err = errMetadata
 	}
 	v.each(parent, fields, 4, func(at flatbuffers.UOffsetT) {

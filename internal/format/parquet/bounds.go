@@ -82,7 +82,8 @@ func (l *leaf) bound(raw thrift.Null[string]) *vec.Vector {
 		return nil
 	}
 	p := newPhysical(nil, 1, l.width)
-	if copy(p.fixed, raw.V); isVariable {
+	copy(p.fixed, raw.V)
+	if isVariable {
 		p.text, p.offsets[1] = raw.V, len(raw.V)
 	}
 	v, err := l.convert(nil, l.typ, &p)

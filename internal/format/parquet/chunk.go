@@ -198,7 +198,8 @@ func (r *chunkReader) startV1(h *pageHeader, body []byte) (err error) {
 
 // cutLevels takes n levels from the front of a page of the first version.
 func (r *chunkReader) cutLevels(encoding spec.Encoding, highest int32, n int) (d hybridDecoder, err error) {
-	switch d.width = levelWidth(highest); {
+	d.width = levelWidth(highest)
+	switch {
 	case highest == 0:
 	case encoding == spec.RLE:
 		d.data, err = r.page.takePrefixed()

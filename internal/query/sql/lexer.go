@@ -94,7 +94,8 @@ func scan(source *string, offset int) (token, error) {
 // skipBlanks drops leading space and comments, hints among them. It stops at a comment that is not closed.
 func skipBlanks(s string) (rest string, closed bool) {
 	for {
-		switch s = strings.TrimLeftFunc(s, unicode.IsSpace); {
+		s = strings.TrimLeftFunc(s, unicode.IsSpace)
+		switch {
 		case strings.HasPrefix(s, "--"):
 			end := strings.IndexAny(s, "\r\n")
 			if end < 0 {

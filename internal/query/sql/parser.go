@@ -98,7 +98,8 @@ func quote(text string) string { return strconv.Quote(fault.Shorten(text, 40)) }
 
 // enter starts a nested construct. Its result goes to leave.
 func (p *parser) enter() (outerHeight int) {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		panic(bailout{fault.At(p.pos(), errTooDeep)})
 	}
 	outerHeight, p.height = p.height, 0
@@ -112,7 +113,8 @@ func (p *parser) leave(outerHeight int) {
 
 // grow notes that a loop has put one more node on top of what it has read.
 func (p *parser) grow() {
-	if p.height++; p.height > maxHeight {
+	p.height++
+	if p.height > maxHeight {
 		p.fail(p.pos(), limitExceeded, "a chain of operators may be %d long at most", maxHeight)
 	}
 }

@@ -118,7 +118,8 @@ func Reads(t *testing.T, cluster frame.Option) {
 	}
 	want, wantHeard := hear(frame.Option{})
 	got, gotHeard := hear(cluster)
-	if must(t, got.Diff(want, true)); !slices.Equal(gotHeard, wantHeard) || len(wantHeard) < 6 {
+	must(t, got.Diff(want, true))
+	if !slices.Equal(gotHeard, wantHeard) || len(wantHeard) < 6 {
 		t.Errorf("heard %q, want %q", gotHeard, wantHeard)
 	}
 	_, err := frame.ReadCSV(path, append(opts, frame.SkipBadRows(4))...).Collect(t.Context(), cluster)

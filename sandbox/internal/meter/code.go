@@ -108,7 +108,8 @@ func (m meter) rewrite(out []byte, r *reader) []byte {
 
 // instruction passes one, and reports whether it moves a range of memory.
 func (m meter) instruction(r *reader) (op byte, moves bool) {
-	switch op = r.byte(); {
+	op = r.byte()
+	switch {
 	case op >= opFirstNumeric && op <= opLastNumeric:
 	case op <= opNop, op == opElse, op == opEnd, op == opReturn, op == opDrop, op == opSelect:
 	case op >= opBlock && op <= opIf:

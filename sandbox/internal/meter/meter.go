@@ -154,7 +154,8 @@ func (r *reader) table() {
 
 func (r *reader) element() {
 	active := r.number() == 0 && r.byte() == opI32Const
-	if r.skipNumber(); !active || r.byte() != opEnd {
+	r.skipNumber()
+	if !active || r.byte() != opEnd {
 		r.fail("its table is not filled at constant places")
 	}
 	r.repeat(r.number(), (*reader).skipNumber)

@@ -66,7 +66,8 @@ func (r *reader) repeat(n uint32, read func(*reader)) {
 // within has read take all of a part of the module.
 func (r *reader) within(part []byte, read func(*reader)) {
 	inner := reader{data: part}
-	if read(&inner); len(inner.data) > 0 {
+	read(&inner)
+	if len(inner.data) > 0 {
 		inner.damaged()
 	}
 	if inner.err != nil {

@@ -118,7 +118,8 @@ func (s *Server) describe(w *wire.Writer) error {
 		wire.WriteList(w, append([]string{f.Name}, f.Aliases...), w.Text)
 		w.Int(int(f.Class)).Flag(f.Volatile).Int(f.MinArgs).Flag(f.MaxArgs == function.Many).Text(f.Doc)
 		wire.WriteList(w, f.Examples, func(e function.Example) *wire.Writer { return w.Text(e.SQL).Text(e.Result) })
-		if w.Flag(f.Params != nil); f.Params != nil {
+		w.Flag(f.Params != nil)
+		if f.Params != nil {
 			w.Text(f.Params())
 		}
 		return w
