@@ -92,7 +92,7 @@ func (o *operator) input(i int) pipeline.Stream {
 func (o *operator) Scan(n *plan.Scan) error {
 	filters, out := o.filters.Of(n.RuntimeFilters), o.out
 	if !n.Selects() {
-		out = sifting(o.q, n.Cols, filters, out)
+		out = runtimeFiltered(o.q, n.Cols, filters, out)
 	}
 	return scan(o.q, n, filters)(counting(&o.q.Tally.Read, out))
 }

@@ -138,7 +138,7 @@ func TestJoinsOfManyKeys(t *testing.T) {
 	})
 }
 
-// The strides reach each kind of table, and the shares of matches turn its sieve on and off.
+// The strides reach each kind of table, and the shares of matches turn its Bloom filter on and off.
 func TestJoinsOfKeysAtAnySpacing(t *testing.T) {
 	for _, stride := range []int64{1, 5, 90, 1 << 40} {
 		for query, want := range map[string]string{

@@ -66,7 +66,7 @@ func (l *listing) newTable() *table {
 }
 
 // describe lists the files anew if one is replaced or removed before it has their columns.
-func (l *listing) describe(ctx context.Context, wanted Selection, need source.Need) (*table, error) {
+func (l *listing) describe(ctx context.Context, projection Projection, need source.Need) (*table, error) {
 	pool, workers := memory.FromContext(ctx), runtime.GOMAXPROCS(0)
 	if pool != nil {
 		workers = pool.Workers
@@ -74,7 +74,7 @@ func (l *listing) describe(ctx context.Context, wanted Selection, need source.Ne
 	defer l.from.warnings.tell(sched.Current(ctx))
 	for {
 		t := l.newTable()
-		t.wanted = wanted
+		t.projection = projection
 		if need.AllRows && !t.options.SkipBadRows {
 			t.keeper = newKeeper(pool, t.files, need.Collected)
 		}
@@ -110,11 +110,11 @@ func (l *listing) String() string { return l.from.String() }
 func (l *listing) Close() error { return l.listed.Close() }
 
 func (l *listing) Infer(ctx context.Context, need source.Need) (source.Source, error) {
-	var wanted Selection
+	var projection Projection
 	if !need.AllColumns {
-		wanted = lo.SliceToMap(need.Columns, func(name string) (string, bool) { return strings.ToLower(name), true })
+		projection = lo.SliceToMap(need.Columns, func(name string) (string, bool) { return strings.ToLower(name), true })
 	}
-	t, err := l.describe(ctx, wanted, need)
+	t, err := l.describe(ctx, projection, need)
 	if err != nil {
 		return nil, err
 	}

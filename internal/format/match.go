@@ -91,7 +91,7 @@ func (t *textFiles) checkKeys(ctx context.Context, file int, blocks *blockReader
 	seen := infer.NewTable()
 	// A fault is left to the scan, which names the right line.
 	matches := func(syntax Syntax, b *Block) bool {
-		err := syntax.Observe(b, &Observation{Table: seen, Projection: Selection{}})
+		err := syntax.Observe(b, &Observation{Table: seen, Projection: Projection{}})
 		keys := fieldNames(seen)
 		isBare := len(t.options.Schema) == 1 && slices.Equal(keys, []string{BareColumn})
 		return err != nil || isBare || matchesAny(t.options.Schema, t.options.Struct.Rename(keys))

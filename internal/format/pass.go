@@ -16,9 +16,9 @@ import (
 // the file's order, so that the order of the columns and the error reported don't depend on timing.
 type pass struct {
 	*textFiles
-	file   int
-	wanted Selection
-	found  survey
+	file       int
+	projection Projection
+	found      survey
 
 	reading sync.Mutex
 	blocks  *blockReader
@@ -57,7 +57,7 @@ func (p *pass) run(ctx context.Context, o *Options, workers int) (*survey, error
 		return nil, err
 	}
 	defer p.blocks.Close()
-	p.found = survey{table: infer.NewTable(), typed: p.wanted, quoting: o.Quoting, preface: p.blocks.preface}
+	p.found = survey{table: infer.NewTable(), typed: p.projection, quoting: o.Quoting, preface: p.blocks.preface}
 	if h, ok := p.blocks.syntax.(Headed); ok {
 		p.found.headed, p.found.titles = true, distinctTitles(h)
 	}
@@ -143,7 +143,7 @@ func (p *pass) receive(w *sched.Worker) (t turn, err error) {
 }
 
 func (p *pass) observe(b *Block) (f findings) {
-	f.Observation = Observation{Projection: p.wanted, Keeps: p.keeper.keeps(p.file), Table: infer.NewTable()}
+	f.Observation = Observation{Projection: p.projection, Keeps: p.keeper.keeps(p.file), Table: infer.NewTable()}
 	f.err = b.checkEncoding()
 	if f.err == nil {
 		f.err = p.blocks.syntax.Observe(b, &f.Observation)

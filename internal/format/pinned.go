@@ -138,8 +138,8 @@ func (p *Pinned) SumUp() {
 	p.warnings.tell(nil)
 }
 
-// Scan starts to read one of some shares of the table, which are runs of about as many bytes.
-func (p *Pinned) Scan(ctx context.Context, r *source.Request, share, of int, tell func(Remark) error) (source.Scanner, error) {
+// Scan starts to read one task's part of the table. The parts are runs of about as many bytes.
+func (p *Pinned) Scan(ctx context.Context, r *source.Request, task, tasks int, tell func(Remark) error) (source.Scanner, error) {
 	o := p.Options
 	o.Warn = func(message string) { _ = tell(Remark{Warning: message}) } // the task's next word fails too
 	t := &table{format: p.Format}
@@ -147,7 +147,7 @@ func (p *Pinned) Scan(ctx context.Context, r *source.Request, share, of int, tel
 		t.origins = append(t.origins, origin{from.ByFile, from.Field})
 	}
 	c, total := new(sharedContents), uint64(p.weight())
-	from, to := int64(inmem.Fraction(total, share, of)), int64(inmem.Fraction(total, share+1, of))
+	from, to := int64(inmem.Fraction(total, task, tasks)), int64(inmem.Fraction(total, task+1, tasks))
 	files, err := p.versions(ctx)
 	if err != nil {
 		return nil, err

@@ -220,7 +220,7 @@ func (s *pathSource) hold(t *table, v *version) error {
 
 // describe lets one run infer types at a time, but for a run that may not wait for another.
 func (s *pathSource) describe(ctx context.Context, t *table, workers int) error {
-	isNew := func(e *entry) bool { return !e.survey.Load().covers(t.wanted) }
+	isNew := func(e *entry) bool { return !e.survey.Load().covers(t.projection) }
 	if t.format.Sniff == nil || t.options.Schema != nil || !slices.ContainsFunc(t.files, isNew) || sched.IsNested(ctx) {
 		return t.describe(ctx, workers)
 	}

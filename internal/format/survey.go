@@ -9,13 +9,13 @@ import (
 	"github.com/weft/weft/internal/format/infer"
 )
 
-// A Selection is some columns, by their names in lower case. The nil one is all.
-type Selection map[string]bool
+// A Projection is some columns, by their names in lower case. The nil one is all.
+type Projection map[string]bool
 
 // Has reports whether a column is among them.
-func (s Selection) Has(name string) bool { return s == nil || s[strings.ToLower(name)] }
+func (s Projection) Has(name string) bool { return s == nil || s[strings.ToLower(name)] }
 
-func (s Selection) covers(other Selection) bool {
+func (s Projection) covers(other Projection) bool {
 	for name := range other {
 		if !s.Has(name) {
 			return false
@@ -26,8 +26,8 @@ func (s Selection) covers(other Selection) bool {
 
 // An Observation is what the pass of inference asks of one block, and what it learns.
 type Observation struct {
-	Projection Selection // the columns whose values matter
-	Keeps      bool      // asks for Parsed
+	Projection Projection // the columns whose values matter
+	Keeps      bool       // asks for Parsed
 
 	Table  *infer.Shape // gets a field for every column
 	Rows   int64
@@ -37,7 +37,7 @@ type Observation struct {
 // A survey is what passes of inference have learnt of one file. Runs share it, so it never changes.
 type survey struct {
 	table   *infer.Shape
-	typed   Selection // the fields of the table that have all their evidence
+	typed   Projection // the fields of the table that have all their evidence
 	rows    int64
 	quoting Quoting
 	preface preface
@@ -45,22 +45,22 @@ type survey struct {
 	titles  []string
 }
 
-func (s *survey) covers(wanted Selection) bool { return s != nil && s.typed.covers(wanted) }
+func (s *survey) covers(projection Projection) bool { return s != nil && s.typed.covers(projection) }
 
 // survey makes a pass over a file, unless earlier runs have learnt all that is wanted.
-func (t *textFiles) survey(ctx context.Context, file int, wanted Selection, workers int) (*survey, error) {
+func (t *textFiles) survey(ctx context.Context, file int, projection Projection, workers int) (*survey, error) {
 	earlier := t.files[file].survey.Load()
-	if earlier.covers(wanted) {
+	if earlier.covers(projection) {
 		return earlier, nil
 	}
 	s, err := t.surveyQuoted(func(o *Options) (*survey, error) {
-		p := &pass{textFiles: t, file: file, wanted: wanted, waiting: map[int]findings{}}
+		p := &pass{textFiles: t, file: file, projection: projection, waiting: map[int]findings{}}
 		return p.run(ctx, o, workers)
 	})
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	if earlier != nil && wanted != nil {
+	if earlier != nil && projection != nil {
 		s.inherit(earlier)
 	}
 	t.files[file].survey.Store(s)

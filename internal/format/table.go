@@ -16,15 +16,15 @@ import (
 
 // A table is any number of files as one run sees them. Once described, it doesn't change.
 type table struct {
-	name    string
-	format  *Format
-	options Options
-	files   []*entry
-	unread  []*entry // the rest of a listing that was pruned
-	held    []*handle
-	drift   string
-	wanted  Selection // the columns of text to infer the types of
-	keeper  *keeper
+	name       string
+	format     *Format
+	options    Options
+	files      []*entry
+	unread     []*entry // the rest of a listing that was pruned
+	held       []*handle
+	drift      string
+	projection Projection // the columns of text to infer the types of
+	keeper     *keeper
 
 	warnings *warnings // that options.Warn adds to, or nil
 
@@ -82,7 +82,7 @@ func (t *table) describe(ctx context.Context, workers int) error {
 		}
 	}
 	if t.format.Sniff != nil {
-		t.contents = &textFiles{format: t.format, name: t.name, files: t.files, options: &o, wanted: t.wanted, keeper: t.keeper}
+		t.contents = &textFiles{format: t.format, name: t.name, files: t.files, options: &o, projection: t.projection, keeper: t.keeper}
 	} else {
 		t.contents = &typedFiles{format: t.format, files: t.files, options: &o}
 	}

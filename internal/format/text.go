@@ -18,13 +18,13 @@ import (
 
 // textFiles are the contents of files of text. Their types are inferred as if they were one.
 type textFiles struct {
-	format  *Format
-	name    string
-	files   []*entry
-	options *Options
-	wanted  Selection // the columns to infer the types of
-	keeper  *keeper
-	plans   []infer.Plan
+	format     *Format
+	name       string
+	files      []*entry
+	options    *Options
+	projection Projection // the columns to infer the types of
+	keeper     *keeper
+	plans      []infer.Plan
 
 	quotings  []Quoting // of each file, if they were surveyed
 	keysMatch atomic.Bool
@@ -45,8 +45,8 @@ func (t *textFiles) describe(ctx context.Context, workers int) (description, err
 		}
 		return description{given, source.About(rows)}, nil
 	}
-	table, rows, err := t.unite(ctx, t.wanted, workers)
-	if err == nil && t.wanted != nil && slices.ContainsFunc(table.Fields(), (*infer.Shape).DependsOnOthers) {
+	table, rows, err := t.unite(ctx, t.projection, workers)
+	if err == nil && t.projection != nil && slices.ContainsFunc(table.Fields(), (*infer.Shape).DependsOnOthers) {
 		table, rows, err = t.unite(ctx, nil, workers)
 	}
 	if err != nil {
@@ -54,7 +54,7 @@ func (t *textFiles) describe(ctx context.Context, workers int) (description, err
 	}
 	t.plans = table.Plans(func(path, message string) { t.options.Warnf("%s: column %q %s", t.name, path, message) })
 	for i, p := range t.plans {
-		if !t.wanted.Has(p.Name) {
+		if !t.projection.Has(p.Name) {
 			t.plans[i] = infer.Plan{Name: p.Name, Type: types.VoidType, Unread: true}
 		}
 	}
@@ -65,10 +65,10 @@ func (t *textFiles) describe(ctx context.Context, workers int) (description, err
 }
 
 // unite returns all the files' columns, with the evidence of those that are wanted.
-func (t *textFiles) unite(ctx context.Context, wanted Selection, workers int) (table *infer.Shape, rows int64, err error) {
+func (t *textFiles) unite(ctx context.Context, projection Projection, workers int) (table *infer.Shape, rows int64, err error) {
 	surveys := make([]*survey, len(t.files))
 	err = describeEach(ctx, t.format, t.files, workers, func(ctx context.Context, i, workers int) (err error) {
-		surveys[i], err = t.survey(ctx, i, wanted, workers)
+		surveys[i], err = t.survey(ctx, i, projection, workers)
 		return err
 	})
 	if err != nil {
@@ -89,7 +89,7 @@ func (t *textFiles) unite(ctx context.Context, wanted Selection, workers int) (t
 				name = table.Fields()[earlier].Name
 			}
 			into, place := table.Field(name, 0)
-			if wanted.Has(name) {
+			if projection.Has(name) {
 				into.Merge(field)
 			}
 			names.Add(name, place)

@@ -51,10 +51,10 @@ func guarded(q *pipeline.Query, cols []plan.Column, filters []pipeline.RuntimeFi
 	}
 }
 
-// sifting drops the rows of a scan that the joins above it would, as far as that is found to pay.
+// runtimeFiltered drops the rows of a scan that the joins above it would, as far as that is found to pay.
 // The most selective keys come first, so it matters little in which order the joins stand.
-func sifting(q *pipeline.Query, cols []plan.Column, filters []pipeline.RuntimeFilter, out pipeline.Consumer) pipeline.Consumer {
-	var all sieve
+func runtimeFiltered(q *pipeline.Query, cols []plan.Column, filters []pipeline.RuntimeFilter, out pipeline.Consumer) pipeline.Consumer {
+	var all testOrder
 	for _, f := range slices.Backward(filters) { // the nearest join's is the last
 		if f.TestsRows && f.Price() != pipeline.Untestable {
 			all = append(all, trial{rowTest: newRowTest(q, cols, f)})
@@ -64,9 +64,9 @@ func sifting(q *pipeline.Query, cols []plan.Column, filters []pipeline.RuntimeFi
 		return out
 	}
 	slices.SortStableFunc(all, func(x, y trial) int { return cmp.Compare(x.price, y.price) })
-	sieves := pipeline.NewLocal(q, func() *sieve { return new(slices.Clone(all)) })
+	local := pipeline.NewLocal(q, func() *testOrder { return new(slices.Clone(all)) })
 	return out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
-		b, err := sieves.Get(w).sift(w, b)
+		b, err := local.Get(w).apply(w, b)
 		if err != nil || b.Len == 0 {
 			return err
 		}
@@ -74,8 +74,8 @@ func sifting(q *pipeline.Query, cols []plan.Column, filters []pipeline.RuntimeFi
 	})
 }
 
-// A sieve is one worker's tests, in the order that it has found best.
-type sieve []trial
+// A testOrder is one worker's tests, in the order that it has found best.
+type testOrder []trial
 
 // A trial is a test and how it has fared.
 type trial struct {
@@ -84,7 +84,7 @@ type trial struct {
 	rest, pause int     // batches that it is still to sit out, and that it last did
 }
 
-func (s sieve) sift(w *pipeline.Worker, b *vec.Batch) (*vec.Batch, error) {
+func (s testOrder) apply(w *pipeline.Worker, b *vec.Batch) (*vec.Batch, error) {
 	for i := 0; i < len(s) && b.Len > 0; i++ {
 		t := &s[i]
 		if t.rest > 0 {
