@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/connect/internal/lake"
+	"github.com/weft/weft/connect/internal/lazy"
 	"github.com/weft/weft/source"
 )
 
@@ -25,7 +26,7 @@ func init() { source.Register("delta", source.Driver{OpenTable: Open}) }
 // Open returns the table in a folder, which may be in a store, without reading it yet.
 func Open(path string, at source.Version) source.Source {
 	name := "delta " + source.Redact(path)
-	return &lake.Changing{Name: name, Load: func(ctx context.Context) (*lake.Table, error) {
+	return &lazy.Source{Name: name, Load: func(ctx context.Context) (source.Source, error) {
 		l, err := listLog(ctx, path)
 		if err != nil {
 			return nil, err

@@ -23,6 +23,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/weft/weft/connect/internal/lake"
+	"github.com/weft/weft/connect/internal/lazy"
 	"github.com/weft/weft/source"
 )
 
@@ -35,7 +36,7 @@ func init() {
 // Open returns the table in a folder, a metadata file or a REST catalog, without reading it yet.
 func Open(path string, at source.Version) source.Source {
 	name := nameOf(path)
-	return &lake.Changing{Name: name, Load: func(ctx context.Context) (*lake.Table, error) {
+	return &lazy.Source{Name: name, Load: func(ctx context.Context) (source.Source, error) {
 		c, err := openCatalog(ctx, path)
 		if err != nil {
 			return nil, err

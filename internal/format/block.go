@@ -146,11 +146,11 @@ type preface struct {
 // A blockReader cuts a file into blocks. Only the reading and the cutting are serial.
 type blockReader struct {
 	preface
-	text    io.Reader // nil at the end
-	closers []io.Closer
-	size    int
-	packed  bool  // the file is compressed
-	rest    Block // what has been read but not handed out; Last once there is no more
+	text   io.Reader // nil at the end
+	file   *unpacked
+	size   int
+	packed bool  // the file is compressed
+	rest   Block // what has been read but not handed out; Last once there is no more
 }
 
 // openBlocks sniffs the file unless its preface is known.
@@ -160,7 +160,7 @@ func openBlocks(ctx context.Context, f *Format, e *entry, o *Options, bad *badRo
 		return nil, err
 	}
 	size := memory.FromContext(ctx).Buffer(min(max(e.size/16, minBlock), maxBlock))
-	r := &blockReader{closers: []io.Closer{plain}, size: cmp.Or(o.BlockSize, int(size)), packed: plain.isPacked()}
+	r := &blockReader{file: plain, size: cmp.Or(o.BlockSize, int(size)), packed: plain.isPacked()}
 	r.rest = Block{File: e.name, First: true, LineEnd: '\n', buffer: newBuffer(), options: o, bad: bad, line: 1}
 	defer func() {
 		if err != nil {
@@ -291,10 +291,7 @@ func (r *blockReader) next() (*Block, error) {
 	}
 }
 
-func (r *blockReader) Close() (err error) {
-	for _, c := range slices.Backward(r.closers) {
-		err = errors.Join(err, c.Close())
-	}
-	r.closers, r.text = nil, nil
-	return err
+func (r *blockReader) Close() error {
+	r.text = nil
+	return r.file.Close()
 }

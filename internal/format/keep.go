@@ -85,15 +85,6 @@ func (k *keeper) start(file int, blocks *blockReader) {
 	}
 }
 
-func (k *keeper) keeps(file int) bool {
-	if k == nil {
-		return false
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.files[file] != nil
-}
-
 // add takes a file's next block.
 func (k *keeper) add(file int, b keptBlock) {
 	if k == nil || !b.isWhole {

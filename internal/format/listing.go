@@ -5,7 +5,6 @@ import (
 	"errors"
 	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/samber/lo"
 
@@ -19,19 +18,18 @@ import (
 // A listing is the files that one run has found, before it asks for their columns. If
 // they are text whose types must be inferred, it is the run's snapshot.
 type listing struct {
+	whole
 	from     *pathSource
 	find     func(context.Context) ([]*entry, error)
 	listed   *table // is never described, and holds the files open
 	attempts int
-
-	mu    sync.Mutex
-	whole *table // with all the types, once Schema or Scan has asked
 }
 
 var _ source.Inferrer = (*listing)(nil)
 
 func (s *pathSource) newListing(ctx context.Context, find func(context.Context) ([]*entry, error)) (*listing, error) {
 	l := &listing{from: s, find: find}
+	l.infer = l.Infer
 	return l, l.list(ctx)
 }
 
@@ -119,31 +117,6 @@ func (l *listing) Infer(ctx context.Context, need source.Need) (source.Source, e
 		return nil, err
 	}
 	return t, nil
-}
-
-func (l *listing) wholeTable(ctx context.Context) (t *table, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.whole == nil {
-		l.whole, err = l.describe(ctx, nil, source.Need{})
-	}
-	return l.whole, err
-}
-
-func (l *listing) Schema(ctx context.Context) (types.Schema, error) {
-	t, err := l.wholeTable(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.schema, nil
-}
-
-func (l *listing) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
-	t, err := l.wholeTable(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Scan(ctx, r)
 }
 
 // Draft goes by the first rows of the first file.

@@ -143,7 +143,7 @@ func (p *pass) receive(w *sched.Worker) (t turn, err error) {
 }
 
 func (p *pass) observe(b *Block) (f findings) {
-	f.Observation = Observation{Projection: p.projection, Keeps: p.keeper.keeps(p.file), Table: infer.NewTable()}
+	f.Observation = Observation{Projection: p.projection, Keeps: p.keeper.has(p.file), Table: infer.NewTable()}
 	f.err = b.checkEncoding()
 	if f.err == nil {
 		f.err = p.blocks.syntax.Observe(b, &f.Observation)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"sync"
 
 	"github.com/samber/lo"
 
@@ -20,6 +19,7 @@ import (
 // read every footer could take far longer than the query, so it drafts its columns from one
 // file, and then lists and describes only the partitions that the query's conditions leave.
 type partitionedStore struct {
+	whole
 	from  *pathSource
 	first storeListing
 	keys  types.Schema // as the draft has them
@@ -28,9 +28,6 @@ type partitionedStore struct {
 	// isTyped says that the files state their types, so that one more costs only its footer.
 	isTyped bool
 	isGiven bool // a schema is
-
-	mu    sync.Mutex
-	whole source.Source // once Schema or Scan has asked
 }
 
 var _ source.Inferrer = (*partitionedStore)(nil)
@@ -44,6 +41,7 @@ func (s *pathSource) snapshotStore(ctx context.Context) (source.Source, error) {
 		return nil, err
 	}
 	p := &partitionedStore{from: s, first: first, reach: source.ReachOf(ctx)}
+	p.infer = p.Infer
 	if len(first.files) > 0 && len(first.files[0].folders) > 0 {
 		return p, nil
 	}
@@ -140,31 +138,6 @@ func (p *partitionedStore) InferWithin(ctx context.Context, need source.Need, te
 		return l.Infer(ctx, need) // a listing of objects holds nothing open
 	}
 	return snapshot, err
-}
-
-func (p *partitionedStore) wholeTable(ctx context.Context) (_ source.Source, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.whole == nil {
-		p.whole, err = p.Infer(ctx, source.Need{AllColumns: true})
-	}
-	return p.whole, err
-}
-
-func (p *partitionedStore) Schema(ctx context.Context) (types.Schema, error) {
-	t, err := p.wholeTable(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Schema(ctx)
-}
-
-func (p *partitionedStore) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
-	t, err := p.wholeTable(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Scan(ctx, r)
 }
 
 // A keyFilter puts folders to a query's conditions. A nil one passes all.

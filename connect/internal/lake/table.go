@@ -172,38 +172,3 @@ func restore(data []byte) (source.Source, error) {
 	}
 	return TableOf(new(Storage), s.Layout, s.Listing)
 }
-
-// A Changing source is whichever table Load finds at each run.
-type Changing struct {
-	Name string
-	Load func(context.Context) (*Table, error)
-}
-
-func (c *Changing) String() string { return c.Name }
-
-// Snapshot implements [source.Snapshotter].
-func (c *Changing) Snapshot(ctx context.Context) (source.Source, error) {
-	t, err := c.Load(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Name, err)
-	}
-	return t, nil
-}
-
-// Schema implements [source.Source], for a caller that takes no snapshot.
-func (c *Changing) Schema(ctx context.Context) (types.Schema, error) {
-	t, err := c.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Schema(ctx)
-}
-
-// Scan implements [source.Source], for a caller that takes no snapshot.
-func (c *Changing) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
-	t, err := c.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Scan(ctx, r)
-}

@@ -77,7 +77,7 @@ func TestIntervalsSurviveARoundTrip(t *testing.T) {
 		{"INTERVAL '-106751991 04:00:54.775808' DAY TO SECOND", calendar.Day, calendar.Second, math.MinInt64},
 	} {
 		length, ok := calendar.ParseInterval(strings.Split(c.literal, "'")[1], c.from, c.to)
-		text := calendar.AppendDayTime(nil, c.length, c.from, c.to)
+		text := calendar.AppendInterval(nil, c.length, 0, c.from, c.to)
 		if !ok || length != c.length || string(text) != c.literal {
 			t.Errorf("%s reads as %d, %v and is written %s", c.literal, length, ok, text)
 		}

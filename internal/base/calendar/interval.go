@@ -41,22 +41,9 @@ func (u Unit) String() string { return units[u].name }
 // Size returns the unit's length, in months or in microseconds.
 func (u Unit) Size() int64 { return units[u].size }
 
-// AppendYearMonth writes an interval as a literal: INTERVAL '1-2' YEAR TO MONTH.
-func AppendYearMonth(dst []byte, months int32, from, to Unit) []byte {
-	return appendInterval(dst, int64(months), 0, from, to)
-}
-
-// AppendDayTime writes an interval as a literal: INTERVAL '1 02:03:04.5' DAY TO SECOND.
-func AppendDayTime(dst []byte, micros int64, from, to Unit) []byte {
-	return appendInterval(dst, micros, 0, from, to)
-}
-
-// AppendDayTimeNanos is [AppendDayTime] for an interval that is greater by 0 to 999 nanoseconds.
-func AppendDayTimeNanos(dst []byte, micros, nanos int64, from, to Unit) []byte {
-	return appendInterval(dst, micros, nanos, from, to)
-}
-
-func appendInterval(dst []byte, length, nanos int64, from, to Unit) []byte {
+// AppendInterval writes a literal, such as INTERVAL '1-2' YEAR TO MONTH or INTERVAL '1 02:03:04.5' DAY TO SECOND.
+// Its length is in months, or in microseconds and 0 to 999 nanoseconds more.
+func AppendInterval(dst []byte, length, nanos int64, from, to Unit) []byte {
 	dst = append(dst, "INTERVAL '"...)
 	rest := uint64(length)
 	if length < 0 {

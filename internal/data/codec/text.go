@@ -112,10 +112,10 @@ func AppendScalar(dst []byte, v *vec.Vector, row int) []byte {
 		micros, nanos := v.TimeAt(row)
 		return calendar.AppendTimestampNanos(dst, micros, nanos)
 	case types.KindYearMonthInterval:
-		return calendar.AppendYearMonth(dst, vec.At[int32](v, row), calendar.Unit(from), calendar.Unit(to))
+		return calendar.AppendInterval(dst, v.IntAt(row), 0, calendar.Unit(from), calendar.Unit(to))
 	case types.KindDayTimeInterval:
 		micros, nanos := v.TimeAt(row)
-		return calendar.AppendDayTimeNanos(dst, micros, nanos, calendar.Unit(from), calendar.Unit(to))
+		return calendar.AppendInterval(dst, micros, nanos, calendar.Unit(from), calendar.Unit(to))
 	case types.KindCalendarInterval:
 		return calendar.MixedOf(v.DecimalAt(row)).Append(dst)
 	case types.KindTime:

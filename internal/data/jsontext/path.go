@@ -3,8 +3,6 @@ package jsontext
 import (
 	"strconv"
 	"strings"
-
-	"github.com/samber/lo"
 )
 
 // A Step of a path leads to a member of an object, or to elements of an array.
@@ -45,23 +43,4 @@ func ParsePath(steps []Step, path string) (_ []Step, ok bool) {
 		steps = append(steps, step)
 	}
 	return steps, ok
-}
-
-// Follow moves to the value that a step other than [Every] leads to, and reports whether there is one.
-func (s *Scanner) Follow(step Step) bool {
-	if s.Peek() != lo.Ternary(step.Index == ByKey, Object, Array) {
-		return false
-	}
-	for i, more := 0, s.Enter(); more; i++ {
-		if i == step.Index || step.Index == ByKey && s.Key() == step.Key {
-			return true
-		}
-		s.Skip()
-		if step.Index == ByKey {
-			more = s.NextMember()
-		} else {
-			more = s.NextElement()
-		}
-	}
-	return false
 }

@@ -74,7 +74,7 @@ func (g *generator) process(w *pipeline.Worker, b, args *vec.Batch) (err error) 
 		return nil
 	}
 	barren := b.Slice(int(g.answered), b.Len)
-	return w.Emit(g.out, barren.Zip(nulls(w.Arena, g.node.Cols, barren.Len)))
+	return w.Emit(g.out, barren.Zip(pipeline.NullRows(w.Arena, g.node.Cols, barren.Len)))
 }
 
 func (g *generator) yield(cols []*vec.Vector, rows []int32) error {
@@ -117,7 +117,7 @@ func (g *generator) close(w *pipeline.Worker) error {
 	}
 	outer := g.node.Input.Columns()
 	return g.blame(g.producer.Close(&function.Input{Ctx: w.Ctx, Arena: w.Arena}, func(cols []*vec.Vector, rows []int32) error {
-		g.refused = w.Emit(g.out, nulls(w.Arena, outer, len(rows)).With(cols...))
+		g.refused = w.Emit(g.out, pipeline.NullRows(w.Arena, outer, len(rows)).With(cols...))
 		return g.refused
 	}))
 }
@@ -128,12 +128,4 @@ func (g *generator) blame(err error) error {
 		return g.refused
 	}
 	return fault.At(g.node.Pos, err)
-}
-
-func nulls(a *vec.Arena, cols []plan.Column, n int) *vec.Batch {
-	vectors := a.Vectors(len(cols))
-	for i, c := range cols {
-		vectors[i] = vec.AllNull(a, c.Type, n)
-	}
-	return vec.NewBatch(a, n, vectors...)
 }

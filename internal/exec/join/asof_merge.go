@@ -90,9 +90,9 @@ func (j *asOf) mergePass(search plan.Search, leftTypes []types.Type, left, right
 		return to.Through(func(w *pipeline.Worker, b *vec.Batch) error {
 			front := b.Pick(picked).With(vec.Repeat(w.Arena, tag, b.Len))
 			if isRight {
-				return to.Push(w, front.Zip(nullRows(w.Arena, leftColumns, b.Len)).Zip(b))
+				return to.Push(w, front.Zip(pipeline.NullRows(w.Arena, leftColumns, b.Len)).Zip(b))
 			}
-			return to.Push(w, front.Zip(b).Zip(nullRows(w.Arena, j.build.columns, b.Len)))
+			return to.Push(w, front.Zip(b).Zip(pipeline.NullRows(w.Arena, j.build.columns, b.Len)))
 		})
 	}
 	both := func(to pipeline.Consumer) error {

@@ -62,7 +62,7 @@ func (p *pairing) push(w *pipeline.Worker, b *vec.Batch) error {
 		return err
 	}
 	rest := b.Slice(int(answered), b.Len)
-	return w.Emit(p.out, p.zip(rest, nullRows(w.Arena, p.build.columns, rest.Len)))
+	return w.Emit(p.out, p.zip(rest, pipeline.NullRows(w.Arena, p.build.columns, rest.Len)))
 }
 
 // emitUnique gives each probe row beside its only match, so the probe side's columns
@@ -110,14 +110,6 @@ func (p *pairing) emitUnmatchedBuildRows() error {
 	matched := p.matched.merge(p.rows.Len)
 	return scan(p.query, p.rows, p.out, func(w *pipeline.Worker, b *vec.Batch, first int) error {
 		b = b.Take(vec.Where(w.Arena, matched[first:first+b.Len], false))
-		return w.Emit(p.out, p.zip(nullRows(w.Arena, p.probe.columns, b.Len), b))
+		return w.Emit(p.out, p.zip(pipeline.NullRows(w.Arena, p.probe.columns, b.Len), b))
 	})
-}
-
-func nullRows(a *vec.Arena, columns []plan.Column, n int) *vec.Batch {
-	cols := a.Vectors(len(columns))
-	for i, c := range columns {
-		cols[i] = vec.AllNull(a, c.Type, n)
-	}
-	return vec.NewBatch(a, n, cols...)
 }

@@ -86,3 +86,12 @@ func (w *Worker) Input(bound *function.Bound, args *vec.Batch) *function.Input {
 	}
 	return in
 }
+
+// NullRows returns n rows in which every column is NULL.
+func NullRows(a *vec.Arena, columns []plan.Column, n int) *vec.Batch {
+	cols := a.Vectors(len(columns))
+	for i, c := range columns {
+		cols[i] = vec.AllNull(a, c.Type, n)
+	}
+	return vec.NewBatch(a, n, cols...)
+}

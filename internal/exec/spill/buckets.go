@@ -38,7 +38,6 @@ type Buckets struct {
 	MayHold bool
 
 	query   *pipeline.Query
-	owner   string
 	columns []types.Type
 	writers *pipeline.Local[writer]
 	file    file
@@ -69,7 +68,7 @@ type writer struct {
 // New returns n empty buckets. The owner is the operator, as errors name it.
 func New(q *pipeline.Query, owner string, columns []types.Type, n int) *Buckets {
 	return &Buckets{
-		query: q, owner: owner, columns: columns, buckets: make([][]*piece, n), held: q.Memory.NewReservation(owner),
+		query: q, columns: columns, buckets: make([][]*piece, n), held: q.Memory.NewReservation(owner),
 		file: file{temp.File{Space: q.Memory.Disk()}},
 		writers: pipeline.NewLocal(q, func() *writer {
 			return &writer{pending: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(owner)}

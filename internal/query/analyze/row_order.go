@@ -74,7 +74,7 @@ func (a *analyzer) numbered(n plan.Operator, seen bool) (_ plan.Operator, positi
 		if position != nil {
 			return &plan.Sort{Input: input, Keys: append(slices.Clip(op.Keys), plan.KeyOf(position)), Limit: op.Limit}, nil
 		}
-		return withInput(n, input), nil
+		return plan.WithInput(n, input), nil
 	case *plan.Join:
 		return plan.MapInputs(n, func(side plan.Operator) plan.Operator {
 			return a.ordered(side, seen && side == op.Left && (op.Lateral || op.Kind == plan.Semi || op.Kind == plan.Anti))
@@ -113,7 +113,7 @@ func (a *analyzer) numberedRowwise(n plan.Operator, seen bool) (_ plan.Operator,
 	if project, ok := n.(*plan.Project); ok && position != nil {
 		return &plan.Project{Input: input, Items: append(slices.Clip(project.Items), plan.Item{Column: position.Column, Expr: position})}, position
 	}
-	return withInput(n, input), position
+	return plan.WithInput(n, input), position
 }
 
 // orderSubqueries is for those that have a LIMIT, or another way to see an order. It changes them
@@ -135,10 +135,6 @@ func (a *analyzer) orderedOnce(n plan.Operator, seen bool) plan.Operator {
 		a.order.done[n], a.order.done[result] = result, result
 	}
 	return a.order.done[n]
-}
-
-func withInput(n, input plan.Operator) plan.Operator {
-	return plan.MapInputs(n, func(plan.Operator) plan.Operator { return input })
 }
 
 func mayReorder(n plan.Operator) bool {

@@ -58,7 +58,7 @@ func absorbProjections(n *plan.Aggregate) *plan.Aggregate {
 			return n
 		}
 		defined := definitions(project.Items)
-		merged := plan.MapExprs(withInput(n, project.Input), func(e plan.Expr) plan.Expr { return plan.Substitute(e, defined) })
+		merged := plan.MapExprs(plan.WithInput(n, project.Input), func(e plan.Expr) plan.Expr { return plan.Substitute(e, defined) })
 		if !isSmall(plan.Exprs(merged)) {
 			return n
 		}

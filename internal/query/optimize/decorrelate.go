@@ -41,7 +41,7 @@ func (o *optimizer) unlink(j plan.Join) plan.Operator {
 			if project, ok := right.(*plan.Project); ok {
 				return o.Filter(&plan.Project{Input: o.unlink(j), Items: append(plan.Keep(j.Left.Columns()), project.Items...)}, on)
 			}
-			return o.Filter(withInput(right, o.unlink(j)), on)
+			return o.Filter(plan.WithInput(right, o.unlink(j)), on)
 		case *plan.Filter:
 			j.Right, j.On = right.Input, o.And(right.Cond, j.On)
 			return o.unlink(j)

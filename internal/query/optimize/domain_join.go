@@ -57,7 +57,7 @@ func (d *domain) equal(x, y []plan.Column) plan.Expr {
 // over returns n on a new input, reading cols in place of the outer columns.
 func (d *domain) over(n, input plan.Operator, cols []plan.Column) plan.Operator {
 	renamed := renaming(d.outer, cols)
-	return plan.MapExprs(withInput(n, input), func(e plan.Expr) plan.Expr { return plan.Substitute(e, renamed) })
+	return plan.MapExprs(plan.WithInput(n, input), func(e plan.Expr) plan.Expr { return plan.Substitute(e, renamed) })
 }
 
 // push returns n's rows for every value, and the further columns that hold the value.
@@ -147,7 +147,7 @@ func (d *domain) pushUngrouped(n *plan.Aggregate) (plan.Operator, []plan.Column)
 // pushLimit numbers each value's rows, in the order of the sort below if there is one.
 func (d *domain) pushLimit(n *plan.Limit) (plan.Operator, []plan.Column) {
 	if project, ok := n.Input.(*plan.Project); ok {
-		return d.push(withInput(project, withInput(n, project.Input)))
+		return d.push(plan.WithInput(project, plan.WithInput(n, project.Input)))
 	}
 	sort, ok := n.Input.(*plan.Sort)
 	if !ok {

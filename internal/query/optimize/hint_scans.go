@@ -22,11 +22,11 @@ func (o *optimizer) hint(n plan.Operator, conds []plan.Expr) plan.Operator {
 			return &hinted
 		}
 	case *plan.Filter:
-		return withInput(n, o.hint(n.Input, append(bounded(plan.Conjuncts(n.Cond)), conds...)))
+		return plan.WithInput(n, o.hint(n.Input, append(bounded(plan.Conjuncts(n.Cond)), conds...)))
 	case *plan.Project:
 		if len(conds) > 0 {
 			const most = 64 // or a long chain of filters would rewrite them all at each link
-			return withInput(n, o.hint(n.Input, bounded(substituteAll(conds[:min(len(conds), most)], definitions(n.Items)))))
+			return plan.WithInput(n, o.hint(n.Input, bounded(substituteAll(conds[:min(len(conds), most)], definitions(n.Items)))))
 		}
 	case *plan.Union:
 		if !o.fitsCopies(conds, len(n.Inputs)) {

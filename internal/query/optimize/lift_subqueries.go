@@ -35,7 +35,7 @@ func (o *optimizer) liftSubqueries(n plan.Operator) plan.Operator {
 		l.certain = plan.Exprs(n)
 	}
 	n = plan.MapExprs(o.guardMeasures(n), func(e plan.Expr) plan.Expr { return l.lift(e, nil) })
-	return withInput(n, l.input)
+	return plan.WithInput(n, l.input)
 }
 
 // failInSubquery refuses an operator whose traits don't say enough.

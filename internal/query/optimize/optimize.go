@@ -119,10 +119,6 @@ func mapInputs(n plan.Operator, f func(plan.Operator) plan.Operator) plan.Operat
 	return plan.MapInputs(n, f)
 }
 
-func withInput(n, input plan.Operator) plan.Operator {
-	return plan.MapInputs(n, func(plan.Operator) plan.Operator { return input })
-}
-
 // exactly returns just the given columns of n, in order.
 func exactly(n plan.Operator, cols []plan.Column) plan.Operator {
 	if slices.EqualFunc(n.Columns(), cols, func(x, y plan.Column) bool { return x.ID == y.ID }) {

@@ -57,7 +57,7 @@ func (o *optimizer) provideFromInput(n plan.Operator, e plan.Expr) (plan.Operato
 		}
 		provider, col = o.withColumn(input, e)
 	}
-	n = o.reading(withInput(n, provider), e, col)
+	n = o.reading(plan.WithInput(n, provider), e, col)
 	col.Nullable = col.Nullable || pads
 	return n, col
 }

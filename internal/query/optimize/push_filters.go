@@ -68,7 +68,7 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		// A condition can go down if it rules those out, and it stays above to do so.
 		cols := setOf(input)
 		down, _ := split(conds, true, func(e plan.Expr) bool { return cols.covers(e) && cols.rejectsNulls(e) })
-		return o.keep(withInput(n, o.push(n.Input, down)), conds)
+		return o.keep(plan.WithInput(n, o.push(n.Input, down)), conds)
 	}
 	return o.keep(mapInputs(n, o.pushFilters), conds)
 }
@@ -120,7 +120,7 @@ func split(conds []plan.Expr, isGuard bool, fits func(plan.Expr) bool) (down, ke
 // pushThrough moves below n the conditions that read only the given items of its output.
 func (o *optimizer) pushThrough(n plan.Operator, conds []plan.Expr, isGuard bool, items []plan.Item) plan.Operator {
 	down, kept := o.translate(conds, isGuard, items)
-	return o.keep(withInput(n, o.push(plan.Inputs(n)[0], down)), kept)
+	return o.keep(plan.WithInput(n, o.push(plan.Inputs(n)[0], down)), kept)
 }
 
 // translate splits conditions, and writes those that go down in terms of the items' input.

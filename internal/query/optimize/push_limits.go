@@ -27,10 +27,10 @@ func limited(n plan.Operator, rows, offset int64) plan.Operator {
 	switch input := n.(type) {
 	case *plan.Project:
 		if offset == 0 || !isVolatile(input) {
-			return withInput(input, limited(input.Input, rows, offset))
+			return plan.WithInput(input, limited(input.Input, rows, offset))
 		}
 	case *plan.Extend:
-		return withInput(input, limited(input.Input, rows, offset))
+		return plan.WithInput(input, limited(input.Input, rows, offset))
 	case *plan.Limit:
 		if input.Rows != plan.NoLimit {
 			rows = fewer(rows, max(input.Rows-offset, 0))

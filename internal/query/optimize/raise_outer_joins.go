@@ -43,7 +43,7 @@ func (o *optimizer) raise(side, other plan.Operator, inner *plan.Join) plan.Oper
 		last.Left = raised
 	}
 	if isFiltered {
-		return withInput(filter, &last)
+		return plan.WithInput(filter, &last)
 	}
 	return &last
 }

@@ -27,7 +27,7 @@ func (o *optimizer) setResultsAside(n plan.Operator) plan.Operator {
 		if rows == bottom {
 			return n
 		}
-		return lo.Reduce(stack, func(input, op plan.Operator, _ int) plan.Operator { return withInput(op, input) }, rows)
+		return lo.Reduce(stack, func(input, op plan.Operator, _ int) plan.Operator { return plan.WithInput(op, input) }, rows)
 	}
 	lastRead := lastReads(stack)
 	number := o.IDs.Item("row", o.Call(plan.RowPosition))
@@ -40,7 +40,7 @@ func (o *optimizer) setResultsAside(n plan.Operator) plan.Operator {
 			rows, aside = going, append(aside, staying)
 		}
 		windows += lo.Ternary(isWindow(op), 1, 0)
-		rows = withInput(op, rows)
+		rows = plan.WithInput(op, rows)
 		if project, ok := rows.(*plan.Project); ok {
 			present := setOf(project.Input.Columns())
 			items := lo.Filter(project.Items, func(item plan.Item, _ int) bool { return !passesOn(item) || present[item.ID] })

@@ -45,7 +45,7 @@ func (o *optimizer) sinkWindow(w *plan.Window, n plan.Operator, reach int, mayRe
 			return shareSort(n, w)
 		}
 		if below := o.sinkWindow(w, n.Input, reach-1, mayReorder && !seesTies(n)); below != nil {
-			return withInput(n, below)
+			return plan.WithInput(n, below)
 		}
 	}
 	return nil

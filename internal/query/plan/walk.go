@@ -15,6 +15,11 @@ func Inputs(n Operator) (inputs []Operator) {
 	return inputs
 }
 
+// WithInput returns n, which has one input, over another.
+func WithInput(n, input Operator) Operator {
+	return MapInputs(n, func(Operator) Operator { return input })
+}
+
 // MapInputs returns n with each input replaced by f's result: n itself if none changed.
 func MapInputs(n Operator, f func(Operator) Operator) Operator {
 	if before := n.input(0); before != nil && n.input(1) == nil { // the commonest case needs no slice
