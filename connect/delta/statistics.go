@@ -37,18 +37,9 @@ func parseValue(t types.Type, text string) (any, error) {
 	case kind == types.KindDate:
 		return types.ParseDate(text)
 	case kind.IsDatetime():
-		return parseTime(text)
+		return lake.ParseTime(text)
 	}
 	return nil, errors.ErrUnsupported
-}
-
-// parseTime takes a time with no zone to be in UTC. The log doesn't say which its writer was in.
-func parseTime(text string) (time.Time, error) {
-	text = strings.Replace(text, " ", "T", 1)
-	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
-		return t.UTC(), nil
-	}
-	return time.Parse("2006-01-02T15:04:05", text)
 }
 
 // countRows returns -1 if a file's statistics don't say. Writers put the count first, so the rest is seldom parsed.

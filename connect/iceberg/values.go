@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -160,7 +159,7 @@ func parseJSON(t types.Type, value any) (any, error) {
 	case kind == types.KindTime:
 		return types.ParseTimeOfDay(text)
 	case kind.IsDatetime():
-		return time.Parse("2006-01-02T15:04:05", strings.TrimSuffix(strings.TrimSuffix(text, "Z"), "+00:00"))
+		return lake.ParseTime(text)
 	}
 	return value, nil
 }

@@ -3,6 +3,7 @@ package lake
 import (
 	"encoding/gob"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/source"
@@ -85,6 +86,15 @@ func ValueOf(t types.Type, value any) (source.Value, error) {
 		return source.Value{}, err
 	}
 	return source.ValueOf(t, number)
+}
+
+// ParseTime takes a time with no zone to be in UTC. A log doesn't say which its writer was in.
+func ParseTime(text string) (time.Time, error) {
+	text = strings.Replace(text, " ", "T", 1)
+	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
+		return t.UTC(), nil
+	}
+	return time.Parse("2006-01-02T15:04:05", text)
 }
 
 // Bound is [ValueOf] for a figure that may be done without. It gives none for one that doesn't fit the type.
