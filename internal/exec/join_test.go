@@ -71,7 +71,33 @@ var joinConditions = []joinCondition{
 		return min(sameParity(l, r), relate(l.A, r.A, 0, 1), relate(l.A, r.B, 0, -1))
 	}},
 	{"l.a <=> r.a AND l.c > r.c + 1", func(l, r record) truth { return min(same(l.A, r.A), relate(l.C, plus(r.C, 1), 1)) }},
+	{"l.a >= r.a AND (r.b IS NULL OR l.a < r.b)", func(l, r record) truth {
+		return min(relate(l.A, r.A, 0, 1), max(same(r.B, key{}), relate(l.A, r.B, -1)))
+	}},
+	{"(l.c = 0 OR l.a = r.a OR l.c BETWEEN r.c AND r.c + 1 AND l.b <> r.b)", func(l, r record) truth {
+		return max(relate(l.C, zero, 0), relate(l.A, r.A, 0), min(within(l.C, r.C, 0, 1), relate(l.B, r.B, -1, 1)))
+	}},
+	{"(r.a IS NULL AND l.b IS NULL OR l.a = r.a) AND l.c <> r.c", func(l, r record) truth {
+		return min(max(min(same(r.A, key{}), same(l.B, key{})), relate(l.A, r.A, 0)), relate(l.C, r.C, -1, 1))
+	}},
+	{"(r.c = 0 OR l.c = ten_over(r.c) OR ten_over(l.id + 1) = r.id)", func(l, r record) truth {
+		quotient := key{V: 10 / cmp.Or(r.C.V, 1), Valid: r.C.Valid}
+		return max(relate(r.C, zero, 0), relate(l.C, quotient, 0), lo.Ternary(10/(l.ID+1) == r.ID, yes, no))
+	}},
+	{"NOT (l.a < r.a OR l.b > r.b)", func(l, r record) truth { return min(relate(l.A, r.A, 0, 1), relate(l.B, r.B, 0, -1)) }},
+	{"l.a < r.a AND l.b >= r.b AND l.c BETWEEN r.c AND r.c + 3", func(l, r record) truth {
+		return min(relate(l.A, r.A, -1), relate(l.B, r.B, 0, 1), within(l.C, r.C, 0, 3))
+	}},
+	{"abs(l.c - r.c) < 2.5", func(l, r record) truth { return within(l.C, r.C, -2, 2) }},
+	{"l.a = r.a AND 2 = r.c - l.c", func(l, r record) truth { return min(relate(l.A, r.A, 0), within(r.C, l.C, 2, 2)) }},
+	{"l.c / 2 - r.c / 2 BETWEEN -0.5 AND 1", func(l, r record) truth { return within(l.C, r.C, -1, 2) }},
 }
+
+func within(x, y key, least, most int) truth {
+	return min(relate(x, plus(y, least), 0, 1), relate(x, plus(y, most), 0, -1))
+}
+
+var tenOver = udf.Func1("ten_over", func(x int) int { return 10 / x })
 
 func sameParity(l, r record) truth { return lo.Ternary(l.ID%2 == r.ID%2, yes, no) }
 
@@ -83,7 +109,7 @@ func (t trial) joinTables() (left, right []record, s *frame.Session) {
 		sizes, first = []int{pick(t.Rand, 0, 7, 12, 12), 1100}, 0
 	}
 	left, right = randomRecords(t.Rand, sizes[first], distinct), randomRecords(t.Rand, sizes[1-first], distinct)
-	return left, right, t.session(t.view("l", left), t.view("r", right))
+	return left, right, t.session(t.view("l", left), t.view("r", right), frame.Functions(tenOver))
 }
 
 func TestJoinsAgreeWithModel(t *testing.T) {
@@ -182,7 +208,6 @@ func TestInSubqueriesAgreeWithModel(t *testing.T) {
 
 func TestJoinKeysRespectGuards(t *testing.T) {
 	const tables = "WITH l(k, x) AS (VALUES (1, 2), (2, 0), (3, 5)), r(k, y) AS (VALUES (1, 5), (3, 2), (4, 1)) SELECT l.k, r.k FROM l "
-	tenOver := udf.Func1("ten_over", func(x int32) int32 { return 10 / x })
 	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
 		for _, on := range []string{
 			"l.k = r.k AND %s = r.y", "l.x <> 0 AND %s = r.y", "l.k - r.k = 0 AND %s = r.y", "l.k >= r.k AND l.x >= r.k AND %s = r.y",
@@ -193,6 +218,66 @@ func TestJoinKeysRespectGuards(t *testing.T) {
 			}
 		}
 	}, frame.Functions(tenOver))
+}
+
+// The only left row matches the right row whose key would fail, so no pair reaches that.
+func TestFailingKeyOfAnOrIsNoError(t *testing.T) {
+	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
+		for _, quotient := range []string{"ten_over(r.id)", "10 div r.id"} {
+			const query = "SELECT count(*) FROM (SELECT id * 0 AS k FROM range(%d)) l FULL JOIN range(40) r ON l.k = r.id + %d OR l.k = %s"
+			for _, rows := range []int{1, 50} {
+				sqltest.Want(t, s.SQL(fmt.Sprintf(query, rows, 0, quotient)), fmt.Sprint(30*rows+10))
+				if _, err := s.SQL(fmt.Sprintf(query, rows, 1, quotient)).Collect(t.Context()); err == nil {
+					t.Errorf("%s: a division by zero that no guard excludes has passed", quotient)
+				}
+			}
+		}
+	}, frame.Functions(tenOver))
+}
+
+func TestOrKeepsRowsFromLaterKeys(t *testing.T) {
+	positive := udf.Func1("positive", func(x int) int {
+		if x == 0 {
+			t.Error("the function saw a row that its guard excludes")
+		}
+		return x
+	})
+	sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
+		for on, want := range map[string]string{
+			"r.id = 0 OR l.id = positive(r.id)":                           "99",
+			"l.id = -r.id OR l.id > 0 AND positive(l.id) = r.id":          "50",
+			"l.id > r.id AND (l.id = r.id + 1 OR positive(l.id) = r.id)":  "49",
+			"(l.id = r.id + 1 OR r.id < 0) AND positive(l.id) = r.id + 1": "49",
+		} {
+			sqltest.Want(t, s.SQL("SELECT count(*) FROM range(50) l JOIN range(50) r ON "+on), want)
+		}
+	}, frame.Functions(positive))
+}
+
+// An index must find the pairs that a test of each finds, where rounding, NaN, overflow or a zone's change come in.
+func TestDistancesAgreeWithNestedLoop(t *testing.T) {
+	const doubles = "explode(array(0.1D, 0.2D, 0.3D, 0.30000000000000004D, 0.4D, 1e-20D, -0.0D, 1e16D, 1e16D + 2, double('NaN'), double('inf'), double('-inf'), NULL))"
+	const times = "explode(sequence(TIMESTAMP '2024-03-30 00:00:00', TIMESTAMP '2024-04-01 00:00:00', INTERVAL 1 HOUR))"
+	const dates = "explode(sequence(DATE '2024-02-25', DATE '2024-03-05'))"
+	for values, conditions := range map[string][]string{
+		doubles: {"abs(x - y) <= 0.1", "abs(x - y) < 2", "x - y >= 0.1", "x - y = 0.1", "x - y BETWEEN 0 AND 0.2", "abs(float(x) - float(y)) <= 0.1F"},
+		times:   {"x - y BETWEEN INTERVAL 23 HOURS AND INTERVAL 1 DAY", "abs(x::timestamp_ntz - y::timestamp_ntz) < INTERVAL 90 MINUTES"},
+		dates:   {"datediff(x, y) BETWEEN 1 AND 2", "abs(x - y) <= INTERVAL 2 DAYS", "x - y > INTERVAL 36 HOURS", "abs(datediff(x, y)) < day(y)"},
+		"explode(array(9223372036854775807, 9223372036854775805, 3))": {"abs(x - y) <= 5", "x - y = 2"},
+		"explode(array(1.25, 1.5, 1.755, 3))":                         {"abs(x - y) <= 0.255", "x - y < x / 7", "y - x > 0.2549999999999999999999999"},
+	} {
+		for _, zone := range []string{"UTC", "Europe/Paris"} {
+			s := sqltest.Mode{Workers: 2, Settings: []string{"spark.sql.session.timeZone = " + zone}}.Session(t)
+			for _, on := range conditions {
+				query := fmt.Sprintf("SELECT count(*) FROM %s l(x) JOIN %[1]s r(y) ON ", values)
+				want, err := frame.ToStructs[int](t.Context(), s.SQL(query+"coalesce("+on+", false)"))
+				if err != nil {
+					t.Fatal(err)
+				}
+				sqltest.Want(t, s.SQL(query+on), fmt.Sprint(want[0]))
+			}
+		}
+	}
 }
 
 func TestJoinTellsApartKeysWithOneHash(t *testing.T) {
@@ -216,10 +301,17 @@ func TestJoinsAvoidNestedLoops(t *testing.T) {
 		"JOIN r ON l.id % 2 = r.id % 2 AND l.id BETWEEN r.id - 2 AND r.id + 1": "199998",
 		"JOIN r ON l.id % 2 = r.id % 2 AND (l.id = r.id OR l.id = r.id + 2)":   "199998",
 		"ANTI JOIN r ON l.id % 2 = r.id % 2 AND l.id < r.id":                   "2",
+		"JOIN r ON same(l.id) = r.id OR l.id = same(r.id + 1)":                 "199999",
+		"ANTI JOIN r ON same(l.id) IN (r.id + 5, -same(r.id))":                 "4",
+		"JOIN r ON l.id >= r.id AND (r.id = 99990 OR l.id < r.id + 2)":         "200007",
+		"JOIN r ON l.id % 2 = r.id % 2 AND l.id + 2 = r.id":                    "99998",
+		"JOIN r ON l.id < r.id AND l.id > -r.id AND abs(l.id - r.id) <= 1":     "99999",
+		"JOIN r ON NOT (l.id + 1 < r.id OR r.id + 1 < l.id)":                   "299998",
 		"ANTI JOIN r ON l.id < r.id":                                           "1",
 		"WHERE nullif(id, 3) NOT IN (SELECT nullif(id, -1) * 2 FROM r)":        "49999",
 	} {
-		trial{T: t}.expect(frame.NewSession(), tables+query, []string{want}, true)
+		s := frame.NewSession(frame.Functions(udf.Func1("same", func(x int) int { return x })))
+		trial{T: t}.expect(s, tables+query, []string{want}, true)
 	}
 }
 

@@ -1,82 +1,122 @@
 package join
 
 import (
-	"slices"
-
-	"github.com/samber/lo"
-
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/query/physical"
 )
 
-// choices is the index of an OR: a row may match whatever equals it in the keys of any one side.
-type choices []choice
-
-type choice struct {
-	*groups
-	columns []int   // of its keys, among those of all the choices
-	strict  []int   // those that match nothing when they are NULL
-	headOf  []int32 // by row
+// choices is the index of an OR: a row may match whatever any one side finds.
+type choices struct {
+	sides []*matcher
+	found *pipeline.Local[[]bool] // the build rows that a side has found for the probe row in hand
 }
 
-// keepingNulls returns the keys of the choices as they are read: a NULL in one leaves the others open.
-func keepingNulls(keys []physical.Comparison) []physical.Comparison {
-	return lo.Map(keys, func(key physical.Comparison, _ int) physical.Comparison {
-		key.NullSafe = true
-		return key
-	})
-}
+// A finder passes on the rows of an index that may match one key, a run at a time, until yield
+// returns false.
+type finder func(key int32, yield func(rows []int32) bool)
 
-func (j *join) newChoices(keys vec.Chunk, sides [][]physical.Comparison) (all choices, err error) {
-	if err := j.held.Grow(4 * int64(len(sides)) * int64(keys.Len)); err != nil {
-		return nil, err
-	}
-	first := 0
-	for _, equalities := range sides {
-		c := choice{columns: lo.RangeFrom(first, len(equalities))}
-		c.strict = lo.Reject(c.columns, func(_, i int) bool { return equalities[i].NullSafe })
-		c.groups, err = j.newGroups(vec.Chunk{Len: keys.Len, Cols: keys.Cols[first:][:len(equalities)]}, keepingNulls(equalities))
+// A keyedIndex can also be searched a key at a time.
+type keyedIndex interface{ finder(s *search) finder }
+
+func (m *matcher) newChoices(sides []physical.Condition) (*choices, error) {
+	all := &choices{found: pipeline.NewLocal(m.query, func() *[]bool { return new(make([]bool, m.rows.Len)) })}
+	for _, c := range sides {
+		side, err := m.newMatcherOf(c)
 		if err != nil {
 			return nil, err
 		}
-		c.listAll(keys.Len)
-		c.headOf = c.headsOfRows()
-		all, first = append(all, c), first+len(equalities)
+		side.residual = m.residual
+		all.sides = append(all.sides, side)
 	}
-	return all, nil
+	return all, m.held.Grow(int64(m.query.Workers) * int64(m.rows.Len))
 }
 
-func (all choices) search(s *search) error {
-	heads := make([][]int32, len(all))
-	for i, c := range all {
-		heads[i] = c.find(s.worker, s.keys.Pick(c.columns))
-		for _, column := range c.strict {
-			withoutNulls(heads[i], s.keys.Col(column).Nulls)
+// start computes the keys of every side before any pair is given, so that a failure can fall back.
+func (all *choices) start(w *pipeline.Worker, b *vec.Batch) (searches []search, err error) {
+	for _, side := range all.sides {
+		s, err := side.start(w, b)
+		if err != nil {
+			return nil, err
+		}
+		if s.keys.Len > 0 {
+			searches = append(searches, s)
 		}
 	}
-	if s.settled != nil { // then pairs may repeat, and come in any order
-		for i, c := range all {
-			if err := c.pair(s, heads[i]); err != nil {
-				return err
-			}
-		}
-		return nil
+	return searches, nil
+}
+
+func (all *choices) search(s *search) error {
+	if s.settled != nil {
+		return settle(s)
 	}
+	a, found := s.worker.Arena, *all.found.Get(s.worker)
 	var fresh []int32
-	for key := range s.keys.Len {
-		for i, c := range all {
-			head := heads[i][key]
-			if head < 0 {
-				continue
+	lookUps := make([]func(row int), len(s.sides))
+	for i := range s.sides {
+		side := &s.sides[i]
+		find, keys := side.index.(keyedIndex).finder(side), spread(a, s.batch.Len, side.keyed, vec.Sequence(a, 0, side.keys.Len))
+		keep := func(rows []int32) bool {
+			for _, row := range rows {
+				if side.indexed != nil {
+					row = side.indexed[row]
+				}
+				if !found[row] {
+					found[row], fresh = true, append(fresh, row)
+				}
 			}
-			fresh = append(fresh[:0], c.members[c.starts[head]:c.starts[head+1]]...)
-			for earlier := range i {
-				fresh = slices.DeleteFunc(fresh, func(row int32) bool { return all[earlier].headOf[row] == heads[earlier][key] })
+			return true
+		}
+		lookUps[i] = func(row int) {
+			if keys[row] >= 0 {
+				find(keys[row], keep)
 			}
-			if err := s.add(int32(key), fresh); err != nil {
-				return err
-			}
+		}
+	}
+	for row := range s.batch.Len {
+		fresh = fresh[:0]
+		for _, lookUp := range lookUps {
+			lookUp(row)
+		}
+		for _, match := range fresh {
+			found[match] = false
+		}
+		if err := s.add(int32(row), fresh); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// settle has each side look for one match of the rows that have none so far.
+func settle(s *search) error {
+	for _, side := range s.sides {
+		side.settled = s.settled
+		if side.keyed != nil {
+			side.settled = vec.Pick(s.worker.Arena, s.settled, side.keyed)
+		}
+		err := side.pairs(func(probe, build []int32) error {
+			for _, row := range probe {
+				s.settled[row] = true
+			}
+			return s.emit(probe, build)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *groups) finder(s *search) finder {
+	heads := s.find(g)
+	return func(key int32, yield func([]int32) bool) {
+		switch head := heads[key]; {
+		case head < 0:
+		case g.isUnique():
+			yield(heads[key : key+1])
+		default:
+			yield(g.members[g.starts[head]:g.starts[head+1]])
+		}
+	}
 }

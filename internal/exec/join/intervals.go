@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -15,18 +16,23 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// intervals is the index of one or two bounds. Sorted by a bound's value, the rows that
+// intervals is the index of some bounds. Sorted by a bound's value, the rows that
 // meet it are a prefix. The rows of the first bound's prefix that meet the second too are
 // found in a tree of their least ranks, at a cost that follows the number of matches.
 // It makes no difference which side has the points and which the ranges.
 //
 // If there are equalities too, each axis has the rows of one group after another, so that
-// a group has the same stretch of both.
+// a group has the same stretch of all. Of more than two bounds, each batch uses those that
+// leave a sample of it the fewest pairs.
 type intervals struct {
 	groups *groups // nil if there are no equalities
 	equal  []int   // the places of their keys
 	axes   []axis
-	// These have the rank on the second axis of each row of the first.
+	trees  [][]func() *rankTree // for each axis and each before it; planted when first needed
+}
+
+// A rankTree has the rank on a second axis of each row of a first.
+type rankTree struct {
 	tree       []int32 // a heap whose nodes have the least rank beneath them
 	leastSoFar []int32
 }
@@ -40,7 +46,7 @@ type axis struct {
 }
 
 func (j *join) newIntervals(keys vec.Chunk, equalities, bounds []physical.Comparison) (_ *intervals, err error) {
-	const bytesPerRow = 64 // with the sort's
+	const bytesPerRow = 64 // with the sort's, and then the trees'
 	if err := j.held.Grow(bytesPerRow * int64(len(bounds)) * int64(keys.Len)); err != nil {
 		return nil, err
 	}
@@ -58,8 +64,10 @@ func (j *join) newIntervals(keys vec.Chunk, equalities, bounds []physical.Compar
 		t.axes[i] = newAxis(bounds[i], heads, keys.Cols[len(equalities)+i])
 		return nil
 	})
-	if err == nil && len(bounds) == 2 {
-		t.plant()
+	for second := range t.axes {
+		t.trees = append(t.trees, lo.Times(second, func(first int) func() *rankTree {
+			return sync.OnceValue(func() *rankTree { return plant(t.axes[first].rows, t.axes[second].rows) })
+		}))
 	}
 	return t, err
 }
@@ -80,6 +88,11 @@ func newAxis(bound physical.Comparison, heads, values *vec.Vector) axis {
 
 func (x *axis) direction() sortkey.Direction { return sortkey.Direction{Descending: x.Greater} }
 
+func (x *axis) meets(row int32, probe *vec.Vector, key int) bool {
+	sign := x.direction().Compare(x.values, int(row), probe, key)
+	return sign < 0 || sign == 0 && x.Inclusive
+}
+
 // prefixes returns where the rows that meet the bound end, for each value of the probe side
 // and the stretch of rows that it may match.
 func (x *axis) prefixes(a *vec.Arena, probe *vec.Vector, starts, sizes []int32) []int32 {
@@ -87,8 +100,7 @@ func (x *axis) prefixes(a *vec.Arena, probe *vec.Vector, starts, sizes []int32) 
 	if x.ordinals == nil {
 		for i, start := range starts {
 			ends[i] += int32(sort.Search(int(sizes[i]), func(at int) bool {
-				sign := x.direction().Compare(x.values, int(x.rows[int(start)+at]), probe, i)
-				return sign > 0 || sign == 0 && !x.Inclusive
+				return !x.meets(x.rows[int(start)+at], probe, i)
 			}))
 		}
 		return ends
@@ -124,26 +136,60 @@ func (t *intervals) stretches(s *search) (starts, sizes []int32) {
 	return starts, sizes
 }
 
-func (t *intervals) plant() {
-	n := len(t.axes[0].rows)
+// narrowest returns the two axes that leave the fewest pairs of some keys and some of their rows.
+func (t *intervals) narrowest(s *search, starts, sizes []int32) (first, second int) {
+	const sampledKeys, sampledRows = 16, 64
+	if len(t.axes) == 2 {
+		return 0, 1
+	}
+	met := make([][sampledKeys]uint64, len(t.axes))
+	for i := range t.axes {
+		for k := range sampledKeys {
+			key := k * s.keys.Len / sampledKeys
+			for r := range min(sampledRows, int(sizes[key])) {
+				row := t.axes[0].rows[int(starts[key])+r*max(int(sizes[key]), sampledRows)/sampledRows]
+				if t.axes[i].meets(row, s.keys.Col(len(t.equal)+i), key) {
+					met[i][k] |= 1 << r
+				}
+			}
+		}
+	}
+	fewest := math.MaxInt
+	for j := range met {
+		for i := range j {
+			pairs := 0
+			for k := range sampledKeys {
+				pairs += bits.OnesCount64(met[i][k] & met[j][k])
+			}
+			if pairs < fewest {
+				first, second, fewest = i, j, pairs
+			}
+		}
+	}
+	return first, second
+}
+
+func plant(first, second []int32) *rankTree {
+	n := len(first)
 	ranks, leaves := make([]int32, n), 1<<bits.Len(uint(n-1))
-	for rank, row := range t.axes[1].rows {
+	for rank, row := range second {
 		ranks[row] = int32(rank)
 	}
-	t.tree, t.leastSoFar = make([]int32, 2*leaves), make([]int32, n)
+	t := &rankTree{make([]int32, 2*leaves), make([]int32, n)}
 	vec.Fill(t.tree, math.MaxInt32)
 	least := int32(math.MaxInt32)
-	for i, row := range t.axes[0].rows {
+	for i, row := range first {
 		least = min(least, ranks[row])
 		t.tree[leaves+i], t.leastSoFar[i] = ranks[row], least
 	}
 	for node := leaves - 1; node > 0; node-- {
 		t.tree[node] = min(t.tree[2*node], t.tree[2*node+1])
 	}
+	return t
 }
 
 // lastBelow returns the last place before end whose rank is below limit, or -1.
-func (t *intervals) lastBelow(end int, limit int32) int {
+func (t *rankTree) lastBelow(end int, limit int32) int {
 	if end == 0 || t.leastSoFar[end-1] >= limit {
 		return -1
 	}
@@ -161,38 +207,47 @@ func (t *intervals) lastBelow(end int, limit int32) int {
 	return node - leaves
 }
 
-func (t *intervals) search(s *search) error {
-	a, rows := s.worker.Arena, t.axes[0].rows
-	most := len(rows)
+func (t *intervals) search(s *search) (err error) {
+	var key int32
+	find, add := t.finder(s), func(rows []int32) bool {
+		err = s.add(key, rows)
+		return err == nil && !s.isSettled(key)
+	}
+	for ; int(key) < s.keys.Len && err == nil; key++ {
+		find(key, add)
+	}
+	return err
+}
+
+func (t *intervals) finder(s *search) finder {
+	most := len(t.axes[0].rows)
 	if s.settled != nil && s.residual == nil {
 		most = 1
 	}
 	starts, sizes := t.stretches(s)
-	ends := t.axes[0].prefixes(a, s.keys.Col(len(t.equal)), starts, sizes)
-	if t.tree == nil {
-		for key, end := range ends {
-			if err := s.add(int32(key), rows[starts[key]:min(int(end), int(starts[key])+most)]); err != nil {
-				return err
-			}
-		}
-		return nil
+	prefixes := func(i int) []int32 {
+		return t.axes[i].prefixes(s.worker.Arena, s.keys.Col(len(t.equal)+i), starts, sizes)
 	}
-	ranks := t.tree[len(t.tree)/2:]
-	for key, limit := range t.axes[1].prefixes(a, s.keys.Col(len(t.equal)+1), starts, sizes) {
-		start := int(starts[key])
-		for last := t.lastBelow(int(ends[key]), limit); last >= start && !s.isSettled(int32(key)); {
+	if len(t.axes) == 1 {
+		rows, ends := t.axes[0].rows, prefixes(0)
+		return func(key int32, yield func([]int32) bool) {
+			yield(rows[starts[key]:min(int(ends[key]), int(starts[key])+most)])
+		}
+	}
+	i, j := t.narrowest(s, starts, sizes)
+	rows, tree, ends, limits := t.axes[i].rows, t.trees[j][i](), prefixes(i), prefixes(j)
+	ranks := tree.tree[len(tree.tree)/2:]
+	return func(key int32, yield func([]int32) bool) {
+		start, limit := int(starts[key]), limits[key]
+		for last := tree.lastBelow(int(ends[key]), limit); last >= start; {
 			first := last
 			for first > max(start, last+1-min(most, vec.BatchRows)) && ranks[first-1] < limit {
 				first--
 			}
-			if err := s.add(int32(key), rows[first:last+1]); err != nil {
-				return err
+			if !yield(rows[first:last+1]) || most == 1 {
+				return
 			}
-			if most == 1 {
-				break
-			}
-			last = t.lastBelow(first, limit)
+			last = tree.lastBelow(first, limit)
 		}
 	}
-	return nil
 }

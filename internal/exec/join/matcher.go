@@ -29,14 +29,14 @@ type matcher struct {
 	fallback *matcher
 }
 
-// newMatcher indexes more of the condition than its equalities, if those leave many rows to try.
+// newMatcher indexes more of the condition than its equalities, unless those leave few rows to try.
 func (j *join) newMatcher(c physical.Condition) (*matcher, error) {
 	m, err := j.newGuardedMatcher(c)
 	if err != nil || c.Finer == nil {
 		return m, err
 	}
 	g, ok := m.index.(*groups)
-	if !ok || g.crowding() <= float64(j.query.Thresholds().CrowdedRows.Or(physical.CrowdedRows)) {
+	if m.index == nil || ok && g.crowding() <= float64(j.query.Thresholds().CrowdedRows.Or(physical.CrowdedRows)) {
 		return m, nil
 	}
 	held := j.held.Size()
@@ -64,7 +64,7 @@ func (j *join) newGuardedMatcher(c physical.Condition) (*matcher, error) {
 }
 
 func (j *join) newMatcherOf(c physical.Condition) (*matcher, error) {
-	comparisons := slices.Concat(c.Equalities, c.Bounds, keepingNulls(slices.Concat(c.Choices...)))
+	comparisons := slices.Concat(c.Equalities, c.Bounds)
 	reader := newKeyReader(j.query, j.build, c.BuildFilters, comparisons, func(k physical.Comparison) plan.Expr { return k.Build })
 	keys, indexed, err := j.buildKeys(&reader)
 	if err != nil {
@@ -78,7 +78,7 @@ func (j *join) newMatcherOf(c physical.Condition) (*matcher, error) {
 	switch {
 	case keys.Len == 0:
 	case len(c.Choices) > 0:
-		m.index, err = j.newChoices(keys, c.Choices)
+		m.index, err = m.newChoices(c.Choices)
 	case len(c.Bounds) > 0:
 		m.index, err = j.newIntervals(keys, c.Equalities, c.Bounds)
 	default:
@@ -102,8 +102,9 @@ type search struct {
 	worker *pipeline.Worker
 	batch  *vec.Batch
 	keys   *vec.Batch
-	keyed  []int32 // the rows of the batch that have keys; nil for all
-	nulls  []bool  // marks keys that were left in, though they match nothing; may be nil
+	keyed  []int32  // the rows of the batch that have keys; nil for all
+	nulls  []bool   // marks keys that were left in, though they match nothing; may be nil
+	sides  []search // of an OR
 
 	// settled, unless nil, marks the keys that have a match and need no other.
 	settled      []bool
@@ -122,6 +123,9 @@ func (m *matcher) start(w *pipeline.Worker, b *vec.Batch) (s search, err error) 
 		s.keys, s.keyed, s.nulls, err = m.keys.readWithNulls(w, b)
 	} else {
 		s.keys, s.keyed, err = m.keys.read(w, b)
+	}
+	if all, ok := m.index.(*choices); ok {
+		s.sides, err = all.start(w, b)
 	}
 	if err != nil && m.fallback != nil {
 		m.measures.Took(physical.NestedFallback)

@@ -71,21 +71,24 @@ func (o *optimizer) splitInner(j *plan.Join, conds []plan.Expr, left, right colu
 // residue moves out of an inner join the conditions that can neither find matches nor
 // be reordered. In a filter, their calls can be shared with what follows.
 func residue(conds []plan.Expr, left, right columnSet) (on, after []plan.Expr) {
-	last := -1
+	last, isGuarded := -1, false
 	for i, cond := range conds {
-		if call, ok := cond.(*plan.Call); ok && !plan.IsHarmless(cond) && mayFindMatches(call) && left.touches(cond) && right.touches(cond) {
+		call, ok := cond.(*plan.Call)
+		testsPairs := left.touches(cond) && right.touches(cond)
+		if ok && testsPairs && !plan.IsHarmless(cond) && mayFindMatches(call, isGuarded) {
 			last = i
 		}
+		isGuarded = isGuarded || testsPairs
 	}
 	return lo.FilterReject(conds, func(e plan.Expr, i int) bool { return i <= last || plan.IsHarmless(e) })
 }
 
-func mayFindMatches(call *plan.Call) bool {
+func mayFindMatches(call *plan.Call, isGuarded bool) bool {
 	switch call.Bound.Func.Name {
 	case plan.Eq, plan.EqNull, plan.Lt, plan.Le, plan.Gt, plan.Ge:
 		return call.Bound.Func.Builtin
-	case plan.Or, plan.In:
-		return call.Bound.Func.Builtin && !plan.HasUserCode(call)
+	case plan.Or, plan.In, plan.Not:
+		return call.Bound.Func.Builtin && (!isGuarded || !plan.HasUserCode(call))
 	}
 	return false
 }

@@ -116,12 +116,11 @@ func isSorted(op plan.Operator) bool {
 // conditions returns the one that makes a match, then those that make a mark NULL. Several
 // may read one operand, so the optimizer makes a column of any that is not harmless.
 func (p *planner) conditions(op *plan.Join, build plan.Operator) []Condition {
-	on := plan.Conjuncts(op.On)
-	all := []Condition{newSplitter(build, slices.Concat(on, plan.Conjuncts(op.Test))).best()}
-	for _, isUnknown := range p.nullTests(op) {
-		all = append(all, newSplitter(build, slices.Concat(on, isUnknown)).best())
-	}
-	return all
+	return lo.Map(append([][]plan.Expr{{op.Test}}, p.nullTests(op)...), func(more []plan.Expr, _ int) Condition {
+		s := newSplitter(build, slices.Concat(plainly(&p.Binder, op.On), plainly(&p.Binder, more...)))
+		s.binder = &p.Binder
+		return s.best()
+	})
 }
 
 // nullTests lists the ways in which a mark join's test can be NULL, each as conjuncts.
@@ -208,20 +207,25 @@ func (j *Join) alternatives() Alternative {
 		set |= SwapSides | Blocks
 	}
 	for _, c := range j.Conditions {
-		if c.Fallback != nil {
-			set |= NestedFallback
-		}
-		if c.Finer != nil {
-			set |= FinerIndex | NestedFallback
-		}
-		for _, keys := range append([][]Comparison{c.Equalities}, c.Choices...) {
-			if len(keys) == 0 {
-				continue
-			}
-			set |= HashIndex | BloomFilter
-			if lo.EveryBy(keys, func(e Comparison) bool { return hasOrdinals(e.Build) }) {
-				set |= ArrayIndex | BitmapIndex
-			}
+		set |= c.alternatives()
+	}
+	return set
+}
+
+func (c *Condition) alternatives() (set Alternative) {
+	if c.Fallback != nil {
+		set |= NestedFallback
+	}
+	if c.Finer != nil {
+		set |= FinerIndex | NestedFallback | c.Finer.alternatives()
+	}
+	for _, choice := range c.Choices {
+		set |= choice.alternatives()
+	}
+	if len(c.Equalities) > 0 {
+		set |= HashIndex | BloomFilter
+		if lo.EveryBy(c.Equalities, func(e Comparison) bool { return hasOrdinals(e.Build) }) {
+			set |= ArrayIndex | BitmapIndex
 		}
 	}
 	return set

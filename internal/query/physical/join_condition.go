@@ -5,24 +5,29 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
 )
 
 // A Condition is a list of conjuncts, sorted by the step that tests each.
 type Condition struct {
 	BuildFilters, ProbeFilters []plan.Expr
-	// The index answers the equalities, and up to two bounds.
+	// The index answers the equalities, and two bounds. If there are more, it picks two for each
+	// batch of rows, and all stay in the residual.
 	Equalities, Bounds []Comparison
-	// Choices, in their place, has the equalities of each side of an OR, which stays in the residual.
-	Choices  [][]Comparison
+	// Choices, in their place, has an index for each side of an OR. They share this residual.
+	Choices  []Condition
 	Residual []plan.Expr
-	// Finer, unless nil, is the same condition with more than the equalities in its index. It serves
-	// if many rows have the same key. Its keys are speculative, with this condition to fall back on.
+	// Finer, unless nil, is the same condition with more in its index. It serves unless few rows
+	// have the same equalities. Its keys are speculative, with this condition to fall back on.
 	Finer *Condition
 	// Fallback is nil unless the keys are speculative: a built-in may fail on a row that a guard
 	// would have kept from it. Such rows are then tested against these conjuncts, pair by pair.
 	Fallback []plan.Expr
 }
+
+// mostBounds are those of a box in three dimensions.
+const mostBounds = 6
 
 // CrowdedRows is how many rows must share the average row's key for a finer index to pay.
 const CrowdedRows = 24
@@ -30,14 +35,26 @@ const CrowdedRows = 24
 func (c Condition) mirror() Condition {
 	c.BuildFilters, c.ProbeFilters = c.ProbeFilters, c.BuildFilters
 	c.Equalities, c.Bounds = mirror(c.Equalities), mirror(c.Bounds)
-	c.Choices = lo.Map(c.Choices, func(keys []Comparison, _ int) []Comparison { return mirror(keys) })
+	c.Choices = lo.Map(c.Choices, func(choice Condition, _ int) Condition { return choice.mirror() })
 	if c.Finer != nil {
 		c.Finer = new(c.Finer.mirror())
 	}
 	return c
 }
 
-func (c *Condition) strength() int { return 3*len(c.Equalities) + len(c.Bounds) }
+func (c *Condition) strength() int { return (mostBounds+1)*len(c.Equalities) + len(c.Bounds) }
+
+// early returns what is computed for the rows of one side, before any are paired.
+func (c *Condition) early() []plan.Expr {
+	exprs := slices.Concat(c.BuildFilters, c.ProbeFilters)
+	for _, key := range slices.Concat(c.Equalities, c.Bounds) {
+		exprs = append(exprs, key.Build, key.Probe)
+	}
+	for _, choice := range c.Choices {
+		exprs = append(exprs, choice.early()...)
+	}
+	return exprs
+}
 
 func (c *Condition) strategy() Strategy {
 	switch {
@@ -47,6 +64,8 @@ func (c *Condition) strategy() Strategy {
 		return RangeJoin
 	case len(c.Choices) > 0:
 		return OrJoin
+	case c.Finer != nil:
+		return c.Finer.strategy()
 	}
 	return NestedLoop
 }
@@ -81,83 +100,46 @@ var relations = map[string]Comparison{
 type splitter struct {
 	build     map[plan.ColumnID]int
 	conjuncts []plan.Expr
-	ids       plan.Identities
+	ids       *plan.Identities
+	binder    *bind.Binder // nil unless keys may be speculative
+	// guarded counts the last conjuncts, which an OR guards even if the side in hand tests no pair.
+	guarded int
 }
 
 func newSplitter(build plan.Operator, conjuncts []plan.Expr) *splitter {
-	return &splitter{build: plan.Positions(build.Columns()), conjuncts: conjuncts}
+	return &splitter{build: plan.Positions(build.Columns()), conjuncts: conjuncts, ids: new(plan.Identities)}
 }
 
 // careful finds the most that an index can answer. Filters and keys run on all the rows of
 // their side, so those that follow a test of pairs must be harmless.
-func (s *splitter) careful() Condition { return s.strongest(plan.IsHarmless) }
+func (s *splitter) careful() Condition { return s.strongest(false) }
 
 // best returns the condition that leaves the fewest pairs to try.
 func (s *splitter) best() Condition {
 	c := s.bold()
-	if len(c.Equalities) > 0 {
-		c.Finer = s.finer(c)
+	if len(c.Residual) == 0 {
 		return c
 	}
-	if choices := s.choices(); choices != nil {
-		c = Condition{Choices: choices, Residual: s.conjuncts}
-		if !lo.EveryBy(slices.Concat(choices...), Comparison.isHarmless) {
-			c.Fallback = s.conjuncts
-		}
+	finer := s.split(true, adoptAny)
+	choices, hasChoices := s.choices(finer)
+	isWeak, mayRepeat := c.strength() < 2, lo.EveryBy(c.early(), isRepeatable)
+	if hasChoices {
+		finer = choices
+	}
+	switch {
+	case !hasChoices && finer.strength() <= c.strength():
+	case isWeak && !lo.EveryBy(finer.early(), isRepeatable): // user code runs ahead of an OR only where that pays
+		return Condition{Residual: s.conjuncts, Finer: &finer}
+	case isWeak:
+		finer.Fallback = lo.Ternary(lo.EveryBy(finer.early(), plan.IsHarmless), nil, s.conjuncts)
+		return finer
+	case mayRepeat:
+		c.Finer = &finer
 	}
 	return c
 }
 
-// finer returns a condition that tells apart the rows which c's equalities don't, or nil.
-func (s *splitter) finer(c Condition) *Condition {
-	if len(c.Residual) == 0 || !lo.EveryBy(s.conjuncts, isRepeatable) {
-		return nil
-	}
-	if choices := s.choices(); choices != nil {
-		withKeys := func(own []Comparison, _ int) []Comparison { return slices.Concat(c.Equalities, own) }
-		return &Condition{Choices: lo.Map(choices, withKeys), Residual: s.conjuncts}
-	}
-	both := s.split(isRepeatable, func(c *Condition, name string, found Comparison) bool {
-		return adoptEquality(c, name, found) || s.adoptBound(c, name, found)
-	})
-	if len(both.Bounds) == 0 {
-		return nil
-	}
-	return &both
-}
-
 func isRepeatable(e plan.Expr) bool { return !plan.HasUserCode(e) && !plan.IsVolatile(e) }
-
-// choices returns the equalities of each side of the first OR in which every side has some, or nil.
-func (s *splitter) choices() [][]Comparison {
-	const mostSides = 16 // each has an index
-	for _, e := range s.conjuncts {
-		if sides := s.sidesOf(e); 1 < len(sides) && len(sides) <= mostSides && !slices.ContainsFunc(sides, func(keys []Comparison) bool { return keys == nil }) {
-			return sides
-		}
-	}
-	return nil
-}
-
-// sidesOf takes x IN (a, b) for x = a OR x = b.
-func (s *splitter) sidesOf(e plan.Expr) [][]Comparison {
-	if or, ok := plan.AsBuiltin(e, plan.Or); ok {
-		return lo.FlatMap(or.Args, func(side plan.Expr, _ int) [][]Comparison { return s.sidesOf(side) })
-	}
-	if in, ok := plan.AsBuiltin(e, plan.In); ok {
-		return lo.Map(in.Args[1:], func(candidate plan.Expr, _ int) []Comparison {
-			found, ok := s.between(Comparison{}, in.Args[0], candidate)
-			return lo.Ternary(ok && isRepeatable(e) && found.hasOneType(), []Comparison{found}, nil)
-		})
-	}
-	var side Condition
-	for _, conjunct := range plan.Conjuncts(e) {
-		if name, found, ok := s.comparison(conjunct); ok && isRepeatable(conjunct) {
-			adoptEquality(&side, name, found)
-		}
-	}
-	return [][]Comparison{side.Equalities}
-}
 
 // bold tries built-ins all the same where care would leave little more than a nested
 // loop, as in x BETWEEN t - 5 AND t + 5.
@@ -166,7 +148,7 @@ func (s *splitter) bold() Condition {
 	if careful.strength() >= 2 {
 		return careful
 	}
-	bold := s.strongest(func(e plan.Expr) bool { return !plan.HasUserCode(e) })
+	bold := s.strongest(true)
 	if bold.strength() <= careful.strength() {
 		return careful
 	}
@@ -174,39 +156,48 @@ func (s *splitter) bold() Condition {
 	return bold
 }
 
-func (s *splitter) strongest(mayRunEarly func(plan.Expr) bool) Condition {
-	if c := s.split(mayRunEarly, adoptEquality); len(c.Equalities) > 0 {
+func (s *splitter) strongest(speculates bool) Condition {
+	if c := s.split(speculates, adoptEquality); len(c.Equalities) > 0 {
 		return c
 	}
-	return s.split(mayRunEarly, s.adoptBound)
+	return s.split(speculates, adoptAny)
 }
+
+func isEquality(name string) bool { return name == plan.Eq || name == plan.EqNull }
 
 func adoptEquality(c *Condition, name string, found Comparison) bool {
-	isEquality := name == plan.Eq || name == plan.EqNull
-	if isEquality {
+	if isEquality(name) {
 		c.Equalities = append(c.Equalities, found)
 	}
-	return isEquality
+	return isEquality(name)
 }
 
-func (s *splitter) adoptBound(c *Condition, name string, found Comparison) bool {
-	// A second bound on the same value from the same end would narrow nothing.
-	isUseful := name != plan.Eq && name != plan.EqNull && (len(c.Bounds) == 0 ||
-		len(c.Bounds) == 1 && (c.Bounds[0].Greater != found.Greater || s.ids.Of(c.Bounds[0].Build) != s.ids.Of(found.Build)))
-	if isUseful {
-		c.Bounds = append(c.Bounds, found)
+func adoptAny(c *Condition, name string, found Comparison) bool {
+	if isEquality(name) || len(c.Bounds) == mostBounds {
+		return adoptEquality(c, name, found)
 	}
-	return isUseful
+	c.Bounds = append(c.Bounds, found)
+	return true
 }
 
 // split offers each comparison that may be a key to adopt.
-func (s *splitter) split(mayRunEarly func(plan.Expr) bool, adopt func(c *Condition, name string, found Comparison) bool) (c Condition) {
+func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, found Comparison) bool) (c Condition) {
 	isGuarded, keys := false, map[int]bool{}
 	mayRun := func(e plan.Expr) bool {
-		return !plan.IsVolatile(e) && (!isGuarded || mayRunEarly(e) || keys[s.ids.Of(e)])
+		return !plan.IsVolatile(e) && (!isGuarded || plan.IsHarmless(e) || speculates && !plan.HasUserCode(e) || keys[s.ids.Of(e)])
 	}
-	for _, e := range s.conjuncts {
-		if onBuild, onProbe := s.reads(e); mayRun(e) && (!onBuild || !onProbe) {
+	offer := func(e plan.Expr) bool {
+		name, found, ok := s.comparison(e)
+		if !ok || !mayRun(found.Build) || !mayRun(found.Probe) || !adopt(&c, name, found) {
+			return false
+		}
+		keys[s.ids.Of(found.Build)], keys[s.ids.Of(found.Probe)] = true, true
+		return true
+	}
+	var withBounds []plan.Expr // the residual, if the index answers no bound
+	for i, e := range s.conjuncts {
+		isGuarded = isGuarded || i >= len(s.conjuncts)-s.guarded
+		if onBuild, onProbe := s.reads(e); (!onBuild || !onProbe) && mayRun(e) {
 			if !onProbe {
 				c.BuildFilters = append(c.BuildFilters, e)
 			}
@@ -215,12 +206,23 @@ func (s *splitter) split(mayRunEarly func(plan.Expr) bool, adopt func(c *Conditi
 			}
 			continue
 		}
-		if name, found, ok := s.comparison(e); ok && mayRun(found.Build) && mayRun(found.Probe) && adopt(&c, name, found) {
-			keys[s.ids.Of(found.Build)], keys[s.ids.Of(found.Probe)] = true, true
-		} else {
+		bounds := len(c.Bounds)
+		isAnswered := offer(e)
+		if !isAnswered || len(c.Bounds) > bounds {
+			withBounds = append(withBounds, e)
+		}
+		if !isAnswered {
 			c.Residual = append(c.Residual, e)
 		}
+		if !isAnswered && speculates {
+			for _, implied := range s.implied(e) {
+				offer(implied)
+			}
+		}
 		isGuarded = true
+	}
+	if len(c.Bounds) > 2 {
+		c.Residual = withBounds
 	}
 	return c
 }
@@ -243,17 +245,11 @@ func (s *splitter) comparison(e plan.Expr) (name string, found Comparison, ok bo
 	if !ok {
 		return "", found, false
 	}
-	found, ok = s.between(found, call.Args[0], call.Args[1])
-	return name, found, ok
-}
-
-// between fills in a relation of x to y, if each reads one side.
-func (s *splitter) between(found Comparison, x, y plan.Expr) (Comparison, bool) {
-	found.Build, found.Probe = x, y
+	found.Build, found.Probe = call.Args[0], call.Args[1]
 	if onBuild, _ := s.reads(found.Build); !onBuild {
 		found = found.mirror()
 	}
 	onBuild, strays := s.reads(found.Build)
 	alsoOnBuild, onProbe := s.reads(found.Probe)
-	return found, onBuild && onProbe && !strays && !alsoOnBuild
+	return name, found, onBuild && onProbe && !strays && !alsoOnBuild
 }

@@ -58,7 +58,7 @@ const (
 
 	HashJoin   Strategy = "hash join"
 	RangeJoin  Strategy = "range join"
-	OrJoin     Strategy = "hash join for each side of an OR"
+	OrJoin     Strategy = "index for each side of an OR"
 	NestedLoop Strategy = "nested loop"
 	// TimeSearch is for an as-of join. If that spills, it sorts both sides together.
 	TimeSearch Strategy = "search by time, holding the right side"

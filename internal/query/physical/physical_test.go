@@ -33,8 +33,8 @@ func TestStrategies(t *testing.T) {
 		ab + "a = b":              "Join: hash join by b, holding the right side; makes runtime filter 1 / Scan: runtime filter 1 on a",
 		ab + "a <=> b":            "Join: hash join by b, holding the right side",
 		ab + "a < b":              "Join: range join by b, holding the right side",
-		ab + "a = b OR a = b + 1": "Join: hash join for each side of an OR, holding the right side",
-		ab + "a IN (b, b * 2)":    "Join: hash join for each side of an OR, holding the right side",
+		ab + "a = b OR a = b + 1": "Join: index for each side of an OR, holding the right side",
+		ab + "a IN (b, b * 2)":    "Join: index for each side of an OR, holding the right side",
 		ab + "a != b":             "Join: nested loop, holding the right side",
 		"FROM range(10) t(a) LEFT JOIN range(9999) u(b) ON a = b + 1":       "Join: hash join by a, holding the left side; makes runtime filter 1 / Scan: runtime filter 1 on (b + 1)",
 		"FROM range(100) t(a) LEFT JOIN range(10) u(b) ON a = b":            "Join: hash join by b, holding the right side",
@@ -140,7 +140,7 @@ func TestJoinInBlocks(t *testing.T) {
 	}
 	sqltest.Want(t, s.SQL("FROM counts"), "3500, 2000, 2000")
 	text, err := s.SQL("FROM counts").ExplainAnalyze(t.Context())
-	if err != nil || !strings.Contains(text, "spill, swapped sides, blocks)") {
+	if err != nil || !strings.Contains(text, "spill, swapped sides, blocks, finer index)") {
 		t.Errorf("got %v and\n%s", err, text)
 	}
 }
