@@ -84,6 +84,7 @@ func TestOrderStatistics(t *testing.T) {
 		t.expectAsPlain(view, fmt.Sprintf(`SELECT id, median(x) OVER w, percentile(c, array(0.9, 0, 0.3, 1)) OVER w,
 			percentile_cont(0.2) WITHIN GROUP (ORDER BY x DESC) OVER w, percentile_disc(0.7) WITHIN GROUP (ORDER BY x) OVER w,
 			median(make_dt_interval(id)) FILTER (WHERE id %% 3 = 0) OVER w, percentile_approx(x, array(0.5, 1)) OVER w,
+			percentile(x, array(0, 0.4, 1), nullif(id %% 5, 2) * 3) OVER w, percentile(id, 0.5, 2) FILTER (WHERE x > 5) OVER w,
 			mode(string(x %% 5)) OVER w, mode() WITHIN GROUP (ORDER BY id %% 4 DESC) OVER w
 			FROM (SELECT *, if(id %% 19 = 0, double('NaN'), nullif(id * 37 %% 23, 3)) AS x FROM t) WINDOW w AS (%s ORDER BY %v %v)`,
 			pick(t.Rand, "", "PARTITION BY a"), t.ordering(2), f), "order statistics")
@@ -97,6 +98,7 @@ func TestOrderStatisticsOfWideFrames(t *testing.T) {
 		"median(id) OVER (ORDER BY id)": "id / 2",
 		"percentile_disc(0) WITHIN GROUP (ORDER BY id) OVER (ORDER BY id ROWS 30000 PRECEDING)": "greatest(id - 30000, 0)",
 		"median(if(id % 2 = 0, id, -id)) OVER (ORDER BY id)":                                    "-(id % 2) / 2",
+		"percentile(id, 0.5, if(id = 0, 1, 2)) OVER (ORDER BY id)":                              "(id + 1) div 2",
 		"mode(least(id, 70000)) OVER (ORDER BY id)":                                             "if(id > 70000, 70000, 0)",
 	} {
 		sqltest.Want(t, frame.SQL(fmt.Sprintf(`SELECT count_if(got = %s) FROM (SELECT id, %s AS got FROM (SELECT id * 7919 %% %d AS id FROM range(%[3]d)))`,

@@ -20,9 +20,10 @@ type follower struct {
 
 	block    span
 	values   *vec.Vector // of the block; NULL where the filter fails
+	weights  []int64     // of the block; nil if each is 1
 	tally    tally
 	from, to int32 // the rows of the block that it has
-	size     int32 // those of them that have values
+	size     int64 // how many values they have
 }
 
 // A tally is a changing set of a block's rows, none of them NULL. They leave in the order that they came.
@@ -30,7 +31,7 @@ type tally interface {
 	add(row int32)
 	remove(row int32)
 	// pick sets the rows that a statistic needs of the n, which are at least one.
-	pick(rows []int32, n int32)
+	pick(rows []int32, n int64)
 }
 
 func (f *follower) kernel(in *function.WindowInput) (*vec.Vector, error) {
@@ -39,7 +40,7 @@ func (f *follower) kernel(in *function.WindowInput) (*vec.Vector, error) {
 		return nil, err
 	}
 	a, statistic := in.Arena, f.Bound.OrderStatistic
-	sizes := vec.Scratch[int32](a, len(frames))
+	sizes := vec.Scratch[int64](a, len(frames))
 	var picked []*vec.Vector
 	for i := 0; i < len(frames); {
 		if f.values == nil || frames[i].End() > f.block.End() {
@@ -49,7 +50,9 @@ func (f *follower) kernel(in *function.WindowInput) (*vec.Vector, error) {
 		}
 		rows := vec.Scratch[int32](a, (len(frames)-i)*statistic.Picks)[:0]
 		for ; i < len(frames) && frames[i].End() <= f.block.End(); i++ {
-			f.moveTo(frames[i])
+			if err := f.moveTo(frames[i]); err != nil {
+				return nil, err
+			}
 			rows, sizes[i] = rows[:len(rows)+statistic.Picks], f.size
 			if picks := rows[len(rows)-statistic.Picks:]; f.size == 0 {
 				vec.Fill(picks, -1)
@@ -70,28 +73,40 @@ func (f *follower) blockFor(frame, partition span, rows int) span {
 	return function.NewSpan(min(frame.Start(), int32(rows-1)), int32(min(end, rows)))
 }
 
-func (f *follower) moveTo(frame span) {
+func (f *follower) moveTo(frame span) (err error) {
 	from, to := frame.Start()-f.block.Start(), frame.End()-f.block.Start()
 	for row := f.from; row < min(from, f.to); row++ {
 		if !f.values.IsNull(int(row)) {
 			f.tally.remove(row)
-			f.size--
+			f.size -= f.weightOf(row)
 		}
 	}
 	for row := max(from, f.to); row < to; row++ {
 		if !f.values.IsNull(int(row)) {
 			f.tally.add(row)
-			f.size++
+			f.size, err = function.AddWeight(f.size, f.weightOf(row))
+			if err != nil {
+				return err
+			}
 		}
 	}
 	f.from, f.to = from, to
+	return nil
+}
+
+func (f *follower) weightOf(row int32) int64 {
+	if f.weights == nil {
+		return 1
+	}
+	return f.weights[row]
 }
 
 // load starts on a block, with an empty tally.
 func (f *follower) load(a *vec.Arena, block span) error {
-	const rowBytes = 40 // of the sorter's words and then the tally's
+	const rowBytes = 48 // of a weight, and of the sorter's words and then the tally's
 	statistic := f.Bound.OrderStatistic
 	values := vec.NewBuilder(f.Bound.Params[statistic.Arg])
+	f.weights = f.weights[:0]
 	for from := int(block.Start()); from < int(block.End()); from += f.batchRows {
 		if err := f.appendValues(a, values, from, min(from+f.batchRows, int(block.End()))); err != nil {
 			return err
@@ -106,10 +121,13 @@ func (f *follower) load(a *vec.Arena, block span) error {
 	f.block, f.values, f.from, f.to, f.size = block, values.Vector(), 0, 0, 0
 	defer a.Release(a.Open())
 	sorted := new(sortkey.Sorter).Sort(a, sortkey.Order{{Descending: statistic.Descending}}, []*vec.Vector{f.values}, f.values.Len)
-	if statistic.Places == nil {
+	switch {
+	case statistic.Places == nil:
 		f.tally = newTournament(sorted, sortkey.Starts(a, vec.Alloc[bool](a, len(sorted)+1), vec.Take(a, f.values, sorted)))
-	} else {
-		f.tally = newRankSet(sorted, statistic)
+	case statistic.Weight != 0:
+		f.tally = &weightTree{ranking: newRanking(sorted, statistic), weights: f.weights, sums: make([]int64, len(sorted)+1)}
+	default:
+		f.tally = &rankSet{ranking: newRanking(sorted, statistic), members: newBitTree(len(sorted)), fingers: make([]finger, statistic.Picks)}
 	}
 	return nil
 }
@@ -131,6 +149,14 @@ func (f *follower) appendValues(a *vec.Arena, to *vec.Builder, from, end int) er
 			fails[row] = false
 		}
 		values = vec.WithNulls(a, values, fails)
+	}
+	if arg := f.Bound.OrderStatistic.Weight; arg != 0 {
+		weights, err := f.run.slice(a, f.args[arg], from, end)
+		if err != nil {
+			return err
+		}
+		weights = vec.Flatten(a, weights)
+		f.weights, values = append(f.weights, vec.Values[int64](weights)...), vec.WithNulls(a, values, weights.Nulls)
 	}
 	to.Append(a, values)
 	return nil

@@ -7,29 +7,61 @@ import (
 	"github.com/weft/weft/internal/fn/function"
 )
 
-// A rankSet is the tally for percentiles: the places of its rows in the block's order. It keeps a
-// finger on each place that was picked, which moves at most a step for each row that comes or goes.
+// A ranking is the order of a block's rows.
+type ranking struct {
+	locate func(places []int64, n int64)
+	places []int64 // scratch
+	sorted []int32 // the row of each rank
+	ranks  []int32 // the rank of each row
+}
+
+func newRanking(sorted []int32, statistic *function.OrderStatistic) ranking {
+	r := ranking{statistic.Places, make([]int64, statistic.Picks), slices.Clone(sorted), make([]int32, len(sorted))}
+	for rank, row := range sorted {
+		r.ranks[row] = int32(rank)
+	}
+	return r
+}
+
+// A weightTree is the tally for percentiles of values that have frequencies: a Fenwick tree of those, by rank.
+type weightTree struct {
+	ranking
+	weights []int64 // by row
+	sums    []int64 // from 1
+}
+
+func (t *weightTree) add(row int32)    { t.change(row, t.weights[row]) }
+func (t *weightTree) remove(row int32) { t.change(row, -t.weights[row]) }
+
+func (t *weightTree) change(row int32, by int64) {
+	for node := int(t.ranks[row]) + 1; node < len(t.sums); node += node & -node {
+		t.sums[node] += by
+	}
+}
+
+func (t *weightTree) pick(rows []int32, n int64) {
+	t.locate(t.places, n)
+	for i, place := range t.places {
+		rank := 0
+		for step := 1 << bits.Len(uint(len(t.sorted))); step > 0; step /= 2 {
+			if rank+step < len(t.sums) && t.sums[rank+step] <= place {
+				rank, place = rank+step, place-t.sums[rank+step]
+			}
+		}
+		rows[i] = t.sorted[rank]
+	}
+}
+
+// A rankSet is the tally for other percentiles: the ranks of its rows. It keeps a finger on each
+// place that was picked, which moves at most a step for each row that comes or goes.
 type rankSet struct {
-	places  func(places []int32, n int32)
-	sorted  []int32 // the row of each rank
-	ranks   []int32 // the rank of each row
+	ranking
 	members bitTree
 	fingers []finger
 }
 
 // A finger is a rank, and the number of members below it.
 type finger struct{ rank, below int32 }
-
-func newRankSet(sorted []int32, statistic *function.OrderStatistic) *rankSet {
-	s := &rankSet{
-		places: statistic.Places, sorted: slices.Clone(sorted), ranks: make([]int32, len(sorted)),
-		members: newBitTree(len(sorted)), fingers: make([]finger, statistic.Picks),
-	}
-	for rank, row := range sorted {
-		s.ranks[row] = int32(rank)
-	}
-	return s
-}
 
 func (s *rankSet) add(row int32) {
 	rank := s.ranks[row]
@@ -47,10 +79,10 @@ func (s *rankSet) remove(row int32) {
 	}
 }
 
-func (s *rankSet) pick(rows []int32, n int32) {
-	s.places(rows, n)
-	for i, place := range rows {
-		f := &s.fingers[i]
+func (s *rankSet) pick(rows []int32, n int64) {
+	s.locate(s.places, n)
+	for i := range rows {
+		f, place := &s.fingers[i], int32(s.places[i])
 		for ; f.below > place; f.below-- {
 			f.rank = s.members.atOrBefore(f.rank - 1)
 		}
@@ -159,4 +191,4 @@ func (t *tournament) replay(node int, score uint64) {
 	}
 }
 
-func (t *tournament) pick(rows []int32, _ int32) { rows[0] = t.latest[^uint32(t.scores[1])] }
+func (t *tournament) pick(rows []int32, _ int64) { rows[0] = t.latest[^uint32(t.scores[1])] }

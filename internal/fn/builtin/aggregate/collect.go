@@ -131,7 +131,7 @@ func bindMode(req *function.Request) (*function.Bound, error) {
 	}}.bind(params[0], params, function.Strict, function.Consumed)
 	b.OrderStatistic = &function.OrderStatistic{
 		Descending: order[0].Descending, Picks: 1,
-		Finish: func(_ *vec.Arena, picked *vec.Vector, _ []int32) *vec.Vector { return picked },
+		Finish: func(_ *vec.Arena, picked *vec.Vector, _ []int64) *vec.Vector { return picked },
 	}
 	if len(req.OrderBy) == 0 && params[0].Kind() == types.KindMap { // Spark counts maps, though it can't order them
 		return b, cmp.Or(err, needOrder(req, params[0].Key()), needOrder(req, params[0].Elem()))

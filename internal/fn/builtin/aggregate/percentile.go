@@ -117,8 +117,11 @@ func (q quantiles) bind(req *function.Request, arg int, modes ...function.Mode) 
 	}
 	b := bound(q.wrap(element), func() function.Accumulator { return &sampling{quantiles: q, arg: arg, element: element} }, params...)
 	b.Modes = modes
-	if len(params) < 3 && len(q.fractions) > 0 {
+	if len(q.fractions) > 0 {
 		b.OrderStatistic = q.statistic(arg, element)
+		if len(params) == 3 {
+			b.OrderStatistic.Weight = 2
+		}
 	}
 	return b, nil
 }
@@ -127,17 +130,16 @@ func (q quantiles) bind(req *function.Request, arg int, modes ...function.Mode) 
 func (q quantiles) statistic(arg int, element types.Type) *function.OrderStatistic {
 	return &function.OrderStatistic{
 		Arg: arg, Picks: 2 * len(q.fractions),
-		Places: func(places []int32, n int32) {
+		Places: func(places []int64, n int64) {
 			for f, fraction := range q.fractions {
-				low, high := q.around(fraction, int64(n))
-				places[2*f], places[2*f+1] = int32(low), int32(high)
+				places[2*f], places[2*f+1] = q.around(fraction, n)
 			}
 		},
-		Finish: func(a *vec.Arena, picked *vec.Vector, sizes []int32) *vec.Vector {
+		Finish: func(a *vec.Arena, picked *vec.Vector, sizes []int64) *vec.Vector {
 			values, results := asDoubles(a, picked), vec.Scratch[float64](a, picked.Len/2)[:0]
 			for _, n := range sizes {
 				for _, fraction := range q.fractions {
-					results, values = append(results, interpolate(fraction, int64(n), values[0], values[1])), values[2:]
+					results, values = append(results, interpolate(fraction, n, values[0], values[1])), values[2:]
 				}
 			}
 			return q.arrange(a, fromDoubles(a, element, results), areZero(a, sizes))
@@ -145,7 +147,7 @@ func (q quantiles) statistic(arg int, element types.Type) *function.OrderStatist
 	}
 }
 
-func areZero(a *vec.Arena, sizes []int32) []bool {
+func areZero(a *vec.Arena, sizes []int64) []bool {
 	zero := vec.Scratch[bool](a, len(sizes))
 	for i, n := range sizes {
 		zero[i] = n == 0
@@ -187,9 +189,6 @@ func (s *sampling) Update(in *function.Input, groups []int32) error {
 	}
 	s.weights = resized(s.weights, len(s.values))
 	for i, weight := range vec.Values[int64](in.Args[2]) {
-		if weight < 0 {
-			return fault.New("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "a value can't be counted %d times", weight)
-		}
 		s.weights[groups[i]] = append(s.weights[groups[i]], weight)
 	}
 	return nil
@@ -225,7 +224,11 @@ func (s *sampling) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 	for i, group := range groups {
 		n, nth := int64(len(s.values[group])), func(k int64) float64 { return selectNth(s.values[group], int(k)) }
 		if s.weights != nil {
-			n, nth = weighted(s.values[group], s.weights[group])
+			var err error
+			n, nth, err = weighted(s.values[group], s.weights[group])
+			if err != nil {
+				return nil, err
+			}
 		}
 		empty[i] = n == 0
 		if !empty[i] {
@@ -271,8 +274,8 @@ func (q quantiles) around(fraction float64, n int64) (low, high int64) {
 		low = rank(fraction, n)
 		high = low
 	} else {
-		position := fraction * float64(n-1)
-		low, high = int64(position), int64(math.Ceil(position))
+		position := min(fraction*float64(n-1), 1<<63-1024)
+		low, high = min(int64(position), n-1), min(int64(math.Ceil(position)), n-1) // a large n may be rounded up
 	}
 	if q.descending {
 		return n - 1 - low, n - 1 - high
@@ -292,16 +295,19 @@ func interpolate(fraction float64, n int64, low, high float64) float64 {
 func rank(fraction float64, n int64) int64 { return max(int64(math.Ceil(fraction*float64(n)))-1, 0) }
 
 // weighted returns how many values there are when each is repeated, and the nth of them.
-func weighted(values []float64, weights []int64) (n int64, nth func(int64) float64) {
+func weighted(values []float64, weights []int64) (n int64, nth func(int64) float64, err error) {
 	order := vec.Sequence(nil, 0, len(values))
 	slices.SortFunc(order, func(i, j int32) int { return vec.CompareFloat(values[i], values[j]) })
 	ends := make([]int64, len(order))
 	for i, at := range order {
-		n += weights[at]
+		n, err = function.AddWeight(n, weights[at])
+		if err != nil {
+			return 0, nil, err
+		}
 		ends[i] = n
 	}
 	return n, func(k int64) float64 {
 		i, _ := slices.BinarySearch(ends, k+1)
 		return values[order[i]]
-	}
+	}, nil
 }

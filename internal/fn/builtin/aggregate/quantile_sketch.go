@@ -38,12 +38,12 @@ func bindApproximate(req *function.Request) (*function.Bound, error) {
 	if len(q.fractions) > 0 {
 		b.OrderStatistic = &function.OrderStatistic{
 			Picks: len(q.fractions),
-			Places: func(places []int32, n int32) {
+			Places: func(places []int64, n int64) {
 				for f, fraction := range q.fractions {
-					places[f] = int32(rank(fraction, int64(n)))
+					places[f] = rank(fraction, n)
 				}
 			},
-			Finish: func(a *vec.Arena, picked *vec.Vector, sizes []int32) *vec.Vector {
+			Finish: func(a *vec.Arena, picked *vec.Vector, sizes []int64) *vec.Vector {
 				return q.arrange(a, picked, areZero(a, sizes))
 			},
 		}

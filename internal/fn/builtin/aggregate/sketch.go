@@ -43,6 +43,7 @@ func bindSketch(req *function.Request) (*function.Bound, error) {
 type sketch struct {
 	hashes    []uint64 // sorted
 	registers []uint8
+	counts    *[65]int32 // of the registers that have each value, so that a running estimate is quick
 }
 
 const mostListed = 256
@@ -61,7 +62,7 @@ func (s *sketching) Resize(groups int) error {
 	return nil
 }
 
-func (s *sketching) Size() int64 { return s.bytes + 48*int64(cap(s.sketches)) }
+func (s *sketching) Size() int64 { return s.bytes + 56*int64(cap(s.sketches)) }
 
 func (s *sketching) Update(in *function.Input, groups []int32) error {
 	hashes := vec.Hash(in.Arena, in.Len, in.Args[0])
@@ -73,8 +74,7 @@ func (s *sketching) Update(in *function.Input, groups []int32) error {
 
 func (s *sketching) add(k *sketch, hash uint64) {
 	if k.registers != nil {
-		register := &k.registers[hash>>(64-s.indexBits)]
-		*register = max(*register, uint8(bits.LeadingZeros64(hash<<s.indexBits|1)+1))
+		k.raise(int(hash>>(64-s.indexBits)), uint8(bits.LeadingZeros64(hash<<s.indexBits|1)+1))
 		return
 	}
 	if at, found := slices.BinarySearch(k.hashes, hash); !found {
@@ -86,9 +86,17 @@ func (s *sketching) add(k *sketch, hash uint64) {
 	}
 }
 
+func (k *sketch) raise(register int, value uint8) {
+	if old := k.registers[register]; value > old {
+		k.registers[register] = value
+		k.counts[old]--
+		k.counts[value]++
+	}
+}
+
 func (s *sketching) makeRegisters(k *sketch) {
 	listed := k.hashes
-	k.hashes, k.registers = nil, make([]uint8, 1<<s.indexBits)
+	*k = sketch{registers: make([]uint8, 1<<s.indexBits), counts: &[65]int32{1 << s.indexBits}}
 	s.bytes += int64(len(k.registers) - 8*len(listed))
 	for _, hash := range listed {
 		s.add(k, hash)
@@ -99,10 +107,11 @@ func (s *sketching) Merge(into []int32, other function.Accumulator, from []int32
 	for i, group := range into {
 		k, theirs := &s.sketches[group], other.(*sketching).sketches[from[i]]
 		if theirs.registers != nil && k.registers == nil {
-			s.makeRegisters(k)
+			s.bytes += int64(len(theirs.registers) - 8*len(k.hashes))
+			*k, theirs = sketch{registers: slices.Clone(theirs.registers), counts: new(*theirs.counts)}, *k
 		}
 		for r, value := range theirs.registers {
-			k.registers[r] = max(k.registers[r], value)
+			k.raise(r, value)
 		}
 		for _, hash := range theirs.hashes {
 			s.add(k, hash)
@@ -120,13 +129,9 @@ func (k *sketch) estimate() int64 {
 	if k.registers == nil {
 		return int64(len(k.hashes))
 	}
-	m, empty, sum := float64(len(k.registers)), 0.0, 0.0
-	for _, register := range k.registers {
-		if register == 0 {
-			empty++
-		} else {
-			sum += math.Ldexp(1, -int(register))
-		}
+	m, empty, sum := float64(len(k.registers)), float64(k.counts[0]), 0.0
+	for _, count := range slices.Backward(k.counts[1:]) {
+		sum = (sum + float64(count)) / 2
 	}
 	x := empty / m
 	correction := x
