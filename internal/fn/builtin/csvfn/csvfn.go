@@ -111,16 +111,26 @@ func (d *dialect) cut(a *vec.Arena, record string) (field, rest string, more boo
 	return cmp.Or(d.trimEnd(field), d.null), rest, more
 }
 
-// cutQuoted reads what follows an opening quote. If text follows the closing one, the field runs
-// on to the next separator and keeps its quotes, as in Spark.
+// cutQuoted reads what follows an opening quote, and takes malformed text as Spark does. If text follows
+// the closing quote, the field runs on to the next separator and keeps its quotes.
 func (d *dialect) cutQuoted(a *vec.Arena, s string) (field, rest string, more bool) {
+	if s == "" {
+		return d.quote, "", false
+	}
 	value := a.Text(len(s) + len(d.quote))
-	for s != "" && (!starts(s, d.quote) || d.quote == d.escape && starts(s[len(d.quote):], d.quote)) {
-		size := 1
-		if after, isEscape := strings.CutPrefix(s, d.escape); isEscape && starts(after, d.quote) {
+	for s != "" {
+		size, isEscape, after := 1, starts(s, d.escape), strings.TrimPrefix(s, d.escape)
+		if starts(s, d.quote) && !starts(s[len(d.quote):], d.quote) {
+			break // at the last of a run of quotes
+		}
+		switch {
+		case !isEscape:
+		case starts(after, d.quote):
 			s, size = after, len(d.quote)
-		} else if isEscape && starts(after, d.escape) {
+		case starts(after, d.escape):
 			s, size = after, len(d.escape)
+		case after == "":
+			s, size = "", 0
 		}
 		value, s = append(value, s[:size]...), s[size:]
 	}
