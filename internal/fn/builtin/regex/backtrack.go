@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -15,8 +16,10 @@ type backtracker struct {
 	ctx     context.Context
 	re      *regexp2.Regexp
 	runes   []rune
-	offsets []int // of each rune in the text, and of its end
-	last    *regexp2.Match
+	offsets []int     // of each rune in the text, and of its end
+	found   []int     // the bounds of the first match, or of them all
+	width   int       // of one
+	given   int       // how many matches next has given
 	until   time.Time // when this text's time ends, once that has been asked
 	err     error
 }
@@ -27,6 +30,7 @@ const (
 	// quickSearch is how long a search may run without heeding the end of its query.
 	quickSearch = 100 * time.Millisecond
 	maxStack    = 1 << 22 // words
+	maxBounds   = 1 << 26 // of all the matches in one text
 )
 
 var errTooHard = fault.New("LIMIT_EXCEEDED",
@@ -51,7 +55,7 @@ func (b *backtracker) reset(text string) {
 	if b.err != nil {
 		return // a search that was abandoned may still be reading the runes
 	}
-	b.runes, b.offsets, b.last, b.until = b.runes[:0], b.offsets[:0], nil, time.Time{}
+	b.runes, b.offsets, b.given, b.until = b.runes[:0], b.offsets[:0], 0, time.Time{}
 	for at, r := range text {
 		b.runes, b.offsets = append(b.runes, r), append(b.offsets, at)
 	}
@@ -66,51 +70,61 @@ func (b *backtracker) left() time.Duration {
 	return time.Until(b.until)
 }
 
-// next moves to the next match, and gives its bounds.
+// next moves to the next match, and gives its bounds. The engine can't be paused, so it finds
+// just the first, and all of them once a second is wanted.
 func (b *backtracker) next(bounds []int) bool {
-	match := attempt(b, func(b *backtracker) (*regexp2.Match, error) {
-		if b.last == nil {
-			return b.re.FindRunesMatch(b.runes)
-		}
-		return b.re.FindNextMatch(b.last)
-	})
-	if match == nil {
+	if b.given < 2 {
+		b.width = len(bounds)
+		attempt(b, (*backtracker).find)
+	}
+	if b.err != nil || b.given*b.width >= len(b.found) {
 		return false
 	}
-	b.last = match
-	for i := range len(bounds) / 2 {
-		bounds[2*i], bounds[2*i+1] = -1, -1
-		if g := match.GroupByNumber(i); len(g.Captures) > 0 {
-			bounds[2*i], bounds[2*i+1] = b.offsets[g.RuneIndex], b.offsets[g.RuneIndex+g.RuneLength]
-		}
-	}
+	copy(bounds, b.found[b.given*b.width:])
+	b.given++
 	return true
 }
 
-// matches is cheaper than next, which allocates.
+func (b *backtracker) find() (bool, error) {
+	var stopped error
+	b.found = b.found[:0]
+	err := b.re.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
+		for group := range b.width / 2 {
+			if at, length, ok := match.GroupRange(group); ok {
+				b.found = append(b.found, b.offsets[at], b.offsets[at+length])
+			} else {
+				b.found = append(b.found, -1, -1)
+			}
+		}
+		if b.given > 0 && (b.ctx.Err() != nil || b.left() <= 0 || len(b.found) > maxBounds) { // quick searches add up
+			stopped = errTooHard
+		}
+		return b.given > 0 && stopped == nil
+	})
+	return len(b.found) > 0, cmp.Or(err, stopped)
+}
+
+// matches is cheaper than next, as it keeps no groups.
 func (b *backtracker) matches() bool {
 	return attempt(b, func(b *backtracker) (bool, error) { return b.re.MatchRunes(b.runes) })
 }
 
 // attempt runs a search. The engine knows only deadlines, so one that isn't quick starts
 // again on a goroutine of its own, which is left to its deadline if the query ends first.
-func attempt[T any](b *backtracker, search func(*backtracker) (T, error)) (none T) {
+func attempt(b *backtracker, search func(*backtracker) (bool, error)) bool {
 	if b.err == nil {
 		b.err = b.ctx.Err()
 	}
-	if b.err == nil && b.last != nil && b.left() <= 0 { // quick searches add up
-		b.err = errTooHard
-	}
 	if b.err != nil {
-		return none
+		return false
 	}
 	if found, err := search(b); err == nil {
 		return found
 	} else if !errors.Is(err, regexp2.ErrMatchTimeout) || b.left() <= 0 {
-		b.err = errTooHard
-		return none
+		b.err = cmp.Or(b.ctx.Err(), errTooHard)
+		return false
 	}
-	var found T
+	var found bool
 	done := make(chan error, 1)
 	b.re.MatchTimeout = b.left()
 	go func() {
@@ -121,11 +135,11 @@ func attempt[T any](b *backtracker, search func(*backtracker) (T, error)) (none 
 	select {
 	case <-b.ctx.Done():
 		b.err = b.ctx.Err()
-		return none
+		return false
 	case err := <-done:
 		b.re.MatchTimeout = quickSearch
 		if err != nil {
-			b.err = errTooHard
+			b.err = cmp.Or(b.ctx.Err(), errTooHard)
 		}
 		return found
 	}
