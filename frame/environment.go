@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"cmp"
+	"os"
 	"slices"
 
 	"github.com/samber/lo"
@@ -66,6 +68,9 @@ func (e environment) scope(node plan.Node) plan.Node {
 	scope := &plan.Scope{Input: node, Views: e.views, Functions: e.registry, Variables: e.variables, Database: e.database, Zone: e.config.TimeZone}
 	if e.session != nil {
 		scope.Catalog = sessionViews{e.session}
+	}
+	if e.open != nil && (e.session == nil || e.session.restriction == nil) { // other SQL learns nothing of the machine
+		scope.User = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
 	}
 	return scope
 }

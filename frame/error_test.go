@@ -103,3 +103,12 @@ func TestBatches(t *testing.T) {
 		}
 	}
 }
+
+func TestRecursionNamesAClauseOverItsUnion(t *testing.T) {
+	for clause, want := range map[string]string{"LIMIT 5": "LIMIT", "ORDER BY 1 LIMIT 5": "ORDER BY", "OFFSET 1": "OFFSET"} {
+		_, err := frame.SQL("WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t " + clause + ") TABLE t").Schema()
+		if err == nil || !strings.Contains(err.Error(), "can't end with "+want) {
+			t.Errorf("%s: %v", clause, err)
+		}
+	}
+}

@@ -49,7 +49,7 @@ func (o JoinOption) suffixed(join *DataFrame) *DataFrame {
 	if o.suffixes == [2]string{} {
 		return join
 	}
-	return join.reshapeEach("Suffixes", func(input plan.Node, cols columns) (plan.Node, error) {
+	return join.reshapeEach("Suffixes", nil, func(input plan.Node, cols columns) (plan.Node, error) {
 		places := lo.GroupBy(lo.Range(len(cols)), func(i int) string { return strings.ToLower(cols[i].Column.Name) })
 		items := cols.items()
 		for i, ref := range cols {

@@ -135,6 +135,17 @@ func TestRestrictedCatalog(t *testing.T) {
 	sqltest.WantError(t, child.SQL("DESCRIBE FUNCTION whisper"), "UNRESOLVED_ROUTINE")
 }
 
+func TestOnlyTrustedSQLLearnsTheUser(t *testing.T) {
+	t.Setenv("USER", "ada")
+	const query = "SELECT current_user, user(), session_user()"
+	files := frame.AllowFiles()
+	sqltest.Want(t, frame.SQL(query, files), "ada, ada, ada")
+	sqltest.Want(t, frame.SQL(query), "anonymous, anonymous, anonymous")
+	sqltest.Want(t, frame.NewSession(files).Restrict(files).SQL(query), "anonymous, anonymous, anonymous")
+	own := frame.Functions(udf.Func0("current_user", func() string { return "customer" }))
+	sqltest.Want(t, frame.NewSession().Restrict(own).SQL("SELECT current_user, current_user()"), "customer, customer")
+}
+
 func TestSQLCannotNameAFile(t *testing.T) {
 	path := t.TempDir() + "/t.csv"
 	if err := frame.SQL("SELECT 1 AS n").WriteCSV(t.Context(), path); err != nil {

@@ -46,6 +46,9 @@ func (e environment) register() (_ environment, err error) {
 
 // routinesIn returns the functions that are written in SQL. Those in a database go by their plain names too.
 func (e environment) routinesIn(database string) []*function.Function {
+	if len(e.routines) == 0 {
+		return nil
+	}
 	return lo.Map(slices.Sorted(maps.Keys(e.routines)), func(key string, _ int) *function.Function {
 		r := e.routines[key]
 		f := &function.Function{

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/base/sched"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
 	"github.com/weft/weft/internal/format/inmem"
@@ -41,6 +42,7 @@ func (s *Session) Exec(ctx context.Context, query string, args ...any) error {
 
 // statement parses SQL, and carries it out unless it gives rows. The context stops that work.
 func (s *Session) statement(ctx context.Context, query string, params sql.Params) (*DataFrame, sql.Statement) {
+	sched.GrowStack()
 	if s.err != nil {
 		return s.frameOf(nil, query), nil
 	}

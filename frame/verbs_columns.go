@@ -22,10 +22,10 @@ func (df *DataFrame) reshape(verb string, build func(input plan.Node, cols colum
 	return df.derive(df.reshaped(verb, build))
 }
 
-// reshapeEach is reshape for a verb that is [plan.Derived.Columnwise].
-func (df *DataFrame) reshapeEach(verb string, build func(input plan.Node, cols columns) (plan.Node, error)) *DataFrame {
+// reshapeEach is reshape for a verb that is [plan.Derived.Columnwise], and touches the named columns or else any.
+func (df *DataFrame) reshapeEach(verb string, touches []string, build func(input plan.Node, cols columns) (plan.Node, error)) *DataFrame {
 	node := df.reshaped(verb, build)
-	node.Columnwise = true
+	node.Columnwise, node.Touches = true, touches
 	return df.derive(node)
 }
 
@@ -134,7 +134,7 @@ func (df *DataFrame) WithColumn(exprs ...expr.Expr) *DataFrame {
 	if plan.HasSelector(added...) {
 		return df.selecting("WithColumn", added, func(df *DataFrame, exprs []expr.Expr) *DataFrame { return df.WithColumn(exprs...) })
 	}
-	node := df.reshaped("WithColumn", func(input plan.Node, cols columns) (plan.Node, error) {
+	return df.reshapeEach("WithColumn", lo.FlatMap(added, namesOf), func(input plan.Node, cols columns) (plan.Node, error) {
 		items := cols.items()
 		for _, e := range added {
 			replaced, e := cols.replacedBy(e)
@@ -152,8 +152,17 @@ func (df *DataFrame) WithColumn(exprs ...expr.Expr) *DataFrame {
 		}
 		return &plan.Select{From: input, Items: lo.Compact(items), KeepsOrder: true}, nil
 	})
-	node.Columnwise, node.Adds = true, added
-	return df.derive(node)
+}
+
+// namesOf returns those that [columns.replacedBy] looks for.
+func namesOf(e plan.Expr, _ int) []string {
+	switch e := uncast(e).(type) {
+	case *plan.Ident:
+		return e.Parts
+	case *plan.Alias:
+		return e.Names
+	}
+	return nil
 }
 
 // Drop removes columns, given by name or by [expr.Path]. One that isn't there is an error.
@@ -171,12 +180,12 @@ func (df *DataFrame) Drop(cols ...any) *DataFrame {
 		}
 		star.Except = append(star.Except, name)
 	}
-	return df.derive(&plan.Select{From: df.input(), Items: []plan.Expr{star}})
+	return df.derive(&plan.Select{From: df.input(), Items: []plan.Expr{star}, KeepsOrder: true})
 }
 
 // Rename changes the name of a column.
 func (df *DataFrame) Rename(from, to string) *DataFrame {
-	return df.reshapeEach("Rename", func(input plan.Node, cols columns) (plan.Node, error) {
+	return df.reshapeEach("Rename", []string{from}, func(input plan.Node, cols columns) (plan.Node, error) {
 		places, err := cols.places([]string{from})
 		items := cols.items()
 		for _, i := range places {
@@ -190,7 +199,7 @@ func (df *DataFrame) Rename(from, to string) *DataFrame {
 // column if none is named.
 func (df *DataFrame) DropNulls(names ...string) *DataFrame {
 	names = slices.Clone(names)
-	return df.reshapeEach("DropNulls", func(input plan.Node, cols columns) (plan.Node, error) {
+	return df.reshapeEach("DropNulls", names, func(input plan.Node, cols columns) (plan.Node, error) {
 		places, err := cols.places(names)
 		tests := lo.Map(places, func(i, _ int) plan.Expr { return plan.NewInvoke(plan.IsNotNull, cols[i]) })
 		if len(tests) > 1 {
@@ -205,7 +214,7 @@ func (df *DataFrame) DropNulls(names ...string) *DataFrame {
 // its own type, an integer suits any number, and a fraction any number but an integer.
 func (df *DataFrame) FillNulls(value any, names ...string) *DataFrame {
 	names, operand := slices.Clone(names), plan.Operand(value)
-	return df.reshapeEach("FillNulls", func(input plan.Node, cols columns) (plan.Node, error) {
+	return df.reshapeEach("FillNulls", names, func(input plan.Node, cols columns) (plan.Node, error) {
 		fill, ok := operand.(*plan.Literal)
 		if !ok {
 			return nil, fmt.Errorf("NULLs can only be filled with a constant, not %s", plan.FormatExpr(operand))

@@ -17,8 +17,7 @@ import (
 //	dearest := orders.GroupBy("city").Top(3, expr.Col("price").Desc())
 func (g *Groups) Top(n int, order ...any) *DataFrame {
 	keys := plan.SpreadKeys(order)
-	reshape := lo.Ternary(plan.HasSelector(g.keys...) || plan.HasSelector(plan.SortExprs(keys)...), g.df.reshape, g.df.reshapeEach)
-	numbered := reshape("Number", func(input plan.Node, cols columns) (_ plan.Node, err error) {
+	number := g.df.reshaped("Number", func(input plan.Node, cols columns) (_ plan.Node, err error) {
 		place := plan.NewInvoke("row_number")
 		place.Over = new(plan.WindowSpec)
 		if place.Over.OrderBy, err = plan.ExpandSortKeys(keys, cols); err != nil {
@@ -30,7 +29,8 @@ func (g *Groups) Top(n int, order ...any) *DataFrame {
 		place.Over.PartitionBy, err = plan.ExpandSelectors(g.keys, cols, false)
 		return &plan.Select{From: input, Items: append(cols.items(), place)}, err
 	})
-	return numbered.reshapeEach("Top", func(input plan.Node, cols columns) (plan.Node, error) {
+	number.Columnwise = !plan.HasSelector(g.keys...) && !plan.HasSelector(plan.SortExprs(keys)...)
+	return g.df.derive(number).reshapeEach("Top", nil, func(input plan.Node, cols columns) (plan.Node, error) {
 		last := len(cols) - 1
 		return &plan.Select{From: input, Items: cols[:last].items(), Where: plan.NewInvoke(plan.Le, cols[last], plan.Operand(n))}, nil
 	})

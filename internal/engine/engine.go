@@ -128,6 +128,7 @@ type run struct {
 
 // attempt calls f with a new run, turns its panic into an error, and cleans up after it.
 func (j Job) attempt(ctx context.Context, f func(*run) error) error {
+	sched.GrowStack()
 	if scope := scopeOf(ctx); scope != nil {
 		j.Config = j.Or(scope.Config)
 		j.Pool = cmp.Or(scope.Pool, j.Pool)

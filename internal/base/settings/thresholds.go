@@ -16,7 +16,7 @@ type Thresholds struct {
 	// pay. Once it is lowered, that is done wherever it is sound.
 	RegroupedRows Threshold
 
-	ChainedColumns Threshold // that are added one after another, past which one operator adds all
+	ChainedColumns Threshold // that are added one after another, past which one operator adds all; for verbs, twice as many
 	StackedWindows Threshold // that carry each other's results, past which those are set aside
 
 	IndexedKeys Threshold // in a join's range of keys, past which it hashes them; an array takes a quarter

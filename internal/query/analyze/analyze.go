@@ -76,6 +76,7 @@ type analyzer struct {
 	catalogs   map[plan.Catalog]map[string]plan.Node // each as it was when first asked
 	declared   map[declaredKey]plan.Definitions      // likewise
 	loops      plan.LoopID                           // the last recursion
+	verbs      int                                   // that go row by row, on the longest path below the node in hand
 }
 
 func (a *analyzer) root(node plan.Node) plan.Operator {
@@ -90,11 +91,25 @@ type analysed struct {
 	table *table
 }
 
-func (a *analyzer) node(node plan.Node, in namespace) *table {
+func (a *analyzer) node(node plan.Node, in namespace) *table { return a.closed(a.openNode(node, in)) }
+
+// openNode may return a chain, which only a verb can go on with.
+func (a *analyzer) openNode(node plan.Node, in namespace) *table {
 	bind.Check(fault.Pos{}, a.ctx.Err())
+	beside := a.verbs
+	a.verbs = 0
 	t := a.commonStep(node, in)
+	a.verbs = max(a.verbs, beside)
+	a.grow(stepSize)
+	return t
+}
+
+func (a *analyzer) closed(t *table) *table {
+	if t.chain != nil {
+		t = t.chain.finish()
+	}
 	checkWidth(len(t.fields), fault.Pos{})
-	a.grow(stepSize + len(t.fields))
+	a.grow(len(t.fields))
 	a.usage.trace(t.op)
 	return t
 }
@@ -132,6 +147,9 @@ func (a *analyzer) step(node plan.Node, in namespace) *table {
 	case *plan.LateralView:
 		return a.lateralView(n, in)
 	case *plan.Select:
+		if n.KeepsOrder {
+			return a.selectVerb(n, in)
+		}
 		return a.selectBlock(n, nil, in)
 	case *plan.OrderBy:
 		return a.orderBy(n, in)
@@ -161,10 +179,10 @@ func (a *analyzer) step(node plan.Node, in namespace) *table {
 }
 
 func (a *analyzer) derived(n *plan.Derived, in namespace) *table {
-	if t := a.columnChain(n, in); t != nil {
-		return t
+	input, isDone := a.verb(n.Input, in, func(c *verbChain) bool { return c.addDerived(n) })
+	if isDone {
+		return input
 	}
-	input := a.node(n.Input, in)
 	var refs []*plan.ColumnRef
 	for _, f := range input.visible() {
 		refs = append(refs, plan.Ref(f.Column))

@@ -1,7 +1,7 @@
 package analyze
 
 import (
-	"fmt"
+	"encoding/binary"
 	"maps"
 	"slices"
 	"strings"
@@ -36,9 +36,11 @@ type block struct {
 	// subqueries are those of GROUP BY that have been analysed, so that the select list finds the same keys.
 	subqueries map[*plan.Nested]plan.Expr
 
-	steps  []*step
-	stepOf map[plan.ColumnID]*step
-	pads   bool // a generator may give rows that have none of the input's values
+	steps     []*step
+	stepOf    map[plan.ColumnID]*step
+	width     int  // of the input
+	isChained bool // it is one of several in a chain of verbs
+	pads      bool // a generator may give rows that have none of the input's values
 }
 
 // An output is a column of the select list.
@@ -136,6 +138,7 @@ func (b *block) stepsNeeded(e plan.Expr) []*step {
 // takeSteps stacks those of the steps that are not yet done on op.
 func (a *analyzer) takeSteps(b *block, op plan.Operator, steps []*step) plan.Operator {
 	levels := lo.GroupBy(steps, func(s *step) int { return s.level })
+	isLong := b.isChained || len(levels) >= a.longChain()
 	var pending [][]plan.Item // levels that have had nothing else
 	for _, level := range slices.Sorted(maps.Keys(levels)) {
 		var items []plan.Item
@@ -149,7 +152,7 @@ func (a *analyzer) takeSteps(b *block, op plan.Operator, steps []*step) plan.Ope
 			case *plan.Project:
 				items = append(items, n.Items...)
 			case *plan.Generate:
-				n.Input, op, pending = a.extendBy(op, pending), n, nil
+				n.Input, op, pending = a.extendBy(op, pending, isLong), n, nil
 			case *plan.Window:
 				windows = append(windows, n)
 			}
@@ -158,37 +161,52 @@ func (a *analyzer) takeSteps(b *block, op plan.Operator, steps []*step) plan.Ope
 		for _, alike := range lo.PartitionBy(windows, b.windowKey) {
 			w := alike[0]
 			w.Measures = lo.FlatMap(alike, func(other *plan.Window, _ int) []plan.Measure { return other.Measures })
-			w.Input, op, pending = a.extendBy(op, pending), w, nil
+			w.Input, op, pending = a.extendBy(op, pending, isLong), w, nil
 		}
 		if len(windows) > 0 && len(levels) > 1 {
-			a.grow(len(op.Columns())) // it passes on all before it
+			a.grow(b.width + len(steps)/2) // on average, as it passes on all before it
 		}
 		if items != nil {
 			pending = append(pending, items)
 		}
 	}
-	return a.extendBy(op, pending)
+	return a.extendBy(op, pending, isLong)
 }
 
 func (b *block) windowKey(w *plan.Window) string {
-	order := lo.Map(w.OrderBy, func(k plan.SortKey, _ int) string { return fmt.Sprint(b.same.Of(k.Expr), k.Direction) })
-	return fmt.Sprint(b.numbers(w.PartitionBy...), order)
+	return b.keyOf(w.PartitionBy...) + b.keyOf(plan.SortExprs(w.OrderBy)...) + directionsKey(w.OrderBy)
 }
 
-// numbers identifies expressions, any of which may be nil.
-func (b *block) numbers(exprs ...plan.Expr) []int {
-	return lo.Map(exprs, func(e plan.Expr, _ int) int {
+// keyOf identifies a list of expressions, any of which may be nil.
+func (b *block) keyOf(exprs ...plan.Expr) string {
+	return numbersKey(lo.Map(exprs, func(e plan.Expr, _ int) int {
 		if e == nil {
 			return -1
 		}
 		return b.same.Of(e)
-	})
+	})...)
+}
+
+func directionsKey(keys []plan.SortKey) string {
+	return numbersKey(lo.Map(keys, func(k plan.SortKey, _ int) int {
+		return lo.Ternary(k.Descending, 2, 0) + lo.Ternary(k.NullsFirst, 1, 0)
+	})...)
+}
+
+// numbersKey starts with their count, so that keys can be joined.
+func numbersKey(numbers ...int) string {
+	key := binary.AppendVarint(make([]byte, 0, 32), int64(len(numbers)))
+	for _, n := range numbers {
+		key = binary.AppendVarint(key, int64(n))
+	}
+	return string(key)
 }
 
 // A callKey is the same for identical calls of an aggregate or window function.
 type callKey struct {
-	function *function.Function
-	details  string
+	function               *function.Function
+	name, details          string
+	distinct, ignoresNulls bool
 }
 
 // remember returns the column of an identical earlier call, or records that of m.
@@ -196,8 +214,8 @@ func (b *block) remember(m plan.Measure, call *plan.Invoke, window string) (col 
 	if m.Bound.Func.Volatile {
 		return m.Column, false
 	}
-	directions := lo.Map(call.OrderBy, func(k plan.SortKey, _ int) function.Direction { return k.Direction })
-	key := callKey{m.Bound.Func, fmt.Sprint(strings.ToLower(call.Name), b.numbers(m.Args...), b.numbers(m.Filter), m.Distinct, call.IgnoreNulls, directions, window)}
+	details := b.keyOf(m.Args...) + b.keyOf(m.Filter) + directionsKey(call.OrderBy) + window
+	key := callKey{m.Bound.Func, strings.ToLower(call.Name), details, m.Distinct, call.IgnoreNulls}
 	col, known = b.calls[key]
 	if known {
 		return col, true

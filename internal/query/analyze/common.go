@@ -23,6 +23,7 @@ type visits struct {
 	count     int // but for those within a repeated visit, since that will not run
 	all       int
 	meanings  []any
+	zone      string
 	ambiguous bool // its names have stood for different things
 	fields    []field
 	result    *plan.SharedResult
@@ -79,7 +80,7 @@ func (a *analyzer) commonStep(node plan.Node, in namespace) *table {
 	case !v.isShared():
 		return a.step(node, in)
 	case v.result == nil:
-		t := a.step(node, in)
+		t := a.closed(a.step(node, in))
 		stored := lo.Map(t.fields, func(f field, _ int) plan.Item { return a.IDs.Item(f.Name, plan.Ref(f.Column)) })
 		v.fields, v.result = t.fields, &plan.SharedResult{Input: &plan.Project{Input: t.op, Items: stored}}
 	}
@@ -122,11 +123,10 @@ func (a *analyzer) countVisit(node plan.Node, in namespace) *table {
 		defer func() { c.repeating-- }()
 	}
 	start := len(c.meanings)
-	c.note(a.zone().String())
 	t := a.step(node, in)
-	meanings := c.meanings[start:]
-	v.ambiguous = v.ambiguous || v.meanings != nil && !slices.Equal(v.meanings, meanings)
-	v.meanings = slices.Clip(meanings)
+	meanings, zone := c.meanings[start:], a.zone().String()
+	v.ambiguous = v.ambiguous || v.meanings != nil && (v.zone != zone || !slices.Equal(v.meanings, meanings))
+	v.meanings, v.zone = slices.Clip(meanings), zone
 	return t
 }
 

@@ -17,12 +17,17 @@ const (
 
 // A selfReference is what a recursive table's name means inside its own definition.
 type selfReference struct {
-	cols   []plan.Column // nil outside the step
-	loop   plan.LoopID
-	isRead bool
+	cols     []plan.Column // nil outside the step
+	loop     plan.LoopID
+	isRead   bool
+	endsWith string // a clause that follows the whole union, if any
 }
 
 func (a *analyzer) lastLevel(c *cte, n *plan.Relation) *table {
+	if c.self.endsWith != "" {
+		bind.Fail(n.Pos, "INVALID_RECURSIVE_CTE", "the recursive definition of %s can't end with %s; put that in the query that reads it, "+
+			"or in brackets with one side of UNION", quoteName(n.Name), c.self.endsWith)
+	}
 	if c.self.cols == nil {
 		bind.Fail(n.Pos, "INVALID_RECURSIVE_CTE", "%s may read itself only after the last UNION of its definition", quoteName(n.Name))
 	}
@@ -48,6 +53,7 @@ func (a *analyzer) recursiveTable(n *plan.Named, maxLevels int64, in namespace) 
 	}
 	union, ok := body.(*plan.SetOp)
 	if !ok || union.Kind != plan.SetUnion {
+		self.endsWith = clauseOverUnion(body)
 		return a.node(n, in)
 	}
 	anchor := a.node(union.Left, inner)
@@ -79,6 +85,18 @@ func (a *analyzer) recursiveTable(n *plan.Named, maxLevels int64, in namespace) 
 		checkComparable(op, union.Pos)
 	}
 	return tableOf(op).named(n)
+}
+
+// clauseOverUnion names the first ORDER BY, LIMIT or OFFSET that a query applies to a union, or returns "".
+func clauseOverUnion(query plan.Node) (clause string) {
+	if page, ok := query.(*plan.Page); ok {
+		query, clause = page.Input, lo.Ternary(page.Limit != nil, "LIMIT", "OFFSET")
+	}
+	if order, ok := query.(*plan.OrderBy); ok {
+		query, clause = order.Input, "ORDER BY"
+	}
+	union, ok := query.(*plan.SetOp)
+	return lo.Ternary(ok && union.Kind == plan.SetUnion, clause, "")
 }
 
 // widen gives each column a type that holds the step's values too. It returns one that changed, or nil.

@@ -174,16 +174,16 @@ func (a *analyzer) sessionValue(id *plan.Ident, in namespace) (plan.Expr, int) {
 	return nil, 0
 }
 
-// whereabouts returns the value of current_database() and its kin, or nil for another call.
+// whereabouts returns the value of a built-in that depends on where the query was written, or nil for another call.
 func (in namespace) whereabouts(call *plan.Invoke, c callee) plan.Expr {
-	if len(call.Args) > 0 || c.layers != nil && !c.layers[0][0].Builtin {
+	if len(call.Args) > 0 || c.layers == nil || !c.layers[0][0].Builtin {
 		return nil
 	}
-	switch c.name {
-	case "current_database", "current_schema":
-		return plan.Lit(types.StringType, cmp.Or(in.names.Database, plan.DefaultDatabase))
-	case "current_catalog":
-		return plan.Lit(types.StringType, plan.DefaultCatalog)
+	switch name := c.layers[0][0].Name; {
+	case name == "current_database" && in.names.Database != "":
+		return plan.Lit(types.StringType, in.names.Database)
+	case name == "current_user" && in.names.User != "":
+		return plan.Lit(types.StringType, in.names.User)
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package analyze
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
 )
@@ -101,10 +103,11 @@ func (a *analyzer) numberedRowwise(n plan.Operator, seen bool) (_ plan.Operator,
 		seen = seen && (a.order.promised[n] || isSorted(input))
 		a.orderSubqueries(n)
 	}
-	if w, ok := n.(*plan.Window); ok && slices.ContainsFunc(w.Measures, plan.Measure.SeesTies) {
-		input = a.ordered(input, true)
-	} else {
-		input, position = a.numbered(input, seen)
+	w, _ := n.(*plan.Window)
+	seesTies := w != nil && slices.ContainsFunc(w.Measures, plan.Measure.SeesTies)
+	input, position = a.numbered(input, seen || seesTies)
+	if seesTies { // the same numbers serve again afterwards
+		input, position = sortedBy(input, position), lo.Ternary(seen, position, nil)
 	}
 	if seen && reorders && position == nil {
 		item := a.IDs.Item("position", a.Call(plan.RowPosition))

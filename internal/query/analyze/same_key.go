@@ -74,7 +74,7 @@ func (ids *keyIdentities) shapeOf(e plan.Expr) keyShape {
 		name = mirrors[name]
 		slices.Reverse(operands)
 	}
-	return keyShape{name, call.Type(), fmt.Sprint(operands)}
+	return keyShape{name, call.Type(), numbersKey(operands...)}
 }
 
 // chain returns a, b and c of a + (b + c).

@@ -68,7 +68,7 @@ func (a *analyzer) ident(id *plan.Ident, s scope) plan.Expr {
 		return a.grouping(&plan.Invoke{Name: "grouping_id", Pos: id.Pos}, s)
 	}
 	if lower := strings.ToLower(name); slices.Contains([]string{"current_date", "current_time", "current_timestamp", "current_user", "session_user"}, lower) {
-		return a.CallAt(id.Pos, lower)
+		return a.invoke(&plan.Invoke{Name: lower, Pos: id.Pos}, s)
 	}
 	bind.Fail(id.Pos, "UNRESOLVED_COLUMN", "there is no column named %s%s", quoteName(id.Parts...), s.hint(id))
 	return nil

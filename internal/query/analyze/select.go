@@ -14,7 +14,18 @@ import (
 
 // selectBlock analyses a SELECT, and the ORDER BY over it if there is one.
 func (a *analyzer) selectBlock(n *plan.Select, order *plan.OrderBy, in namespace) *table {
-	input := a.node(n.From, in)
+	return a.selectOver(a.node(n.From, in), n, order, in)
+}
+
+func (a *analyzer) selectVerb(n *plan.Select, in namespace) *table {
+	input, isDone := a.verb(n.From, in, func(c *verbChain) bool { return c.addSelect(n) })
+	if isDone {
+		return input
+	}
+	return a.selectOver(input, n, nil, in)
+}
+
+func (a *analyzer) selectOver(input *table, n *plan.Select, order *plan.OrderBy, in namespace) *table {
 	n, order = a.withoutSelectors(input, n, order)
 	windowed, n, order := a.withTimeWindow(input, n, order, in)
 	result := a.selectFrom(windowed, n, order, in)
@@ -31,7 +42,7 @@ func (a *analyzer) selectFrom(input *table, n *plan.Select, order *plan.OrderBy,
 	if n.Items == nil && !n.Distinct && n.GroupBy == nil && n.Having == nil && n.Qualify == nil && order == nil {
 		return input
 	}
-	b := &block{syntax: n}
+	b := &block{syntax: n, width: len(input.fields)}
 	if b.hasSets() {
 		input.fields = padded(input.fields)
 	}

@@ -17,6 +17,7 @@ type table struct {
 	op     plan.Operator
 	fields []field
 	index  nameIndex
+	chain  *verbChain // unless nil, it is still being built
 	// qualifiers has those that are not empty, once one has been asked for.
 	qualifiers map[plan.ColumnID]string
 }
@@ -175,4 +176,16 @@ func (x *nameIndex) find(name string, n int, nameAt func(int) string) (places []
 		x.places[key] = append(x.places[key], x.indexed)
 	}
 	return x.places[strings.ToLower(name)]
+}
+
+// rename is for the name at a place that is about to change. An empty one is left out.
+func (x *nameIndex) rename(at int, from, to string) {
+	if at >= x.indexed {
+		return
+	}
+	from, to = strings.ToLower(from), strings.ToLower(to)
+	x.places[from] = lo.Without(x.places[from], at)
+	if to != "" {
+		x.places[to] = append(x.places[to], at)
+	}
 }

@@ -83,6 +83,9 @@ func (u *usage) trace(n plan.Operator) {
 		u.traceItems(n.Items)
 	case *plan.Extend:
 		u.traceItems(n.Items)
+		for _, t := range n.Tests {
+			u.read(t.Cond)
+		}
 	case *plan.Shared:
 		from := n.Result.Input.Columns()
 		for i, c := range n.Cols {

@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -43,7 +42,8 @@ func (a *analyzer) window(call *plan.Invoke, c callee, s scope) plan.Expr {
 	m.Frame = a.frame(spec.Frame, w, s, call.Pos)
 	w.Measures = []plan.Measure{m}
 	f := m.Frame
-	col, known := b.remember(m, call, fmt.Sprint(b.windowKey(w), f.Range, f.Start.Kind, f.End.Kind, b.numbers(f.Start.Offset, f.End.Offset)))
+	frame := numbersKey(lo.Ternary(f.Range, 1, 0), int(f.Start.Kind), int(f.End.Kind)) + b.keyOf(f.Start.Offset, f.End.Offset)
+	col, known := b.remember(m, call, b.windowKey(w)+frame)
 	if !known {
 		b.addStep(w, call.Pos, col)
 	}
@@ -53,7 +53,7 @@ func (a *analyzer) window(call *plan.Invoke, c callee, s scope) plan.Expr {
 // withWindows lets a clause outside a select list hold windows, as those of the verbs may.
 func (s scope) withWindows(allowed bool) scope {
 	if allowed {
-		s.block, s.windows = &block{syntax: &plan.Select{}}, true
+		s.block, s.windows = &block{syntax: &plan.Select{}, width: len(s.table.fields)}, true
 	}
 	return s
 }

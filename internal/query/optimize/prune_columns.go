@@ -44,18 +44,7 @@ func prune(n plan.Operator, needed columnSet) plan.Operator {
 		}
 		return &plan.Project{Input: prune(n.Input, read), Items: items}
 	case *plan.Extend:
-		var items []plan.Item
-		for _, item := range slices.Backward(n.Items) {
-			if needed[item.ID] {
-				items = append(items, item)
-				needed.add(item.Expr)
-			}
-		}
-		if items == nil {
-			return prune(n.Input, needed)
-		}
-		slices.Reverse(items)
-		return &plan.Extend{Input: prune(n.Input, needed), Items: items}
+		return pruneExtend(n, needed)
 	case *plan.Aggregate:
 		pruned := &plan.Aggregate{Input: n.Input, Keys: n.Keys, Measures: lo.Filter(n.Measures, isNeeded)}
 		if len(pruned.Keys)+len(pruned.Measures) == 0 {
@@ -77,6 +66,28 @@ func prune(n plan.Operator, needed columnSet) plan.Operator {
 		}
 	}
 	return pruneInput(n, needed)
+}
+
+func pruneExtend(n *plan.Extend, needed columnSet) plan.Operator {
+	needed.add(n.Conds()...)
+	for _, item := range slices.Backward(n.Items) {
+		if needed[item.ID] {
+			needed.add(item.Expr)
+		}
+	}
+	pruned, before := new(plan.Extend), make([]int, len(n.Items)+1)
+	for i, item := range n.Items {
+		if needed[item.ID] {
+			pruned.Items = append(pruned.Items, item)
+		}
+		before[i+1] = len(pruned.Items)
+	}
+	pruned.Tests = lo.Map(n.Tests, func(t plan.Test, _ int) plan.Test { return plan.Test{After: before[t.After], Cond: t.Cond} })
+	pruned.Input = prune(n.Input, needed)
+	if len(pruned.Items)+len(pruned.Tests) == 0 {
+		return pruned.Input
+	}
+	return pruned
 }
 
 // pruneInput keeps of n's inputs the columns that n passes on and those that it reads.

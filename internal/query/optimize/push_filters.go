@@ -28,6 +28,10 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		return o.push(n.Input, append(o.conjuncts(n.Cond), conds...))
 	case *plan.Join:
 		return o.pushIntoJoin(*n, conds)
+	case *plan.Extend:
+		if len(n.Tests)+len(conds) > 0 {
+			return o.pushIntoExtend(n, conds)
+		}
 	}
 	if len(conds) == 0 {
 		return mapInputs(n, o.pushFilters)
@@ -43,8 +47,6 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		}), kept)
 	case *plan.Sort:
 		return o.pushThrough(n, conds, false, plan.Keep(n.Columns()))
-	case *plan.Extend:
-		return o.pushThrough(n, conds, false, plan.Keep(n.Input.Columns()))
 	case *plan.Aggregate:
 		return o.pushThrough(n, conds, true, wholeGroups(n.Keys))
 	case *plan.GenerateByKey:
@@ -180,6 +182,35 @@ func (o *optimizer) pushIntoProject(n *plan.Project, conds []plan.Expr) plan.Ope
 		}
 	}
 	return &plan.Project{Input: o.keep(bind.Extend(input, first...), kept), Items: rest}
+}
+
+// pushIntoExtend moves below n those of its own conditions, and then of the others, that read none of its items.
+func (o *optimizer) pushIntoExtend(n *plan.Extend, conds []plan.Expr) plan.Operator {
+	const mostCarried = 32 // or each part of a long chain of verbs would take those of all above it
+	if len(n.Tests) > 0 && len(conds) > mostCarried {
+		return o.keep(o.pushIntoExtend(n, nil), conds)
+	}
+	made, pushed := columnSet{}, &plan.Extend{Items: n.Items}
+	for _, item := range n.Items {
+		made[item.ID] = true
+	}
+	var below []plan.Expr
+	moveDown := func(conds []plan.Expr) []plan.Expr {
+		down, kept := split(conds, len(pushed.Tests) > 0, func(e plan.Expr) bool { return !made.touches(e) })
+		below = append(below, down...)
+		return kept
+	}
+	for _, t := range n.Tests {
+		if kept := moveDown(o.conjuncts(t.Cond)); kept != nil {
+			pushed.Tests = append(pushed.Tests, plan.Test{After: t.After, Cond: o.And(kept...)})
+		}
+	}
+	kept := moveDown(conds)
+	pushed.Input = o.push(n.Input, below)
+	if len(pushed.Items) == 0 {
+		return o.keep(pushed.Input, append(pushed.Conds(), kept...))
+	}
+	return o.keep(pushed, kept)
 }
 
 // wholeGroups returns the keys by which a condition keeps or drops whole groups. One

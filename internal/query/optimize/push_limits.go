@@ -30,7 +30,9 @@ func limited(n plan.Operator, rows, offset int64) plan.Operator {
 			return plan.WithInput(input, limited(input.Input, rows, offset))
 		}
 	case *plan.Extend:
-		return plan.WithInput(input, limited(input.Input, rows, offset))
+		if len(input.Tests) == 0 {
+			return plan.WithInput(input, limited(input.Input, rows, offset))
+		}
 	case *plan.Limit:
 		if input.Rows != plan.NoLimit {
 			rows = fewer(rows, max(input.Rows-offset, 0))

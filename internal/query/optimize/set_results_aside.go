@@ -13,12 +13,12 @@ import (
 // are numbered, and stored every few windows. Only the columns that are still to be read go on, and
 // the others are joined back by number. Each operator meets the same rows in the same order as before.
 func (o *optimizer) setResultsAside(n plan.Operator) plan.Operator {
-	if _, isSort := n.(*plan.Sort); !keepsEachRow(n) || !isSort && !isWindow(n) { // what reads the results stays above
+	if _, isSort := n.(*plan.Sort); !isStackable(n) || !isSort && !isWindow(n) { // what reads the results stays above
 		return mapInputs(n, o.setResultsAside)
 	}
 	var stack []plan.Operator
 	bottom := n
-	for ; keepsEachRow(bottom); bottom = plan.Inputs(bottom)[0] {
+	for ; isStackable(bottom); bottom = plan.Inputs(bottom)[0] {
 		stack = append(stack, bottom)
 	}
 	slices.Reverse(stack)
@@ -60,9 +60,10 @@ func isWindow(n plan.Operator) bool {
 	return ok
 }
 
-func keepsEachRow(n plan.Operator) bool {
+// isStackable reports whether n gives some of its input's rows, each once, whatever other columns they have.
+func isStackable(n plan.Operator) bool {
 	switch n := n.(type) {
-	case *plan.Project, *plan.Extend, *plan.Window:
+	case *plan.Project, *plan.Extend, *plan.Window, *plan.Filter:
 		return true
 	case *plan.Sort:
 		return n.Limit == plan.NoLimit

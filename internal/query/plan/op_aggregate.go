@@ -14,7 +14,27 @@ type Aggregate struct {
 }
 
 // Columns implements [Operator].
-func (n *Aggregate) Columns() []Column { return withMeasures(itemColumns(n.Keys), n.Measures) }
+func (n *Aggregate) Columns() []Column {
+	cols := make([]Column, len(n.Keys), len(n.Keys)+len(n.Measures))
+	for i, key := range n.Keys {
+		cols[i] = key.Column
+	}
+	return withMeasures(cols, n.Measures)
+}
+
+func (n *Aggregate) exprs() []Expr {
+	exprs := make([]Expr, 0, len(n.Keys)+len(n.Measures))
+	for _, key := range n.Keys {
+		exprs = append(exprs, key.Expr)
+	}
+	for _, m := range n.Measures {
+		if m.Filter != nil {
+			exprs = append(exprs, m.Filter)
+		}
+		exprs = append(exprs, m.Args...)
+	}
+	return exprs
+}
 
 func (n *Aggregate) input(i int) Operator   { return nth(i, n.Input) }
 func (n *Aggregate) accept(v Visitor) error { return v.Aggregate(n) }

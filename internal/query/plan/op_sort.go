@@ -10,8 +10,10 @@ type Sort struct {
 // Columns implements [Operator].
 func (n *Sort) Columns() []Column { return n.Input.Columns() }
 
-func (n *Sort) input(i int) Operator   { return nth(i, n.Input) }
-func (n *Sort) accept(v Visitor) error { return v.Sort(n) }
+func (n *Sort) input(i int) Operator                 { return nth(i, n.Input) }
+func (n *Sort) exprs() []Expr                        { return SortExprs(n.Keys) }
+func (n *Sort) appendColumns(cols []Column) []Column { return appendColumns(cols, n.Input) }
+func (n *Sort) accept(v Visitor) error               { return v.Sort(n) }
 
 func (n *Sort) traits() Traits {
 	return Traits{Purity: Harmless, PassesColumns: true, HoldsRows: true}

@@ -33,6 +33,7 @@ type Scope struct {
 	Functions *function.Registry
 	Variables map[string]*Literal // by name in lower case
 	Database  string              // in which a plain name is sought last; empty for the default
+	User      string              // that current_user gives; empty for none
 	// Catalog, if not nil, is where the views came from. A run takes them from there afresh.
 	Catalog Catalog
 	// Defines, if not empty, says that Input is the catalog's view of that name. Within it the
@@ -314,8 +315,9 @@ type Derived struct {
 	// Columnwise promises that a column's type bears only on what Build makes of that column, and
 	// not on which columns there are. One that is dropped later then needs no type.
 	Columnwise bool
-	// Adds, unless nil, says that Build is WithColumn of these, so that a long chain can be analysed as one.
-	Adds []Expr
+	// Touches, unless empty, names the only columns that Build needs. Given just those, it makes a
+	// Select of a value for each and then any new columns, or a filter. A long chain is analysed so.
+	Touches []string
 }
 
 func (n *Derived) describe(p *printer) {

@@ -24,8 +24,17 @@ func Operands(e Expr) []Expr {
 // the same type: e itself if none changed.
 func MapOperands(e Expr, f func(Expr) Expr) Expr {
 	before := Operands(e)
-	after := each(before, f)
-	if slices.Equal(before, after) {
+	var after []Expr
+	for i, operand := range before {
+		mapped := f(operand)
+		if mapped != operand && after == nil {
+			after = slices.Clone(before)
+		}
+		if after != nil {
+			after[i] = mapped
+		}
+	}
+	if after == nil {
 		return e
 	}
 	switch e := e.(type) {

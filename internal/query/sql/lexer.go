@@ -35,7 +35,7 @@ func lex(source *string) (tokens []token, err error) {
 	if len(*source) > MaxLength {
 		return nil, fault.New(limitExceeded, "SQL text may be %d MiB long at most", MaxLength>>20)
 	}
-	tokens = make([]token, 0, min(len(*source)/3+1, 1024))
+	tokens = make([]token, 0, min(len(*source)/2+2, 1024))
 	for offset, depth := 0, 0; ; {
 		t, err := scan(source, offset)
 		if err != nil {

@@ -59,23 +59,33 @@ func (p *parser) isInsert(ahead int) bool {
 }
 
 // fromFirst reads FROM t INSERT … SELECT … INSERT … SELECT …, or else a query.
-func (p *parser) fromFirst() Statement {
+func (p *parser) fromFirst(with *plan.With) Statement {
 	ahead := 0
 	for !p.ahead(ahead).ends() && !p.isInsert(ahead) {
 		ahead++
 	}
 	if !p.isInsert(ahead) {
-		return &Query{p.query()}
+		return &Query{within(with, p.query())}
 	}
 	all := new(Inserts)
 	p.begun = all
 	p.expect("FROM")
 	from := p.tables()
 	for more := true; more; more = p.is("INSERT") {
-		all.Each = append(all.Each, p.insertOf(func() plan.Node { return p.organize(p.selectBlock(from)) }))
+		all.Each = append(all.Each, p.insertOf(func() plan.Node { return within(with, p.organize(p.selectBlock(from))) }))
 		p.grow()
 	}
 	return all
+}
+
+// within puts a query under a WITH clause, unless that is nil.
+func within(with *plan.With, query plan.Node) plan.Node {
+	if with == nil {
+		return query
+	}
+	own := *with
+	own.Input = query
+	return &own
 }
 
 // assertion reads what follows |> ASSERT: conditions, or UNIQUE and a key in brackets.

@@ -146,7 +146,7 @@ func (p *parser) statement() Statement {
 	case "CACHE", "UNCACHE", "CLEAR", "REFRESH":
 		return p.cache()
 	case "FROM":
-		return p.fromFirst()
+		return p.fromFirst(nil)
 	case "ANALYZE", "COMMENT":
 		return p.upkeep()
 	case "WITH":
@@ -154,8 +154,10 @@ func (p *parser) statement() Statement {
 		if p.is("INSERT") {
 			return p.insert(with)
 		}
-		with.Input = p.query()
-		return &Query{with}
+		if p.is("FROM") {
+			return p.fromFirst(with)
+		}
+		return &Query{within(with, p.query())}
 	case "EXPLAIN":
 		p.next()
 		mode, ok := explainModes[p.peek().key]

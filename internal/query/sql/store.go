@@ -174,13 +174,7 @@ func (p *parser) fileName() plan.Node {
 
 // insert reads a statement whose WITH clause, unless nil, came first.
 func (p *parser) insert(with *plan.With) Statement {
-	if with == nil {
-		return p.insertOf(p.query)
-	}
-	return p.insertOf(func() plan.Node {
-		with.Input = p.query()
-		return with
-	})
+	return p.insertOf(func() plan.Node { return within(with, p.query()) })
 }
 
 func (p *parser) insertOf(query func() plan.Node) Statement {

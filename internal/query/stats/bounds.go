@@ -26,7 +26,11 @@ func (m *Model) Bounds(n plan.Operator) Bounds {
 		return bounds
 	case *plan.Values:
 		return boundsOf(source.Exactly(int64(len(n.Rows))))
-	case *plan.Project, *plan.Extend, *plan.Window:
+	case *plan.Extend:
+		if len(n.Tests) == 0 {
+			return m.Bounds(n.Input)
+		}
+	case *plan.Project, *plan.Window:
 		return m.Bounds(plan.Inputs(n)[0])
 	case *plan.Aggregate:
 		if len(n.Keys) == 0 {

@@ -45,6 +45,11 @@ func (m *Model) estimate(n plan.Operator) Estimate {
 		return Estimate(len(n.Rows))
 	case *plan.Filter:
 		return input * m.Selectivity(n.Cond)
+	case *plan.Extend:
+		m.inherit(n.Items)
+		for _, t := range n.Tests {
+			input *= m.Selectivity(t.Cond)
+		}
 	case *plan.Project:
 		m.inherit(n.Items)
 	case *plan.Aggregate:

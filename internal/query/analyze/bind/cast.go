@@ -35,6 +35,14 @@ func (b *Binder) Cast(e plan.Expr, t types.Type, pos fault.Pos) plan.Expr {
 	if isLiteral && from == types.VoidType {
 		return plan.Null(t)
 	}
+	if isLiteral && from == types.IntType && !literal.Nullable() { // the commonest are spared a program
+		switch n := literal.Value.IntAt(0); t {
+		case types.BigIntType:
+			return plan.Lit(t, n)
+		case types.DoubleType:
+			return plan.Lit(t, float64(n))
+		}
+	}
 	c := b.caster(conversion{from, t, plan.IsNullable(e)}, pos)
 	if isLiteral && !plan.HasUserType(from) {
 		if c.literals == nil {
