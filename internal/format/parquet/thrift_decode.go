@@ -108,13 +108,13 @@ func (f *thriftFields) readInto(field any) {
 	case *thrift.Null[struct{}]:
 		p.Valid = f.unread == thrift.STRUCT
 	case *thrift.Slice[keyValue]:
-		readStructs(f, p, (*keyValue).read)
+		readStructs(f, p)
 	case *thrift.Slice[columnOrder]:
-		readStructs(f, p, (*columnOrder).read)
+		readStructs(f, p)
 	case *thrift.Slice[rowGroup]:
-		readStructs(f, p, (*rowGroup).read)
+		readStructs(f, p)
 	case *thrift.Slice[chunk]:
-		readStructs(f, p, (*chunk).read)
+		readStructs(f, p)
 	case *storedList:
 		if from := f.at; f.is(thrift.LIST) {
 			f.skip(thrift.LIST, 1)
@@ -128,9 +128,17 @@ func (f *thriftFields) readInto(field any) {
 	}
 }
 
-// readStruct names each type, since a call through an interface would move every page's header to the heap.
+// readStruct names each type, since an indirect call would cost every page an allocation.
 func (r *thriftReader) readStruct(field any) {
 	switch p := field.(type) {
+	case *keyValue:
+		p.read(r)
+	case *columnOrder:
+		p.read(r)
+	case *rowGroup:
+		p.read(r)
+	case *chunk:
+		p.read(r)
 	case *chunkMeta:
 		p.read(r)
 	case *statistics:

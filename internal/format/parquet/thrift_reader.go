@@ -206,7 +206,7 @@ func readBool(f *thriftFields, into *bool) bool {
 }
 
 // readStructs reads a list of them.
-func readStructs[T any](f *thriftFields, into *thrift.Slice[T], read func(*T, *thriftReader)) {
+func readStructs[T any](f *thriftFields, into *thrift.Slice[T]) {
 	const usualBytes = 16 // of one, at least
 	if !f.is(thrift.LIST) {
 		return
@@ -220,7 +220,7 @@ func readStructs[T any](f *thriftFields, into *thrift.Slice[T], read func(*T, *t
 		var zero T
 		from := f.at
 		all = append(all, zero)
-		read(&all[len(all)-1], f.thriftReader)
+		f.readStruct(&all[len(all)-1])
 		f.checkElement(element, from)
 	}
 	*into = all
