@@ -271,8 +271,8 @@ func (s *windowScanner) Next(ctx context.Context) (source.Split, error) {
 		} else if s.partitions > 0 {
 			s.offset = int64(inmem.Fraction(uint64(s.weight), min(s.passed, s.partitions), s.partitions))
 		}
-		s.offset = min(s.offset, s.weight-1)
-		if isOwn { // decoded text may be longer than its file
+		s.offset = min(s.offset, s.weight-1) // decoded text may be longer than its file
+		if isOwn {
 			return part, nil
 		}
 		if err := ctx.Err(); err != nil {

@@ -16,9 +16,6 @@ const (
 	typedField    = "typed_value"
 )
 
-// Parts is the type of a variant that is not shredded.
-var Parts = types.StructType(types.Field{Name: MetadataField, Type: types.BinaryType}, types.Field{Name: ValueField, Type: types.BinaryType})
-
 // Split returns the parts of variants as views, which are empty in the NULL rows.
 func Split(a *vec.Arena, v *vec.Vector) (metadatas, values []string) {
 	metadatas, values = vec.Alloc[string](a, v.Len), vec.Alloc[string](a, v.Len)

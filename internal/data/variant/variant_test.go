@@ -26,7 +26,8 @@ func parse(t testing.TB, text string, d variant.Dialect) string {
 func printed(stored string) string { return string(variant.Of(stored).AppendJSON(nil)) }
 
 func join(metadata, value string) (string, error) {
-	parts := vec.NewStruct(nil, variant.Parts, 1, nil, vec.Scalar(types.BinaryType, metadata), vec.Scalar(types.BinaryType, value))
+	unshredded := types.StructType(types.Field{Name: variant.MetadataField, Type: types.BinaryType}, types.Field{Name: variant.ValueField, Type: types.BinaryType})
+	parts := vec.NewStruct(nil, unshredded, 1, nil, vec.Scalar(types.BinaryType, metadata), vec.Scalar(types.BinaryType, value))
 	v, err := variant.Join(nil, types.VariantType, parts)
 	if err != nil {
 		return "", err

@@ -16,8 +16,6 @@ import (
 	"github.com/weft/weft/types"
 )
 
-const microsPerDay = 24 * 60 * 60 * 1_000_000
-
 // A leaf is some rows of an array that has no children.
 type leaf struct {
 	span
@@ -112,7 +110,7 @@ func timesOfDay[T arrow.Time32 | arrow.Time64](l leaf, ticks []T) (*vec.Vector, 
 }
 
 func daysAndMicros(days int32, micros int64) (int64, bool) {
-	return decimal.FromInt64(int64(days)).Mul(decimal.FromInt64(microsPerDay)).Add(decimal.FromInt64(micros)).Int64()
+	return decimal.FromInt64(int64(days)).Mul(decimal.FromInt64(calendar.MicrosPerDay)).Add(decimal.FromInt64(micros)).Int64()
 }
 
 // leaf returns a new vector, for the caller to set its NULLs.
@@ -165,7 +163,7 @@ func (m *importer) temporal(l leaf, arr arrow.Array) (*vec.Vector, error) {
 	case *array.Date64:
 		return convert(l, func(row int) (int32, bool) {
 			millis := int64(arr.Value(row))
-			days := millis/(microsPerDay/1000) + millis%(microsPerDay/1000)>>63
+			days := millis/(calendar.MicrosPerDay/1000) + millis%(calendar.MicrosPerDay/1000)>>63
 			return int32(days), int64(int32(days)) == days
 		})
 	case *array.Time32:

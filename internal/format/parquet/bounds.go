@@ -60,7 +60,7 @@ func (f *file) boundsIn(stats *statistics, rows int64, n *node) (r function.Rang
 		r.Min, r.Max = nil, nil
 	}
 	if l.isRebased && r.Min != nil {
-		if least, _ := r.Min.TimeAt(0); least < firstModernTime+microsPerDay {
+		if least, _ := r.Min.TimeAt(0); least < firstModernTime+calendar.MicrosPerDay {
 			r.Min, r.Max = nil, nil // rebasing doesn't always keep times in order
 		}
 	}

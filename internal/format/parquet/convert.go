@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/base/uuid"
 	"github.com/weft/weft/internal/data/kernel"
@@ -147,7 +148,7 @@ func fromCoarse(unit int64) converter {
 
 // fromDateMillis reads Arrow's Date64, whose values are midnights.
 func fromDateMillis(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
-	const millisPerDay = microsPerDay / 1000
+	const millisPerDay = calendar.MicrosPerDay / 1000
 	v, out := vec.NewUnset[int32](a, t, p.n)
 	for i, millis := range p.int64s(a) {
 		out[i] = int32(millis / millisPerDay)
@@ -164,8 +165,6 @@ func fromNanos(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 	return v, nil
 }
 
-const microsPerDay = 24 * 60 * 60 * 1_000_000
-
 // fromInt96 reads nanoseconds of the day and a Julian day. The arithmetic wraps, which
 // undoes the overflow with which Spark writes the farthest dates.
 func fromInt96(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
@@ -174,7 +173,7 @@ func fromInt96(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 	for i := range out {
 		value := p.at(i)
 		nanos, day := int64(binary.LittleEndian.Uint64(value)), int32(binary.LittleEndian.Uint32(value[8:]))
-		out[i] = (int64(day)-julianEpoch)*microsPerDay + nanos/1000
+		out[i] = (int64(day)-julianEpoch)*calendar.MicrosPerDay + nanos/1000
 		rests[i] = int32(nanos % 1000)
 	}
 	switch {
@@ -195,10 +194,10 @@ func fromInterval(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) 
 		if months != 0 {
 			return nil, errors.New("an interval has months, which have no length in days")
 		}
-		if days > (math.MaxInt64-millis*1000)/microsPerDay {
+		if days > (math.MaxInt64-millis*1000)/calendar.MicrosPerDay {
 			return nil, outOfRange(t)
 		}
-		out[i] = days*microsPerDay + millis*1000
+		out[i] = days*calendar.MicrosPerDay + millis*1000
 	}
 	return v, nil
 }

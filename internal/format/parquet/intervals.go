@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -32,8 +33,8 @@ func appendIntervals(dst []byte, v *vec.Vector) ([]byte, error) {
 		if micros < 0 || micros%1000 != 0 {
 			return dst, fmt.Errorf("it was read as Parquet's INTERVAL, which can't hold one of its values; cast it to %v", v.Type)
 		}
-		dst = binary.LittleEndian.AppendUint32(append(dst, 0, 0, 0, 0), uint32(micros/microsPerDay))
-		dst = binary.LittleEndian.AppendUint32(dst, uint32(micros%microsPerDay/1000))
+		dst = binary.LittleEndian.AppendUint32(append(dst, 0, 0, 0, 0), uint32(micros/calendar.MicrosPerDay))
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(micros%calendar.MicrosPerDay/1000))
 	}
 	return dst, nil
 }
