@@ -2,11 +2,8 @@ package frame
 
 import (
 	"context"
-	"net/url"
 	"slices"
-	"strings"
 
-	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/engine/option"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/query/plan"
@@ -30,41 +27,8 @@ func AllowURLs(prefixes ...string) Option {
 	})
 }
 
-// checkURL fails unless a URL lies under one of the prefixes.
-func checkURL(rawURL string, prefixes []string) error {
-	if slices.Contains(prefixes, "") {
-		return nil
-	}
-	// A server may resolve .. however it is spelt.
-	plain, err := url.PathUnescape(rawURL)
-	if err != nil {
-		plain = strings.NewReplacer("%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/", "%5c", "/", "%5C", "/").Replace(rawURL)
-	}
-	goesUp := slices.Contains(strings.FieldsFunc(plain, func(r rune) bool { return strings.ContainsRune(`/\?#;`, r) }), "..")
-	for _, prefix := range prefixes {
-		rest, starts := strings.CutPrefix(rawURL, prefix)
-		if starts && !goesUp && (rest == "" || strings.HasSuffix(prefix, "/") || rest[0] == '/') {
-			return nil
-		}
-	}
-	return fault.New("INSUFFICIENT_PERMISSIONS", "SQL may read %s only in a session whose AllowFiles has AllowURLs for it", source.Redact(rawURL))
-}
-
-// reachOf lets a source go only where SQL could have gone by itself.
-func reachOf(granted *option.Settings) source.Reach {
-	return func(rawURL string) error {
-		switch {
-		case !strings.HasPrefix(rawURL, "file:///"):
-			return checkURL(rawURL, granted.URLs)
-		case granted.File.Input != nil:
-			return fault.New("INSUFFICIENT_PERMISSIONS", "SQL may read no local file outside its InputFS")
-		}
-		return nil
-	}
-}
-
 // within confines the source of a frame that has just been opened, unless reach is nil.
-func (df *DataFrame) within(reach source.Reach) *DataFrame {
+func (df *DataFrame) within(reach *source.Reach) *DataFrame {
 	read, ok := df.node.(*plan.Read)
 	if !ok || reach == nil {
 		return df
@@ -78,7 +42,7 @@ func (df *DataFrame) within(reach source.Reach) *DataFrame {
 
 type confined struct {
 	source.Snapshotter
-	reach source.Reach
+	reach *source.Reach
 }
 
 func (c *confined) Snapshot(ctx context.Context) (source.Source, error) {

@@ -104,13 +104,13 @@ func AllowFiles(opts ...ReadOption) Option {
 		s.Open = func(path string, more ...option.Option) plan.Node {
 			path, own := cutSheet(path, lo.Map(more, func(o option.Option, _ int) Option { return Option(o) }))
 			given := lo.Filter(opts, func(o Option, _ int) bool { return option.Option(o).AppliesTo(option.AnyRead) })
-			var reach source.Reach
+			var reach *source.Reach
 			if format.IsURL(path) {
-				if err := checkURL(path, granted.URLs); err != nil {
+				reach = &source.Reach{URLs: granted.URLs, Files: granted.File.Input == nil}
+				if err := reach.Check(path); err != nil {
 					return failed(err).input()
 				}
 				given = append(given, inputOption("AllowURLs", path, nil)) // in place of any InputFS
-				reach = reachOf(granted)
 			}
 			optionsFor := func(kind option.Calls) []Option {
 				return append(lo.Filter(given, func(o Option, _ int) bool { return option.Option(o).AppliesTo(kind) }), own...)

@@ -38,7 +38,7 @@ var transport = request.NewTransport()
 // A file is a store of one object, under any name.
 type file struct {
 	url   *url.URL
-	reach source.Reach
+	reach *source.Reach
 }
 
 func (f file) checkRedirect(next *http.Request, via []*http.Request) error {

@@ -17,6 +17,9 @@ import (
 	"github.com/weft/weft/agg"
 	_ "github.com/weft/weft/connect/web"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/cluster"
+	"github.com/weft/weft/internal/cluster/inprocess"
+	"github.com/weft/weft/internal/engine/option"
 	"github.com/weft/weft/internal/sqltest"
 	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/source"
@@ -106,6 +109,39 @@ func TestSecretsStayOut(t *testing.T) {
 		if strings.Contains(fmt.Sprint(text), "hunter2") {
 			t.Errorf("the secret is in %v", text)
 		}
+	}
+}
+
+func TestAClustersWorkersCheckRedirectsToo(t *testing.T) {
+	_, files := serve(t)
+	var hasMoved, wasLeft atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		dir, name := path.Split(r.URL.Path)
+		if dir == "/public/" && hasMoved.Load() {
+			http.Redirect(w, r, "/private/"+name, http.StatusFound)
+			return
+		}
+		wasLeft.Store(wasLeft.Load() || dir == "/private/")
+		w.Header().Set("ETag", `"1"`)
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(files[name]))
+	}))
+	defer server.Close()
+	workers := &inprocess.Transport{Width: 1, Meddle: func(_, _ int, run func() ([]inprocess.Frame, error)) ([]inprocess.Frame, error) {
+		hasMoved.Store(true) // once the driver has looked
+		return run()
+	}}
+	for name := range files {
+		count := func(prefixes ...string) *frame.DataFrame {
+			hasMoved.Store(false)
+			wasLeft.Store(false)
+			return frame.SQL("SELECT count(s) FROM '"+server.URL+"/public/"+strings.ReplaceAll(name, " ", "%20")+"' WHERE id >= 0 AND s LIKE '%_'",
+				frame.AllowFiles(frame.AllowURLs(prefixes...)), frame.Option(option.Cluster(&cluster.Driver{Transport: workers}, nil)))
+		}
+		sqltest.WantError(t, count(server.URL+"/public"), "redirected", "AllowURLs")
+		if wasLeft.Load() {
+			t.Errorf("a worker followed %s", name)
+		}
+		sqltest.Want(t, count(server.URL+"/public", server.URL+"/private"), "20000")
 	}
 }
 

@@ -38,8 +38,9 @@ type Pinned struct {
 
 type pinnedFile struct {
 	Name, Path string
-	Store      string // the URL of the one that it is in, if any
-	Version    string // there
+	Store      string        // the URL of the one that it is in, if any
+	Reach      *source.Reach // of its redirects
+	Version    string        // in the store
 	Stamp      stamp
 	Extent     *extent // of text that isn't pruned
 	Weight     int64   // its part of the work: 0 if it is pruned
@@ -85,7 +86,10 @@ func Pin(s source.Source, tasks int, pool *memory.Pool, rulesOut func(source.Bou
 
 func pinFile(e *entry, f *Format, pruned bool) (pinnedFile, error) {
 	if o := e.object; o != nil {
-		return pinnedFile{Name: e.name, Path: o.Name, Store: e.storeURL, Version: o.Version, Stamp: e.listed, Weight: lo.Ternary(pruned, 0, e.size+1)}, nil
+		return pinnedFile{
+			Name: e.name, Path: o.Name, Store: e.foundIn.url, Reach: e.foundIn.reach, Version: o.Version,
+			Stamp: e.listed, Weight: lo.Ternary(pruned, 0, e.size+1),
+		}, nil
 	}
 	path, err := filepath.Abs(e.name)
 	pinned := pinnedFile{Name: e.name, Path: path, Stamp: e.listed}
@@ -172,14 +176,14 @@ func (p *Pinned) versions(ctx context.Context) ([]*version, error) {
 	if p.Files[0].Store == "" {
 		return lo.Map(p.Files, func(f pinnedFile, _ int) *version { return f.version() }), nil
 	}
-	store, _, err := source.OpenStore(ctx, p.Files[0].Store)
+	store, _, err := source.OpenStore(source.WithReach(ctx, p.Files[0].Reach), p.Files[0].Store)
 	if err != nil {
 		return nil, err
 	}
 	footer := new(atomic.Int64)
 	return lo.Map(p.Files, func(f pinnedFile, _ int) *version {
 		o := source.Object{Name: f.Path, Size: f.Stamp.Size, Version: f.Version}
-		return objectVersion(f.Name, f.Store, &remote.Object{Store: store, Object: o, Footer: footer})
+		return objectVersion(f.Name, &remote.Object{Store: store, Object: o, Footer: footer})
 	}), nil
 }
 

@@ -42,10 +42,11 @@ func Locate(path string) (*Location, error) {
 // A storePath is an object, a folder or a glob in a store.
 type storePath struct {
 	store source.Store
-	url   string // of the store, for another process to open it by; it may hold secrets
-	root  string // as users see it: "s3://bucket/"
-	name  string // in the store, with no slash at its end
-	isDir bool   // it had one
+	reach *source.Reach // to which it was confined
+	url   string        // of the store, for another process to open it by; it may hold secrets
+	root  string        // as users see it: "s3://bucket/"
+	name  string        // in the store, with no slash at its end
+	isDir bool          // it had one
 	isWeb bool
 }
 
@@ -62,7 +63,7 @@ func openStore(ctx context.Context, rawURL string) (*storePath, error) {
 	}
 	scheme, rest, _ := strings.Cut(shown, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	p := &storePath{store: store, url: rawURL, root: scheme + "://" + host + "/", isWeb: source.Lookup(scheme).IsWeb}
+	p := &storePath{store: store, reach: source.ReachOf(ctx), url: rawURL, root: scheme + "://" + host + "/", isWeb: source.Lookup(scheme).IsWeb}
 	p.name, p.isDir = strings.TrimRight(name, "/"), name == "" || strings.HasSuffix(name, "/")
 	if !p.isWeb {
 		p.url = strings.TrimSuffix(rawURL, name)

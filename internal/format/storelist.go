@@ -92,7 +92,9 @@ func (p *storePath) failure(err error) error {
 // version copies an object that can only be read whole, since nothing could tell that a second reading is the same.
 func (p *storePath) version(ctx context.Context, o source.Object, footer *atomic.Int64) (*version, error) {
 	if o.Size >= 0 {
-		return objectVersion(p.root+o.Name, p.url, &remote.Object{Store: p.store, Object: o, Footer: footer}), nil
+		v := objectVersion(p.root+o.Name, &remote.Object{Store: p.store, Object: o, Footer: footer})
+		v.foundIn = p
+		return v, nil
 	}
 	whole, err := p.store.ReadRange(ctx, o, 0, -1)
 	if err != nil {
@@ -108,8 +110,8 @@ func (p *storePath) version(ctx context.Context, o source.Object, footer *atomic
 	return v, nil
 }
 
-func objectVersion(name, storeURL string, o *remote.Object) *version {
-	return &version{name: name, size: o.Size, listed: stamp{Size: o.Size}, object: o, storeURL: storeURL}
+func objectVersion(name string, o *remote.Object) *version {
+	return &version{name: name, size: o.Size, listed: stamp{Size: o.Size}, object: o}
 }
 
 // A busyFolder has the marker of a commit, or has had one while it was listed.

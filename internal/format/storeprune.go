@@ -24,7 +24,7 @@ type partitionedStore struct {
 	first storeListing
 	keys  types.Schema // as the draft has them
 	zone  calendar.Zone
-	reach source.Reach
+	reach *source.Reach
 	// isTyped says that the files state their types, so that one more costs only its footer.
 	isTyped bool
 	isGiven bool // a schema is

@@ -40,8 +40,8 @@ type version struct {
 	once     bool        // open fails the second time
 	open     func() (*handle, error)
 
-	object   *remote.Object // takes the place of open, for one in a store
-	storeURL string
+	object  *remote.Object // takes the place of open, for one in a store
+	foundIn *storePath
 
 	held    atomic.Pointer[heldFile]
 	extent  atomic.Pointer[extent]

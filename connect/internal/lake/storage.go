@@ -17,7 +17,7 @@ import (
 // URLs of stores. Its errors name the file. The zero Storage is ready for use, by many goroutines.
 type Storage struct {
 	stores sync.Map // URL of a bucket → source.Store
-	reach  source.Reach
+	reach  *source.Reach
 }
 
 // NewStorage returns one that keeps within the reach of a context.
