@@ -116,28 +116,13 @@ func (s *bucketStage) delete(ctx context.Context, names []string) error {
 	return parallel.ForEach(ctx, listsAtOnce, len(names), func(ctx context.Context, i int) error { return s.store.Delete(ctx, names[i]) })
 }
 
-// An indexEntry is a [stagedPartition] as one process tells another of it.
-type indexEntry struct {
-	Values [][]byte // nil for NULL
-	Files  []string
-}
-
 // commit of a part only leaves an index of its files.
 func (s *bucketStage) commit(partitions []*stagedPartition) error {
 	if !s.isPart {
 		defer s.remove()
 		return s.publish(partitions)
 	}
-	index, err := json.Marshal(lo.Map(partitions, func(p *stagedPartition, _ int) indexEntry {
-		return indexEntry{
-			lo.Map(p.values, func(v keyValue, _ int) []byte { return lo.Ternary(v.isNull, nil, append([]byte{}, v.value...)) }),
-			lo.Map(p.files, func(f stagedFile, _ int) string { return f.path }),
-		}
-	}))
-	if err == nil {
-		err = source.WriteObject(s.ctx, s.store, s.dir+"/"+partIndex, index, source.Precondition{})
-	}
-	if err != nil {
+	if err := source.WriteObject(s.ctx, s.store, s.dir+"/"+partIndex, indexOf(partitions), source.Precondition{}); err != nil {
 		return writeFailure(s.String(), err)
 	}
 	return nil
@@ -149,16 +134,7 @@ func (s *bucketStage) adopt(part string) error {
 	if _, err := s.readJSON(s.ctx, s.dir+"/"+part+"/"+partIndex, &index); err != nil {
 		return writeFailure(s.String(), err)
 	}
-	for _, e := range index {
-		f, err := s.sink.folderOf(lo.Map(e.Values, func(v []byte, _ int) keyValue { return keyValue{string(v), v == nil} }))
-		if err != nil {
-			return err
-		}
-		for _, file := range e.Files {
-			s.sink.addFile(f, file)
-		}
-	}
-	return nil
+	return s.sink.adopt(index, func(file string) (string, error) { return file, nil })
 }
 
 func (s *bucketStage) readJSON(ctx context.Context, name string, into any) (source.Object, error) {

@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/temp"
@@ -36,11 +41,10 @@ type Joiner interface {
 }
 
 // Divide returns nil for a sink that must be given the rows themselves.
-func Divide(sink source.Sink) (*Parts, error) {
+func Divide(sink source.Sink) (_ *Parts, err error) {
 	var p Parts
 	var target string
 	var scratch *temp.Dir
-	var adopt func(path string) error
 	switch s := sink.(type) {
 	case *partitionedSink:
 		p = Parts{Format: s.format, Schema: s.schema, Options: *s.options}
@@ -50,31 +54,33 @@ func Divide(sink source.Sink) (*Parts, error) {
 			p.Store, p.Near, p.Dir, p.adopt = stage.url, stage.name, stage.dir, stage.adopt
 			return &p, nil
 		case *stage:
-			target, scratch, adopt = stage.target, stage.scratch, s.adopt
+			target, scratch = stage.target, stage.scratch
+			p.adopt = func(name string) error { return p.moveInto(s, name) }
 		}
 	case *fileSink:
-		if _, joins := s.Sink.(Joiner); !joins || s.direct {
+		joiner, joins := s.Sink.(Joiner)
+		if !joins || s.direct {
 			return nil, nil
 		}
 		p, target, scratch = s.parts, s.path, s.scratch
-		p.Options.Header, p.Options.Mode, adopt = new(false), 0, s.adopt
+		p.Options.Header, p.Options.Mode = new(false), 0
+		p.adopt = func(name string) error { return p.join(joiner, name) }
 	default:
 		return nil, nil
 	}
-	p.adopt = func(name string) error { return adopt(p.path(name)) }
-	p.Dir, p.Near = filepath.Join(scratch.Path, "parts"), scratch.Parent()
-	if err := os.Mkdir(p.Dir, 0o777); err != nil {
+	p.Near = scratch.Parent()
+	if p.Dir, err = scratch.Share(); err != nil {
 		return nil, writeFailure(target, err)
 	}
 	return &p, nil
 }
 
 // NewSink starts a part, and returns its name.
-func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.Printout) (_ source.Sink, name string, err error) {
+func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.Printout) (sink source.Sink, name string, err error) {
 	o, name := p.Options, rand.Text()
 	o.Memory, o.Printout = pool, printout
 	if p.Store != "" {
-		sink, err := newPartitionedSink(p.Format, p.Schema, &o, func(s *partitionedSink) (staging, error) {
+		sink, err = newPartitionedSink(p.Format, p.Schema, &o, func(s *partitionedSink) (staging, error) {
 			target, err := openStore(ctx, p.Store+p.Near)
 			return &bucketStage{storePath: target, ctx: ctx, sink: s, dir: p.Dir + "/" + name, isPart: true}, err
 		})
@@ -83,15 +89,88 @@ func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.
 	if _, err := os.Stat(p.Dir); err != nil {
 		return nil, "", unseen(p.Near, err)
 	}
-	// With a folder to itself, a part waits for no lock, and needs none that other machines see.
-	if err := os.Mkdir(filepath.Join(p.Dir, name), 0o777); err != nil {
-		return nil, "", writeFailure(p.Near, err)
+	part := &partStage{near: p.Near, path: filepath.Join(p.Dir, name)}
+	if o.PartitionBy == nil {
+		sink, err = part.create(part.path, p.Format, p.Schema, &o)
+	} else {
+		sink, err = newPartitionedSink(p.Format, p.Schema, &o, func(*partitionedSink) (staging, error) { return part, nil })
 	}
-	sink, err := NewSink(context.Background(), p.Format, p.path(name), p.Schema, o)
 	return sink, name, err
 }
 
-func (p *Parts) path(name string) string { return filepath.Join(p.Dir, name, "part") }
+// A partStage writes a part on a disk, perhaps as another user than the sink's. It makes no folder,
+// so the sink can remove all that it leaves, and it takes no lock, which other machines might not see.
+type partStage struct {
+	near  string
+	path  string // of its one file, or of the index of several
+	files atomic.Int64
+}
+
+func (s *partStage) newPath() string { return s.path + "-" + strconv.FormatInt(s.files.Add(1), 10) }
+
+func (*partStage) atOnce(workers int) int { return workers }
+
+func (s *partStage) open(path string) (*fileSink, error) {
+	sink := &fileSink{path: s.near}
+	if err := sink.open(path, os.O_CREATE|os.O_EXCL, 0o644); err != nil {
+		return nil, err
+	}
+	_ = sink.file.Chmod(0o644) // whatever the umask; the folder keeps it private
+	return sink, nil
+}
+
+func (s *partStage) create(path string, f *Format, schema types.Schema, o *Options) (source.Sink, error) {
+	sink, err := s.open(path)
+	if err != nil {
+		return nil, err
+	}
+	return sink, sink.start(f, schema, o)
+}
+
+func (s *partStage) commit(partitions []*stagedPartition) error {
+	index, err := s.open(s.path)
+	if err != nil {
+		return err
+	}
+	_, err = index.Write(indexOf(partitions))
+	return errors.Join(err, index.file.Close())
+}
+
+// remove leaves that to [Parts.Remove].
+func (*partStage) remove() {}
+
+// An indexEntry is a [stagedPartition] as one process tells another of it.
+type indexEntry struct {
+	Values [][]byte // nil for NULL
+	Files  []string
+}
+
+func indexOf(partitions []*stagedPartition) []byte {
+	return lo.Must(json.Marshal(lo.Map(partitions, func(p *stagedPartition, _ int) indexEntry {
+		return indexEntry{
+			lo.Map(p.values, func(v keyValue, _ int) []byte { return lo.Ternary(v.isNull, nil, append([]byte{}, v.value...)) }),
+			lo.Map(p.files, func(f stagedFile, _ int) string { return f.path }),
+		}
+	})))
+}
+
+// adopt adds the files of an index to the write, at the paths that take returns.
+func (s *partitionedSink) adopt(index []indexEntry, take func(file string) (path string, err error)) error {
+	for _, e := range index {
+		f, err := s.folderOf(lo.Map(e.Values, func(v []byte, _ int) keyValue { return keyValue{string(v), v == nil} }))
+		if err != nil {
+			return err
+		}
+		for _, file := range e.Files {
+			path, err := take(file)
+			if err != nil {
+				return err
+			}
+			s.addFile(f, path)
+		}
+	}
+	return nil
+}
 
 // Adopt adds a committed part's rows after those so far.
 func (p *Parts) Adopt(name string) error { return p.adopt(name) }
@@ -103,18 +182,58 @@ func (p *Parts) Remove() {
 	}
 }
 
-func (s *fileSink) adopt(path string) error {
-	part, err := os.Open(path)
+// consume reads one of the files, and removes it. Another user's link can't lead it out of the folder.
+func (p *Parts) consume(name string, read func(*os.File) error) error {
+	file, err := os.OpenInRoot(p.Dir, name)
+	if err != nil {
+		return writeFailure(p.Near, err)
+	}
+	defer os.Remove(filepath.Join(p.Dir, name)) //nolint:errcheck // it only frees the disk sooner
+	defer file.Close()
+	return read(file)
+}
+
+func (p *Parts) join(to Joiner, name string) error {
+	return p.consume(name, func(part *os.File) error {
+		info, err := part.Stat()
+		if err != nil {
+			return err
+		}
+		return to.Join(&File{Name: part.Name(), Size: info.Size(), ReaderAt: part})
+	})
+}
+
+// moveInto moves a part's files into a sink's stage.
+func (p *Parts) moveInto(s *partitionedSink, name string) error {
+	var index []indexEntry
+	if err := p.consume(name, func(file *os.File) error { return json.NewDecoder(file).Decode(&index) }); err != nil {
+		return err
+	}
+	return s.adopt(index, func(file string) (string, error) {
+		path := s.stage.newPath()
+		return path, p.consume(filepath.Base(file), func(part *os.File) error {
+			if err := appropriate(part, path); err != nil {
+				return writeFailure(p.Near, err)
+			}
+			return nil
+		})
+	})
+}
+
+// appropriate puts a file at a path, with the owner, group and permissions that a new one gets
+// there. It copies one whose own it may not change.
+func appropriate(file *os.File, path string) error {
+	own, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(path) //nolint:errcheck // it only frees the disk sooner
-	defer part.Close()
-	info, err := part.Stat()
-	if err != nil {
-		return err
+	wanted, err := own.Stat()
+	if err == nil && file.Chown(ownerOf(wanted)) == nil && file.Chmod(wanted.Mode()) == nil {
+		_ = own.Close()
+		return rename(file.Name(), path)
 	}
-	return s.Sink.(Joiner).Join(&File{Name: path, Size: info.Size(), ReaderAt: part})
+	_, err = io.Copy(own, file)
+	return errors.Join(err, own.Sync(), own.Close())
 }
 
 // Join implements [Joiner]. Compressed streams, too, may lie end to end.
@@ -144,25 +263,4 @@ func (s *textSink) endsOpen(part *File) (bool, error) {
 	}
 	last, err := io.ReadAll(io.NewSectionReader(part, max(part.Size-int64(len(end)), 0), int64(len(end))))
 	return !bytes.Equal(last, end), err
-}
-
-// adopt moves a part's files into the stage.
-func (s *partitionedSink) adopt(dir string) error {
-	tags := tagReader{}
-	return eachFile(dir, func(path string) error {
-		names := strings.Split(filepath.ToSlash(path), "/")
-		if len(names) != len(s.keys)+1 { // a lock
-			return nil
-		}
-		values := make([]keyValue, len(s.keys))
-		for i := range values {
-			f, _ := parseFolder(names[i])
-			values[i] = f.keyValue
-		}
-		f, err := s.folderOf(tags.values(names[len(s.keys)], values))
-		if err != nil {
-			return err
-		}
-		return rename(filepath.Join(dir, path), s.addFile(f, s.stage.newPath()))
-	})
 }

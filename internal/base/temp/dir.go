@@ -88,6 +88,29 @@ func occupy(slot string) (*Dir, error) {
 // Parent returns the folder that d was made in.
 func (d *Dir) Parent() string { return filepath.Dir(filepath.Dir(d.Path)) }
 
+// Share makes a folder in d to which any user who is told its path may add files, if they can reach
+// d's parent. Nobody else can find it, since it has a random name in a folder that they can't list.
+// Its maker can remove any file in it, but not what another user puts in a folder of their own.
+func (d *Dir) Share() (path string, err error) {
+	const passable = 0o011
+	path = filepath.Join(d.Path, "shared", rand.Text())
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return "", err
+	}
+	for _, dir := range []string{d.slot, d.Path, filepath.Dir(path)} {
+		allow(dir, passable)
+	}
+	allow(path, fs.ModePerm)
+	return path, nil
+}
+
+// allow adds to a folder's permissions, where the file system has any.
+func allow(dir string, more fs.FileMode) {
+	if info, err := os.Stat(dir); err == nil {
+		_ = os.Chmod(dir, info.Mode()|more)
+	}
+}
+
 // Remove removes the folder with all that it holds, as far as it can. A second call does nothing.
 func (d *Dir) Remove() {
 	if d.slot == "" {
