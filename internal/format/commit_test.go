@@ -67,6 +67,9 @@ func child(t *testing.T, args ...string) (output string, err error) {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestChild$")
 	cmd.Env = append(os.Environ(), "WEFT_TEST_CHILD="+strings.Join(args, "\n"))
 	text, err := cmd.CombinedOutput()
+	if errors.Is(err, syscall.ENOEXEC) {
+		t.Skip("an emulated program can't start itself")
+	}
 	return string(text), err
 }
 

@@ -47,7 +47,7 @@ func FromFloat64(f float64, precision, scale int) (Int128, Status) {
 // RoundScaled returns the whole number nearest to f*10^scale, provided that this is so
 // far from a tie that f's decimal form is sure to round the same way.
 func RoundScaled(f float64, scale int) (float64, bool) {
-	scaled := f * math.Pow10(scale)
+	scaled := float64(f * math.Pow10(scale))
 	n := math.RoundToEven(scaled)
 	return n, 0 <= scale && scale <= 22 && 0.5-math.Abs(scaled-n) > math.Abs(scaled)*1e-15
 }

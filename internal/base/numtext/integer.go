@@ -74,7 +74,7 @@ func AppendInts[T int32 | int64](dst []byte, numbers []T, skip []bool, ends []in
 // appendPlain writes a positive number below 1e7, if eight decimals are enough for it. No two
 // decimals of 15 digits are the same double, so one that reads back as f is the shortest.
 func appendPlain(dst []byte, f float64) ([]byte, bool) {
-	units := int64(f*eightDigits + 0.5)
+	units := int64(float64(f*eightDigits) + 0.5)
 	if float64(units)/eightDigits != f {
 		return dst, false
 	}

@@ -143,6 +143,21 @@ func TestFloatOrder(t *testing.T) {
 	}
 }
 
+// The string hash has its own assembly for each processor, and a branch for each range of lengths.
+func TestHashesAreTheSameOnEveryMachine(t *testing.T) {
+	texts, numbers := make([]string, 3000), make([]float64, 3000)
+	for i := range texts {
+		texts[i], numbers[i] = strings.Repeat("weft, né", i)[:i], math.Sqrt(float64(i-9))
+	}
+	var all uint64
+	for _, hash := range vec.Hash(nil, len(texts), vec.Of(nil, types.StringType, texts, nil), vec.Of(nil, types.DoubleType, numbers, nil)) {
+		all += hash
+	}
+	if all != 0x7355f2dbfa76c265 {
+		t.Errorf("the hashes add up to %#x", all)
+	}
+}
+
 func TestALongStringAmongShortOnesStillSplitsABatch(t *testing.T) {
 	const rows = 100
 	for _, size := range []int{1000, 70_000} {

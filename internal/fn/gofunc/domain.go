@@ -129,5 +129,5 @@ func extremes(v *vec.Vector) function.Range {
 // loosen allows for package math, whose results may be off in their last digits, and so not quite monotonic.
 func loosen(bound *vec.Vector, direction float64) *vec.Vector {
 	x := vec.At[float64](bound, 0)
-	return vec.Scalar(bound.Type, x+direction*max(math.Abs(x)*1e-12, 1e-15))
+	return vec.Scalar(bound.Type, x+float64(direction*max(math.Abs(x)*1e-12, 1e-15)))
 }

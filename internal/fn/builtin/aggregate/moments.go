@@ -66,7 +66,7 @@ func (s *spread) add(x float64) (delta float64) {
 	delta = x - s.origin - s.offset
 	step := delta / s.n
 	s.offset += step
-	s.m2 += delta * (delta - step)
+	s.m2 += float64(delta * (delta - step))
 	return delta
 }
 
@@ -79,7 +79,7 @@ func (s *spread) merge(from *spread) {
 		return
 	}
 	delta, n := s.distanceTo(&other), s.n+other.n
-	*s = spread{n, s.origin, s.offset + delta/n*other.n, s.m2 + other.m2 + delta*(delta/n)*s.n*other.n}
+	*s = spread{n, s.origin, s.offset + float64(delta/n*other.n), s.m2 + other.m2 + float64(delta*(delta/n)*s.n*other.n)}
 }
 
 func addSpread(states []spread, in *function.Input, groups []int32) {
@@ -106,9 +106,10 @@ func (s *shape) merge(from *shape) {
 	delta := x.distanceTo(&y.spread)
 	d := delta / (x.n + y.n)
 	s.spread.merge(&y.spread)
-	s.m3 = x.m3 + y.m3 + d*d*delta*x.n*y.n*(x.n-y.n) + 3*d*(x.n*y.m2-y.n*x.m2)
-	s.m4 = x.m4 + y.m4 + d*d*d*delta*x.n*y.n*(x.n*x.n-x.n*y.n+y.n*y.n) +
-		6*d*d*(x.n*x.n*y.m2+y.n*y.n*x.m2) + 4*d*(x.n*y.m3-y.n*x.m3)
+	xx, xy, yy := float64(x.n*x.n), float64(x.n*y.n), float64(y.n*y.n)
+	s.m3 = x.m3 + y.m3 + float64(d*d*delta*x.n*y.n*(x.n-y.n)) + float64(3*d*(float64(x.n*y.m2)-float64(y.n*x.m2)))
+	s.m4 = x.m4 + y.m4 + float64(d*d*d*delta*x.n*y.n*(xx-xy+yy)) +
+		float64(6*d*d*(float64(xx*y.m2)+float64(yy*x.m2))) + float64(4*d*(float64(x.n*y.m3)-float64(y.n*x.m3)))
 }
 
 func addShape(states []shape, in *function.Input, groups []int32) {

@@ -254,7 +254,7 @@ func fromDoubles(a *vec.Arena, t types.Type, doubles []float64) *vec.Vector {
 	}
 	whole := vec.Scratch[int64](a, len(doubles))
 	for i, x := range doubles {
-		whole[i] = int64(x)
+		whole[i] = scalar.Saturate(x)
 	}
 	return scalar.Store(a, t, whole)
 }
@@ -288,7 +288,7 @@ func interpolate(fraction float64, n int64, low, high float64) float64 {
 		return low
 	}
 	position := float64(fraction * float64(n-1))
-	return (math.Ceil(position)-position)*low + (position-math.Floor(position))*high
+	return float64((math.Ceil(position)-position)*low) + float64((position-math.Floor(position))*high)
 }
 
 // rank returns the place of the first of n values that is at or past a fraction of them.

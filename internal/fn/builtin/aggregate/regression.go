@@ -36,7 +36,7 @@ func regressions() []udf.Function {
 		pair("regr_slope", "Gives the slope of the least-squares line of y on x.", "2.0",
 			by(func(j *joint) (float64, bool) { return j.product / j.x.m2, j.x.m2 != 0 })),
 		pair("regr_intercept", "Gives where the least-squares line of y on x meets the y axis.", "-1.0",
-			by(func(j *joint) (float64, bool) { return j.y.mean() - j.product/j.x.m2*j.x.mean(), j.x.m2 != 0 })),
+			by(func(j *joint) (float64, bool) { return j.y.mean() - float64(j.product/j.x.m2*j.x.mean()), j.x.m2 != 0 })),
 		pair("regr_r2", "Gives the share of y's variance that the least-squares line explains.", "1.0",
 			by(func(j *joint) (float64, bool) {
 				if j.y.m2 == 0 {
@@ -96,14 +96,14 @@ func addJoint(states []joint, in *function.Input, groups []int32) {
 		j, y, x := &states[group], ys[i], xs[i]
 		delta := j.y.add(y)
 		j.x.add(x)
-		j.product += delta * (x - j.x.origin - j.x.offset)
+		j.product += float64(delta * (x - j.x.origin - j.x.offset))
 	}
 }
 
 func (j *joint) merge(from *joint) {
 	other := *from
 	if j.x.n > 0 && other.x.n > 0 {
-		j.product += j.x.distanceTo(&other.x) * j.y.distanceTo(&other.y) / (j.x.n + other.x.n) * j.x.n * other.x.n
+		j.product += float64(j.x.distanceTo(&other.x) * j.y.distanceTo(&other.y) / (j.x.n + other.x.n) * j.x.n * other.x.n)
 	}
 	j.product += other.product
 	j.x.merge(&other.x)

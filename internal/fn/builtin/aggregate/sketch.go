@@ -137,7 +137,7 @@ func (k *sketch) estimate() int64 {
 	correction := x
 	for weight := 1.0; x > 1e-18; weight *= 2 {
 		x *= x
-		correction += x * weight
+		correction += float64(x * weight)
 	}
-	return int64(math.Round(m * m / (2 * math.Ln2) / (sum + m*correction)))
+	return int64(math.Round(m * m / (2 * math.Ln2) / (sum + float64(m*correction))))
 }

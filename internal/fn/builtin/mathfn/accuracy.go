@@ -3,7 +3,9 @@ package mathfn
 import "math"
 
 // This file covers the arguments for which package math strays visibly from Java.
-// The two may still differ in the last bit.
+// The two may still differ in the last bit. So may two processors, where package math is used.
+//
+// Here and throughout weft, float64(x*y) keeps a product from being fused with a sum, as it is on arm64.
 
 // ln scales a subnormal up first, which math.Log doesn't on every processor.
 func ln(x float64) float64 {
@@ -15,8 +17,8 @@ func ln(x float64) float64 {
 
 // log10 is exact for powers of ten, so that floor(log10(1000)) is 3.
 func log10(x float64) float64 {
-	y := ln(x) * (1 / math.Ln10)
-	if n := math.Round(y); math.Abs(y-n) < 1e-12 && math.Pow10(int(n)) == x {
+	y := float64(ln(x) * (1 / math.Ln10))
+	if n := math.Round(y); math.Abs(y-n) < 1e-12 && pow(10, n) == x {
 		return n
 	}
 	return y
@@ -35,10 +37,18 @@ func exp(x float64) float64 {
 	if math.Abs(x) < plainExponent {
 		return expOf(pair{hi: x})
 	}
-	if x > nearOverflow {
-		return scaledExp(x, 1)
+	return extremeExp(pair{hi: x})
+}
+
+// extremeExp returns e^x, for an x beyond [plainExponent]. There math.Exp overflows or underflows
+// too soon, at a point that depends on the processor.
+func extremeExp(x pair) float64 {
+	const spareBits = 128 // which bring in every result that is neither zero nor infinite
+	if math.Abs(x.hi) < plainExponent+spareBits*math.Ln2 {
+		bits := math.Copysign(spareBits, x.hi)
+		return math.Ldexp(expOf(x.add(pair{float64(-bits * ln2Hi), float64(-bits * ln2Lo)})), int(bits))
 	}
-	return math.Exp(x)
+	return math.Exp(x.hi)
 }
 
 func sinh(x float64) float64 {
@@ -71,10 +81,8 @@ func pow(x, y float64) float64 {
 		if math.Abs(exponent.hi) < plainExponent {
 			return expOf(exponent)
 		}
-		const spareBits = 128 // which bring in every result that is neither zero nor infinite
-		if math.Abs(exponent.hi) < plainExponent+spareBits*math.Ln2 {
-			bits := math.Copysign(spareBits, exponent.hi)
-			return math.Ldexp(expOf(exponent.add(pair{-bits * ln2Hi, -bits * ln2Lo})), int(bits))
+		if math.Abs(exponent.hi) <= math.MaxFloat64 {
+			return extremeExp(exponent)
 		}
 	}
 	return math.Pow(x, y)
@@ -85,7 +93,8 @@ type pair struct{ hi, lo float64 }
 
 func (a pair) mul(b pair) pair {
 	hi := float64(a.hi * b.hi)
-	return pair{hi, math.FMA(a.hi, b.hi, -hi) + a.hi*b.lo + a.lo*b.hi}
+	lost := math.FMA(a.hi, b.hi, -hi)
+	return pair{hi, lost + float64(a.hi*b.lo) + float64(a.lo*b.hi)}
 }
 
 // wholePower rounds once, where math.Pow rounds at every squaring.
@@ -101,7 +110,8 @@ func wholePower(x float64, n int64) float64 {
 		return power.hi + power.lo
 	}
 	inverse := 1 / power.hi
-	return inverse + inverse*(math.FMA(-inverse, power.hi, 1)-inverse*power.lo)
+	lost := math.FMA(-inverse, power.hi, 1)
+	return inverse + float64(inverse*(lost-float64(inverse*power.lo)))
 }
 
 // tan keeps its digits next to a pole.

@@ -59,7 +59,7 @@ func bindUniform(req *function.Request) (*function.Bound, error) {
 		v, out := vec.NewUnset[float64](in.Arena, double, in.Len)
 		for i := range out {
 			dice.Turn(in, i)
-			out[i] = from + (to-from)*dice.Float64()
+			out[i] = linear(from, to-from, dice.Float64())
 			if t.Kind().IsInteger() {
 				out[i] = math.Floor(out[i]) // a cast would give zero twice its share
 			}

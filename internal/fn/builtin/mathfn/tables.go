@@ -54,11 +54,14 @@ func expOf(x pair) float64 {
 	const rounder = 0x1.8p52 // whose last place is 1
 	rounded := float64(x.hi*(tableSize/math.Ln2)) + rounder
 	steps, n := rounded-rounder, math.Float64bits(rounded)
-	r := x.hi - steps*(ln2Hi/tableSize) - steps*(ln2Lo/tableSize) + x.lo
+	r := x.hi - float64(steps*(ln2Hi/tableSize)) - float64(steps*(ln2Lo/tableSize)) + x.lo
 	square, power := r*r, powersOfTwo[n%tableSize]
-	series := r + square*(1.0/2+r*(1.0/6)+square*(1.0/24+r*(1.0/120)))
-	return math.Float64frombits(math.Float64bits(power.hi+(power.lo+power.hi*series)) + n>>tableBits<<52)
+	series := linear(r, square, linear(linear(1.0/2, r, 1.0/6), square, linear(1.0/24, r, 1.0/120)))
+	return math.Float64frombits(math.Float64bits(power.hi+linear(power.lo, power.hi, series)) + n>>tableBits<<52)
 }
+
+// linear returns a + x*b, rounded twice.
+func linear(a, x, b float64) float64 { return a + float64(x*b) }
 
 // leastMantissa is the bits of a number just under the root of a half. Mantissas run from it to
 // twice that, and 1 is where two of the table's intervals meet.
@@ -98,9 +101,12 @@ func logOf(x float64) pair {
 	exponent, entry := offset>>52, &logs[offset>>(52-tableBits)&(tableSize-1)]
 	r := math.FMA(math.Float64frombits(bits-uint64(exponent)<<52), entry.inverse, -1)
 	square := float64(r * r)
-	series := square * r * (1.0/3 - r*(1.0/4) + square*(1.0/5-r*(1.0/6)+square*(1.0/7-r*(1.0/8)+square*(1.0/9))))
-	whole, near := sum(float64(exponent)*ln2Hi, entry.log.hi), sum(r, -square/2)
+	series := linear(linear(1.0/7, r, -1.0/8), square, 1.0/9)
+	series = linear(linear(1.0/5, r, -1.0/6), square, series)
+	series = linear(linear(1.0/3, r, -1.0/4), square, series)
+	lost := math.FMA(r, r, -square)
+	whole, near := sum(float64(float64(exponent)*ln2Hi), entry.log.hi), sum(r, float64(-square/2))
 	total := sum(whole.hi, near.hi)
-	small := whole.lo + near.lo + float64(exponent)*ln2Lo + entry.log.lo - math.FMA(r, r, -square)/2 + series
-	return sum(total.hi, total.lo+small)
+	small := linear(whole.lo+near.lo, float64(exponent), ln2Lo) + entry.log.lo - float64(lost/2)
+	return sum(total.hi, total.lo+linear(small, square*r, series))
 }

@@ -88,7 +88,7 @@ func between(from *vec.Vector, i int, to *vec.Vector, j int) float64 {
 		return vec.At[float64](to, j) - vec.At[float64](from, i)
 	case from.Type == types.BigIntType:
 		start, end := from.IntAt(i), to.IntAt(j)
-		return float64(end>>32-start>>32)*(1<<32) + float64(end&math.MaxUint32-start&math.MaxUint32) // by halves, which can't overflow
+		return float64(float64(end>>32-start>>32)*(1<<32)) + float64(end&math.MaxUint32-start&math.MaxUint32) // by halves, which can't overflow
 	case from.Type.Kind() == types.KindDate:
 		return float64(to.IntAt(j)-from.IntAt(i)) * microsPerDay
 	}

@@ -46,9 +46,11 @@ func hashInJava(v *vec.Vector, row int) uint32 {
 	case kind == types.KindBoolean:
 		return lo.Ternary[uint32](vec.At[bool](v, row), 1231, 1237)
 	case kind == types.KindFloat:
-		return math.Float32bits(vec.At[float32](v, row))
+		x := vec.At[float32](v, row) // Java hashes one NaN, where each processor makes its own
+		return lo.Ternary(math.IsNaN(float64(x)), 0x7fc00000, math.Float32bits(x))
 	case kind == types.KindDouble:
-		word = math.Float64bits(vec.At[float64](v, row))
+		x := vec.At[float64](v, row)
+		word = lo.Ternary(math.IsNaN(x), 0x7ff8<<48, math.Float64bits(x))
 	case v.Layout() == vec.Int64:
 		word = uint64(v.IntAt(row))
 	default:
