@@ -42,7 +42,7 @@ func (f *sparkFlags) option() (frame.Option, error) {
 	}
 	switch {
 	case f.set.Changed("spark"): // even if it is empty, as from a variable that was not set
-		return spark.Cluster(f.address, opts...), nil
+		return spark.Cluster(f.address, append(opts, spark.KeepSession())...), nil
 	case opts != nil:
 		return frame.Option{}, errors.New("--spark-arg, --spark-worker and --spark-tasks need --spark")
 	}

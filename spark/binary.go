@@ -64,7 +64,8 @@ func (b *binary) check(executors []string) error {
 	for _, s := range info.Settings {
 		settings[s.Key] = s.Value
 	}
-	for _, uname := range executors {
+	for _, row := range executors {
+		uname, _, _ := strings.Cut(row, ",")
 		if system, processor := platformOf(uname); system != settings["GOOS"] || processor != settings["GOARCH"] {
 			return fmt.Errorf("%s is built for %s/%s, but an executor runs %s/%s: build it with GOOS=%[4]s GOARCH=%[5]s CGO_ENABLED=0, "+
 				"and name that with spark.WorkerBinary (--spark-worker)", b.name, settings["GOOS"], settings["GOARCH"], system, processor)

@@ -27,7 +27,7 @@ import (
 var address = testenv.Spark
 
 func cluster(t testing.TB, opts ...spark.Option) frame.Option {
-	return spark.Cluster(address(t), opts...)
+	return spark.Cluster(address(t), append(opts, spark.KeepSession())...)
 }
 
 func long(t *testing.T) {

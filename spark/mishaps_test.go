@@ -29,6 +29,7 @@ func init() {
 		udf.Func1("process", func(int64) int { fmt.Println("1\tnoise that must not reach the stream"); return os.Getpid() }, udf.Volatile()),
 		udf.Func2("strike", strike, udf.Volatile()),
 		udf.Func2("hang", hang, udf.Volatile()),
+		udf.Func2("noise", noise),
 	}
 }
 
@@ -68,6 +69,14 @@ func hang(dir string, _ int64) bool {
 }
 
 func TestCancellingStopsTheWorkers(t *testing.T) {
+	t.Run("own session", func(t *testing.T) {
+		defer leavesNoFile(t)()
+		cancelHungWorkers(t, spark.Cluster(address(t)))
+	})
+	t.Run("kept session", func(t *testing.T) { cancelHungWorkers(t, cluster(t)) })
+}
+
+func cancelHungWorkers(t *testing.T, where frame.Option) {
 	dir := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
@@ -78,7 +87,7 @@ func TestCancellingStopsTheWorkers(t *testing.T) {
 		}
 	}()
 	df := frame.NewSession(frame.Functions(mishaps...)).SQL("SELECT hang(?, id) FROM range(2)", dir)
-	if err := df.WriteParquet(ctx, filepath.Join(t.TempDir(), "t"), cluster(t)); !errors.Is(err, context.Canceled) {
+	if err := df.WriteParquet(ctx, filepath.Join(t.TempDir(), "t"), where); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	deadline := time.Now().Add(20 * time.Second) // short of the time after which they would end unasked

@@ -83,7 +83,7 @@ func (m *mock) serve(_ any, stream grpc.ServerStream) error {
 	if sql != "" {
 		m.sql = append(m.sql, sql)
 	}
-	if bytes.HasPrefix(request.Get(3, 1, 1), []byte("files/job-")) {
+	if bytes.HasPrefix(request.Get(3, 1, 1), []byte("jars/job-")) {
 		m.jobs = append(m.jobs, request...)
 	}
 	hasExpired := m.session == m.expired
@@ -94,6 +94,8 @@ func (m *mock) serve(_ any, stream grpc.ServerStream) error {
 		return status.Error(codes.Internal, "[INVALID_HANDLE.SESSION_CLOSED] The handle is invalid.")
 	case strings.HasSuffix(method, "AddArtifacts"):
 		reply = reply.With(1, connect.Message{}.WithNumber(2, 1)).WithText(3, m.folder)
+	case sql == "LIST JARS":
+		reply = reply.With(2, connect.Message{}.With(2, arrowBatch([]string{"spark://mock/artifacts/" + m.folder + "/jars/job"})))
 	case strings.Contains(sql, "uname"):
 		reply = reply.With(2, connect.Message{}.With(2, arrowBatch(slices.Repeat([]string{m.platform}, 5))))
 	case strings.Contains(sql, "weft-worker") && m.onJob != nil:
@@ -185,7 +187,7 @@ func TestBadInputIsRefusedAndNothingRunsLocally(t *testing.T) {
 func TestNoUserTextReachesSQLOrShell(t *testing.T) {
 	m := new(mock)
 	address, dir := "sc://"+m.start(t), t.TempDir()
-	random := regexp.MustCompile(`[A-Z2-7]{26}`)
+	random := regexp.MustCompile(`[A-Z2-7]{26}|-?\d+\?`)
 	sent := func(text string) string {
 		path := filepath.Join(dir, text)
 		lo.Must0(os.Symlink(lo.Must(os.Executable()), path))
@@ -240,22 +242,25 @@ func TestSessions(t *testing.T) {
 		m.calls = nil
 	}
 	const query = "ExecutePlan ReleaseExecute"
-	const first, job = query + " AddArtifacts ", "AddArtifacts " + query + " " + query
-	check(collect(t.Context(), one, address), first+job)
-	check(collect(t.Context(), one, address), job)
-	m.expired = m.session
-	check(collect(t.Context(), one, address), "AddArtifacts ReleaseSession "+first+job)
+	const first, end = query + " AddArtifacts Config " + query + " AddArtifacts " + query, query + " ReleaseSession"
+	const stopped = " " + query
+	kept := spark.KeepSession()
+	check(collect(t.Context(), one, address), first+" "+end)
+	check(collect(t.Context(), one, address, kept), first+stopped)
+	check(collect(t.Context(), one, address, kept), "AddArtifacts "+query+stopped)
+	m.expired = m.session // so another must remove its files
+	check(collect(t.Context(), one, address, kept), "AddArtifacts "+query+" "+end+" ReleaseSession "+first+stopped)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	m.onJob = cancel
-	err := collect(ctx, one, address)
+	err := collect(ctx, one, address, kept)
 	if check(err, "AddArtifacts ExecutePlan Interrupt ReleaseExecute "+query); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	spark.Disconnect()
-	check(nil, "ReleaseSession")
+	check(nil, end)
 
 	m.onJob, m.forgets = nil, true
-	const forgotten = first + job + " ReleaseSession"
+	const forgotten = first + " " + end
 	check(collect(t.Context(), one, address), forgotten+" "+forgotten+" "+forgotten)
 }

@@ -25,8 +25,8 @@ const (
 
 // An output is a worker's lines to Spark, and its watch for the job's end.
 type output struct {
-	file     *os.File
-	stopPath string
+	file, job *os.File
+	stopPath  string
 
 	mu      sync.Mutex
 	line    []byte
@@ -99,11 +99,14 @@ func (o *output) report(failure error) error {
 
 // stopped returns why the job is over, or nil if it is not known to be.
 func (o *output) stopped() error {
+	if info, err := o.job.Stat(); err == nil && info.Size() == 0 {
+		return fmt.Errorf("%w: the driver has stopped the job", errAbandoned)
+	}
 	encoded, err := os.ReadFile(o.stopPath)
 	if err != nil {
 		return nil
 	}
-	return cmp.Or(cluster.DecodeFailure(encoded), fmt.Errorf("%w: the driver has stopped the job", errAbandoned))
+	return cluster.DecodeFailure(encoded)
 }
 
 func (o *output) beat(stop context.CancelCauseFunc) {

@@ -3,6 +3,7 @@ package spark
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 )
 
 // This file writes all the SQL and shell that a cluster is sent. No user's text gets here:
@@ -16,7 +17,7 @@ const (
 
 const (
 	failureMark = "weft-failure:" // finds a failure in the message of Spark's exception
-	stopSuffix  = ".stop"         // of the file, beside a job's, that ends its workers
+	stopSuffix  = ".stop"         // of the file, beside a job's, that has its failure
 )
 
 // transform returns the rows that a command makes of an input's lines.
@@ -29,15 +30,18 @@ func transform(command, input string) string {
 		delimited, command, input)
 }
 
-// surveyQuery gives a row for each core, since that is how many partitions a range has.
-var surveyQuery = "SELECT word FROM (" + transform("uname -sm", "SELECT id AS line FROM range(8192)") + ")"
+// survey runs some commands on each core, since that is how many partitions a range has. Each then
+// gives a row of its platform, a comma and a name for its executor.
+func survey(commands string) string {
+	return "SELECT word FROM (" + transform(commands+"echo $(uname -sm),$HOSTNAME.$PPID", "SELECT id AS line FROM range(8192)") + ")"
+}
 
 func slotNumbers(slots int) string {
 	return fmt.Sprintf("SELECT id AS line FROM range(0, %d, 1, %[1]d)", slots)
 }
 
 // jobQuery chains a job's waves, with a shuffle between each two.
-func jobQuery(workerPath, jobPath string, slots, waves int) (query string) {
+func jobQuery(workerPath, jobPath string, slots, waves int, isLarge bool) (query string) {
 	// A failure ends the job at once. A task that Spark has killed only finds out when it
 	// asks, which it does at each beat.
 	const frames = "CASE WHEN word = '" + failureWord + "' OR word = '" + beatWord + "' AND java_method('java.lang.Thread', 'interrupted') = 'true' " +
@@ -45,22 +49,38 @@ func jobQuery(workerPath, jobPath string, slots, waves int) (query string) {
 	input := slotNumbers(slots)
 	for wave := range waves {
 		// What the program prints goes to standard error, and it reads nothing.
-		command := fmt.Sprintf(`%s="%s %d %d" %s 3<&0 4>&1 </dev/null >&2`, taskVariable, jobPath, wave, slots, workerPath)
+		command := fmt.Sprintf(`%s="%s %d %d %t" %s 3<&0 4>&1 </dev/null >&2`, taskVariable, jobPath, wave, slots, isLarge, workerPath)
 		query = fmt.Sprintf("FROM (%s) WHERE %s", transform(command, input), frames)
 		input = fmt.Sprintf("SELECT /*+ REPARTITION(%d, slot) */ try_cast(word AS INT) AS slot, line %s", slots, query)
 	}
 	return "SELECT line " + query
 }
 
-// stopQuery leaves a job's stop file on the executors. A killed task takes a few beats to free
-// its slot, and meanwhile one free executor could run every task of this query, unless they linger.
-func stopQuery(jobPath string, slots int, lingers bool) string {
-	command := ": >>" + jobPath + stopSuffix
-	if lingers {
-		command += "; sleep 1"
+// removal returns the commands that remove an executor's copies of some files in a session's folder.
+//
+// Emptying a job's file stops its workers. Spark also has a second copy of each in its cache of
+// downloads, which it never clears. That one is named by the hash of the file's URL and by a time.
+func removal(folder, folderURL string, names []string) string {
+	const milliseconds = "?????????????"
+	var cached string
+	for _, name := range names {
+		cached += fmt.Sprintf(` "$d"/spark-*/%d%s_*`, javaHash(folderURL+name), milliseconds)
 	}
-	return "SELECT word FROM (" + transform(command, slotNumbers(slots)) + ")"
+	return fmt.Sprintf(`for f in %s; do f=./%s/$f; true >$f; rm -f $f $f%s; done; `, strings.Join(names, " "), folder, stopSuffix) +
+		`(IFS=:,; for d in $SPARK_EXECUTOR_DIRS $LOCAL_DIRS $SPARK_LOCAL_DIRS; do rm -f` + cached + `; done); `
 }
+
+// javaHash is String.hashCode, for a URL.
+func javaHash(text string) (hash int32) {
+	for _, r := range text {
+		hash = 31*hash + r
+	}
+	return hash
+}
+
+// collectGarbage has Spark's driver do now what it does every half hour. Only then does it remove
+// the blocks of a checkpoint. It computes a projection of constant rows itself.
+const collectGarbage = "SELECT java_method('java.lang.System', 'gc') FROM VALUES (1)"
 
 // slotKeys returns for each slot a number that Spark's hash sends to the partition of
 // that slot, so that each task gets one. Were they to collide, a task would run several.

@@ -53,6 +53,15 @@ func WorkerArgs(args ...string) Option {
 	}}
 }
 
+// KeepSession has the jobs sent to one address share a session, so that the program is sent only
+// once. Their files then stay on the cluster until [Disconnect], which the program must call.
+func KeepSession() Option {
+	return Option{func(t *transport) error {
+		t.key.isKept = true
+		return nil
+	}}
+}
+
 const mostTasks = 1 << 10
 
 // Tasks sets how many tasks share each stage, from 1 to 1,024. The default is the number of
@@ -72,10 +81,10 @@ func Tasks(n int) Option {
 // frame.MemoryLimit then hold for each task.
 //
 // The address is sc://HOST:PORT, perhaps followed by parameters, as in
-// sc://host:443/;use_ssl=true;token=SECRET. They are all secrets, which no error repeats. Queries
-// to one address share a session, so the binary is sent once.
+// sc://host:443/;use_ssl=true;token=SECRET. They are all secrets, which no error repeats. Each job
+// sends the program, and removes its files when it ends, unless [KeepSession] is given.
 func Cluster(address string, opts ...Option) frame.Option {
-	t := &transport{key: address}
+	t := &transport{key: sessionKey{address: address}}
 	var err error
 	t.address, err = connect.ParseAddress(address)
 	for _, o := range opts {

@@ -40,8 +40,7 @@ func BenchmarkOverhead(b *testing.B) {
 	}
 	b.Run("new session", func(b *testing.B) {
 		for b.Loop() {
-			spark.Disconnect()
-			warm(b, frame.SQL("SELECT id FROM range(100)"), 1)
+			lo.Must(frame.SQL("SELECT id FROM range(100)").Collect(b.Context(), spark.Cluster(address(b))))
 		}
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"time"
 
 	"github.com/weft/weft/internal/cluster"
 	"github.com/weft/weft/internal/cluster/ship"
@@ -14,9 +13,9 @@ import (
 	"github.com/weft/weft/spark/internal/connect"
 )
 
-// A transport runs each job as one query of Spark's.
+// A transport runs each job as one query of Spark's, whose rows are the frames of the result.
 type transport struct {
-	key     string // of its session
+	key     sessionKey
 	address *connect.Address
 	binary  string
 	args    []string // of the workers
@@ -25,20 +24,20 @@ type transport struct {
 
 // prepare calls f, which must do no harm if it is repeated, with a session that the server
 // knows. It returns that session, which the caller must leave.
-func (t *transport) prepare(ctx context.Context, f func(s *session, cores int) error) (*session, error) {
+func (t *transport) prepare(ctx context.Context, isLast bool, f func(s *session, cores int) error) (*session, error) {
 	for isRetry := false; ; isRetry = true {
-		s, err := join(t.key, t.address)
+		s, err := join(t.key, t.address, isLast)
 		if err != nil {
 			return nil, err
 		}
-		platforms, err := s.platforms(ctx)
+		cores, err := s.cores(ctx)
 		if err == nil {
-			err = f(s, len(platforms))
+			err = f(s, cores)
 		}
 		if err == nil {
 			return s, nil
 		}
-		s.leave(ctx.Err() == nil)
+		s.leave(true) // it may be half set up
 		if isRetry || !isForgotten(err) {
 			return nil, err
 		}
@@ -55,7 +54,7 @@ func (t *transport) Slots(ctx context.Context) (slots int, err error) {
 	if t.tasks > 0 {
 		return t.tasks, nil
 	}
-	s, err := t.prepare(ctx, func(_ *session, cores int) error { slots = min(max(cores, 1), mostTasks); return nil })
+	s, err := t.prepare(ctx, false, func(_ *session, cores int) error { slots = min(max(cores, 1), mostTasks); return nil })
 	if err == nil {
 		s.leave(false)
 	}
@@ -72,35 +71,36 @@ func (t *transport) Run(ctx context.Context, p *cluster.Parcel, receive func([]b
 		return err
 	}
 	defer worker.Close()
-	var jobPath, workerPath string
-	var cores int
-	s, err := t.prepare(ctx, func(s *session, n int) (err error) {
-		jobPath, workerPath, err = s.send(ctx, p.File, worker, t.args)
-		cores = n
+	var sent shipment
+	s, err := t.prepare(ctx, !t.key.isKept, func(s *session, _ int) (err error) {
+		sent, err = s.send(ctx, p.File, worker, t.args)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { s.leave(isForgotten(err)) }()
-	err = s.Query(ctx, jobQuery(workerPath, jobPath, p.Slots, p.Waves), func(line string) error {
+	sql := jobQuery(sent.path(sent.worker), sent.path(sent.job), p.Slots, p.Waves, p.IsLarge)
+	each := func(line string) error {
 		frame, err := decodeLine(line)
 		if err != nil {
 			return err
 		}
 		return receive(frame)
-	})
-	if err != nil {
-		// Spark leaves a killed task's process running. One that this misses ends when it
-		// finds that nobody reads its output.
-		const patience = 3 * time.Second
-		stop := stopQuery(jobPath, max(cores, 1), ctx.Err() != nil)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer cancel()
-		_ = s.Query(ctx, stop, func(string) error { return nil })
 	}
-	if isForgotten(err) {
+	if p.IsLarge {
+		err = s.fetchInPages(ctx, sql, each)
+	} else {
+		err = s.Query(ctx, connect.SQL(sql), each)
+	}
+	if err != nil && t.key.isKept {
+		s.removeJob(sent)
+	}
+	switch {
+	case isForgotten(err):
 		return fmt.Errorf("%w: %w", cluster.ErrInconsistent, err)
+	case isTooLarge(err):
+		return fmt.Errorf("%w: %w", cluster.ErrTooLarge, err)
 	}
 	return workersFailure(err)
 }

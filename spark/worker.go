@@ -21,7 +21,8 @@ import (
 	"github.com/weft/weft/udf"
 )
 
-// taskVariable is set in a worker's environment: its job's file, its wave, and the number of slots.
+// taskVariable is set in a worker's environment: its job's file, its wave, the number of slots,
+// and whether the result is large.
 const taskVariable = "WEFT_SPARK_TASK"
 
 // The descriptors of a worker's stream, apart from those that user code may use.
@@ -59,8 +60,10 @@ func Serve(functions ...udf.Function) {
 type assignment struct {
 	path        string
 	wave, slots int
+	isLarge     bool
 	commandLine
-	job *io.SectionReader
+	file *os.File
+	job  *io.SectionReader
 }
 
 // assigned is nil unless the program is a worker.
@@ -86,7 +89,7 @@ func init() {
 // accept leaves the job's file open until the process ends.
 func accept(text string) (*assignment, error) {
 	a := new(assignment)
-	_, err := fmt.Sscan(text, &a.path, &a.wave, &a.slots)
+	_, err := fmt.Sscan(text, &a.path, &a.wave, &a.slots, &a.isLarge)
 	if err == nil {
 		a.path, err = filepath.Abs(a.path)
 	}
@@ -94,26 +97,26 @@ func accept(text string) (*assignment, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(a.path)
+	a.file, err = os.Open(a.path)
 	if err != nil {
 		return nil, err
 	}
-	info, err := file.Stat()
+	info, err := a.file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	a.commandLine, a.job, err = readCommandLine(io.NewSectionReader(file, 0, info.Size()))
+	a.commandLine, a.job, err = readCommandLine(io.NewSectionReader(a.file, 0, info.Size()))
 	return a, err
 }
 
 func (a *assignment) serve(functions []*function.Function) (status int) {
-	out := &output{file: os.NewFile(outputDescriptor, "the task's output"), stopPath: a.path + stopSuffix}
+	out := &output{file: os.NewFile(outputDescriptor, "the task's output"), job: a.file, stopPath: a.path + stopSuffix}
 	return out.supervise(func(ctx context.Context) error {
 		if err := a.parseFlags(); err != nil {
 			return fmt.Errorf("a worker can't parse its arguments: %w", err)
 		}
 		w, err := cluster.NewWorker(ctx, a.job, a.wave, cluster.Env{
-			Functions: functions, Formats: formats.All(), CacheDir: filepath.Join(filepath.Dir(a.path), "weft-plugins"),
+			Functions: functions, Formats: formats.All(), CacheDir: filepath.Join(filepath.Dir(a.path), "weft-plugins"), IsLarge: a.isLarge,
 			MemoryLimit: memory.Default().Limit() / int64(runtime.NumCPU()), // each core may have a task
 		})
 		if err != nil {

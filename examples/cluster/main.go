@@ -57,7 +57,6 @@ func main() {
 	}
 	err := run(ctx, os.Stdout, where)
 	stop()
-	spark.Disconnect()
 	if err != nil {
 		log.Fatal(err)
 	}

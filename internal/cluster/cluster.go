@@ -38,7 +38,15 @@ type Parcel struct {
 	File         *io.SectionReader
 	Slots, Waves int
 	Functions    []*function.Function // that workers must have been built with
+	// IsLarge says that the result may be more than the transport can bring at once.
+	IsLarge bool
 }
+
+// ErrTooLarge says that a result is large, though its parcel didn't say so. The driver then runs the job again.
+var ErrTooLarge = errors.New("the result is too large to be brought at once")
+
+// LargeBytes is the size past which a result is large.
+const LargeBytes = 256 << 20
 
 // SmallBytes is the usual size up to which a join's side is broadcast.
 const SmallBytes = 16 << 20
@@ -94,7 +102,7 @@ func (d *Driver) run(q *engine.Handover, sinks []source.Sink, measure bool) (*jo
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := d.attempt(q.Functions.Ctx, p)
+	s, err := d.attempt(q.Functions.Ctx, p, q.Memory.Disk())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,16 +131,16 @@ func pack(q *engine.Handover, j *job, file *temp.File) (*Parcel, error) {
 		}
 		functions, err := ship.Write(file, j, s)
 		check(err)
-		return &Parcel{file.All(), j.Slots, j.Waves, functions}
+		return &Parcel{file.All(), j.Slots, j.Waves, functions, j.Parts == nil && j.ResultBytes > LargeBytes}
 	})
 }
 
 // attempt runs a job until its result is whole. Nothing has been passed on before then,
 // so a second run doubles no row.
-func (d *Driver) attempt(ctx context.Context, p *Parcel) (s *spool, err error) {
+func (d *Driver) attempt(ctx context.Context, p *Parcel, disk *temp.Space) (s *spool, err error) {
 	const mostRuns = 3
 	for run := 1; ; run++ {
-		s = new(spool)
+		s = &spool{file: temp.File{Space: disk}}
 		if err = d.Transport.Run(ctx, p, s.receive); err == nil {
 			_, err = s.receiver(0).open(p.Slots)
 		}
@@ -140,7 +148,9 @@ func (d *Driver) attempt(ctx context.Context, p *Parcel) (s *spool, err error) {
 			return s, nil
 		}
 		_ = s.file.Close()
-		if run == mostRuns || !errors.Is(err, ErrInconsistent) {
+		if errors.Is(err, ErrTooLarge) && !p.IsLarge {
+			p.IsLarge = true
+		} else if run >= mostRuns || !errors.Is(err, ErrInconsistent) {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -151,6 +152,39 @@ func TestALastingMishapIsAnError(t *testing.T) {
 			return sent[:len(sent)*slot], err
 		}}, 0))
 	clustertest.WantError(t, err, "rows were lost")
+}
+
+// A narrow transport brings only results that it is told are large.
+type narrow struct {
+	inprocess.Transport
+	runs []bool
+}
+
+func (n *narrow) Run(ctx context.Context, p *cluster.Parcel, receive func([]byte) error) error {
+	n.runs = append(n.runs, p.IsLarge)
+	err := n.Transport.Run(ctx, p, receive)
+	if !p.IsLarge {
+		return cluster.ErrTooLarge
+	}
+	return err
+}
+
+func TestALargeResultRunsAgainUnlessItWasForeseen(t *testing.T) {
+	unrun := func(int, int, func() (frames, error)) (frames, error) { return nil, errors.New("unrun") }
+	for _, c := range []struct {
+		rows int
+		narrow
+		want string
+	}{
+		{3, narrow{Transport: inprocess.Transport{Width: 2}}, "[0 1 2] <nil> [false true]"},
+		{1 << 30, narrow{Transport: inprocess.Transport{Width: 2, Meddle: unrun}}, "[] weft: unrun [true]"},
+	} {
+		where := frame.Option(option.Cluster(&cluster.Driver{Transport: &c.narrow}, nil))
+		ids, err := frame.ToStructs[int](t.Context(), frame.SQL(fmt.Sprintf("SELECT id FROM range(%d)", c.rows)), where)
+		if got := fmt.Sprint(ids, err, c.runs); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
 }
 
 func TestKeysAreComputedOnce(t *testing.T) {

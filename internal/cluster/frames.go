@@ -64,12 +64,17 @@ type sender struct {
 	mu        sync.Mutex
 	checksums []checksum // by slot
 	output    uint64
+	room      int64 // in bytes
 }
 
 func (s *sender) send(h header, body []byte) error {
 	frame := append(appendFixed(nil, h), body...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.room -= int64(len(frame))
+	if s.room < 0 {
+		return ErrTooLarge
+	}
 	if hash := s.checksums[h.Slot].add(frame); h.Exchange != notes { // notes all go one way, and may differ
 		s.output += hash
 	}

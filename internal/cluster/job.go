@@ -53,4 +53,16 @@ func (j *job) ranks() (most int) {
 	return most
 }
 
+// shareOfResult returns the most that one slot may send of a result that is not large.
+func (j *job) shareOfResult() int64 {
+	const least = 4 << 20 // so that a little skew doesn't run a job again
+	tasks := 0
+	for _, s := range j.Stages[:len(j.Stages)-1] {
+		if s.Wave == j.Waves-1 {
+			tasks += s.Tasks
+		}
+	}
+	return max(LargeBytes/int64(min(max(tasks, 1), j.Slots)), least)
+}
+
 func check(err error) { bind.Check(fault.Pos{}, err) }

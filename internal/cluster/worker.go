@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/cluster/ship"
@@ -18,13 +19,15 @@ type Env struct {
 	Formats     []*format.Format
 	CacheDir    string // for plugins' compiled code; "" for none
 	MemoryLimit int64  // of each task, if the job sets none
+	IsLarge     bool   // as the parcel says
 }
 
 // A Worker runs some slots of one wave: all that it is assigned, or is given frames for.
 type Worker struct {
-	job   *job
-	wave  int
-	spool spool
+	job     *job
+	wave    int
+	isLarge bool
+	spool   spool
 }
 
 // NewWorker reads a job's file. The caller closes the worker.
@@ -34,7 +37,7 @@ func NewWorker(ctx context.Context, file *io.SectionReader, wave int, env Env) (
 		return nil, err
 	}
 	j.Settings.MemoryLimit = cmp.Or(j.Settings.MemoryLimit, env.MemoryLimit)
-	return &Worker{job: j, wave: wave}, nil
+	return &Worker{job: j, wave: wave, isLarge: env.IsLarge}, nil
 }
 
 // MemoryLimit returns that of each task, or 0.
@@ -62,9 +65,12 @@ func (w *Worker) Run(ctx context.Context, send func(slot int, frame []byte) erro
 
 func (w *Worker) runSlot(ctx context.Context, slot int, send func(int, []byte) error) (err error) {
 	j, in, history := w.job, w.spool.receiver(slot), uint64(0)
-	out := &sender{transmit: send, checksums: make([]checksum, j.Slots)}
+	out := &sender{transmit: send, checksums: make([]checksum, j.Slots), room: math.MaxInt64}
 	if w.wave == j.Waves-1 {
 		out.checksums = out.checksums[:1]
+		if !w.isLarge {
+			out.room = j.shareOfResult()
+		}
 	}
 	if w.wave > 0 {
 		history, err = in.open(j.Slots)

@@ -55,7 +55,7 @@ func (t *Transport) Run(ctx context.Context, p *cluster.Parcel, receive func([]b
 }
 
 func runSlot(ctx context.Context, p *cluster.Parcel, wave, slot int, frames []Frame) (sent []Frame, err error) {
-	w, err := cluster.NewWorker(ctx, p.File, wave, cluster.Env{Functions: p.Functions, Formats: formats.All()})
+	w, err := cluster.NewWorker(ctx, p.File, wave, cluster.Env{Functions: p.Functions, Formats: formats.All(), IsLarge: p.IsLarge})
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,7 @@ type Distributed struct {
 	// Results take each root's rows to the driver.
 	Results      []*Exchange
 	Slots, Waves int
+	ResultBytes  float64 // an estimate
 }
 
 // A Stage is a plan of one root, which each of some tasks runs on its part of the rows.
@@ -78,6 +79,7 @@ func Distribute(options Options, cluster Cluster, query plan.Operator) (*Distrib
 		driver := &Stage{Tasks: 1}
 		for _, root := range plan.Roots(query) {
 			d.Results = append(d.Results, c.send(c.cut(root), &Exchange{Route: ToAll, Readers: []*Stage{driver}}))
+			d.ResultBytes += c.bytesOf(root)
 		}
 		driver.Number = len(d.Stages)
 		d.Stages = append(d.Stages, driver)

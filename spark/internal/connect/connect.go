@@ -1,5 +1,5 @@
 // Package connect is as much of a Spark Connect client as weft needs: it uploads files,
-// runs SQL that gives one column of strings, and interrupts it.
+// runs queries that give one column of strings, keeps their rows, and interrupts them.
 package connect
 
 import (
@@ -57,6 +57,7 @@ func Open(a *Address) (*Session, error) {
 }
 
 // Close releases the session's files on the server, which otherwise keeps them for an hour.
+// It leaves the executors' copies.
 func (s *Session) Close() {
 	s.inParting(context.Background(), "ReleaseSession", s.request())
 	_ = s.conn.Close()
@@ -117,14 +118,29 @@ func (s *Session) inParting(ctx context.Context, method string, request Message)
 	return reply
 }
 
+// Set changes settings of the session.
+func (s *Session) Set(ctx context.Context, settings map[string]string) error {
+	var pairs Message
+	for key, value := range settings {
+		pairs = pairs.With(1, Message{}.WithText(1, key).WithText(2, value))
+	}
+	const silent = 2 // about a setting that a service doesn't let its users change
+	request := s.request().With(3, Message{}.With(1, pairs.WithNumber(silent, 1)))
+	return s.explain(ctx, s.retry(ctx, func() error {
+		return s.call(ctx, "Config", request, func(Message) error { return nil })
+	}))
+}
+
 var folderName = regexp.MustCompile(`^[0-9a-f][0-9a-f-]{0,63}$`)
 
 // Upload sends a file, which is not empty, to every executor. It arrives, executable, in the
 // returned folder of a task's working directory. That name has only hexadecimal digits and dashes.
+//
+// It goes as a jar, which the JVM ignores. Of a plain file, Spark's driver makes a second copy that nothing removes.
 func (s *Session) Upload(ctx context.Context, name string, open func() io.Reader, size int64) (folder string, err error) {
 	var reply Message
 	err = s.retry(ctx, func() (err error) { // Spark accepts the same file twice
-		reply, err = s.addArtifact(ctx, "files/"+name, open(), size)
+		reply, err = s.addArtifact(ctx, "jars/"+name, open(), size)
 		return err
 	})
 	switch _, isRemote := status.FromError(err); {

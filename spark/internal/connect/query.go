@@ -12,10 +12,59 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// Query passes each row to a function, once, which must not keep it. If that fails, or ctx ends,
-// the query is interrupted. When its connection drops, it goes on from the last reply that came.
-func (s *Session) Query(ctx context.Context, sql string, each func(row string) error) error {
-	x := &execution{session: s, id: newUUID(), sql: sql, each: each}
+// A Relation is a plan of rows.
+type Relation struct{ encoded Message }
+
+// SQL returns the rows of a query.
+func SQL(text string) Relation {
+	return Relation{Message{}.With(10, Message{}.WithText(1, text))}
+}
+
+func expression(text string) Message { return Message{}.With(4, Message{}.WithText(1, text)) }
+
+// Where keeps the rows for which a condition in SQL holds.
+func (r Relation) Where(condition string) Relation {
+	return Relation{Message{}.With(4, Message{}.With(1, r.encoded).With(2, expression(condition)))}
+}
+
+// Select gives one column, of an expression in SQL.
+func (r Relation) Select(column string) Relation {
+	return Relation{Message{}.With(3, Message{}.With(1, r.encoded).With(3, expression(column)))}
+}
+
+// Query passes each row to a function, once and in order, which must not keep it.
+func (s *Session) Query(ctx context.Context, r Relation, each func(row string) error) error {
+	return s.execute(ctx, Message{}.With(1, r.encoded), func(reply Message) error {
+		if batch := reply.Get(2, 2); batch != nil { // arrow_batch.data
+			return eachString(batch, each)
+		}
+		return nil
+	})
+}
+
+// Checkpoint computes a relation, and has the executors keep its rows until they are released.
+func (s *Session) Checkpoint(ctx context.Context, r Relation) (kept Relation, err error) {
+	const local, eager = 2, 3
+	command := Message{}.With(14, Message{}.With(1, r.encoded).WithNumber(local, 1).WithNumber(eager, 1))
+	err = s.execute(ctx, Message{}.With(2, command), func(reply Message) error {
+		if handle := reply.Get(19, 1); handle != nil { // checkpoint_command_result.relation
+			kept = Relation{Message{}.With(37, handle)}
+		}
+		return nil
+	})
+	return kept, err
+}
+
+// Release gives up a checkpoint.
+func (s *Session) Release(ctx context.Context, kept Relation) error {
+	command := Message{}.With(15, Message{}.With(1, kept.encoded.Get(37)))
+	return s.execute(ctx, Message{}.With(2, command), func(Message) error { return nil })
+}
+
+// execute passes each reply to a function, once. If that fails, or ctx ends, the plan is
+// interrupted. When its connection drops, it goes on from the last reply that came.
+func (s *Session) execute(ctx context.Context, plan Message, each func(reply Message) error) error {
+	x := &execution{session: s, id: newUUID(), plan: plan, each: each}
 	var err error
 	for err == nil && !x.isComplete { // the server itself ends a stream every few minutes
 		err = s.retry(ctx, func() error {
@@ -41,8 +90,9 @@ func (s *Session) Query(ctx context.Context, sql string, each func(row string) e
 // An execution outlives the streams that read it, since the server keeps its latest replies.
 type execution struct {
 	session *Session
-	id, sql string
-	each    func(row string) error
+	id      string
+	plan    Message
+	each    func(reply Message) error
 
 	isSent, isComplete bool
 	last               string // the id of a reply
@@ -64,17 +114,14 @@ func (x *execution) attach(ctx context.Context) error {
 		}
 	}
 	x.isSent = true
-	plan := Message{}.With(1, Message{}.With(10, Message{}.WithText(1, x.sql))) // root.sql.query
 	reattachable := Message{}.With(1, Message{}.WithNumber(1, 1))
-	return s.call(ctx, "ExecutePlan", s.request().With(3, plan).WithText(4, s.address.userAgent).With(5, reattachable).WithText(6, x.id), x.receive)
+	return s.call(ctx, "ExecutePlan", s.request().With(3, x.plan).WithText(4, s.address.userAgent).With(5, reattachable).WithText(6, x.id), x.receive)
 }
 
 var errRefused = errors.New("a reply was refused")
 
 func (x *execution) receive(reply Message) error {
-	if batch := reply.Get(2, 2); batch != nil { // arrow_batch.data
-		x.refusal = eachString(batch, x.each)
-	}
+	x.refusal = x.each(reply)
 	if x.refusal != nil {
 		return errRefused
 	}

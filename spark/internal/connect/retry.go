@@ -40,8 +40,12 @@ func isDropped(err error) bool {
 		(strings.Contains(st.Message(), "INVALID_CURSOR.DISCONNECTED") || strings.Contains(st.Message(), "RST_STREAM"))
 }
 
-// IsForgotten reports whether the server no longer has the session, a query of it, or replies that
-// a query still needed. The work can only start again, in another session.
+// IsForgotten reports whether the server no longer has the session, a query of it, replies that
+// a query still needed, or a checkpoint's rows. The work can only start again, in another session.
 func (e *Error) IsForgotten() bool {
-	return strings.HasPrefix(e.message, "[INVALID_HANDLE.") || strings.HasPrefix(e.message, "[INVALID_CURSOR.")
+	return strings.HasPrefix(e.message, "[INVALID_HANDLE.") || strings.HasPrefix(e.message, "[INVALID_CURSOR.") ||
+		strings.Contains(e.message, "[CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND]")
 }
+
+// IsTooLarge reports whether a query gave more than the server takes from its executors at once.
+func (e *Error) IsTooLarge() bool { return strings.Contains(e.message, "spark.driver.maxResultSize") }
