@@ -68,6 +68,9 @@ func smallIntegers(mantissas *int64, scales *int8, text *byte, spans *int32, las
 func inflate(state *uint64, codes *uint32, in *byte, out *byte, lastIn int, lastOut int) uint32
 
 //go:noescape
+func concatenate(dst *byte, room int, strings *string, n int) (done int, bytes int)
+
+//go:noescape
 func lookUpInt32(out *int32, table *int32, indexes *int32, last uint32, blocks int) (signs uint32, strays uint64)
 
 //go:noescape

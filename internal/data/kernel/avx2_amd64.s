@@ -1763,6 +1763,66 @@ stop:
 	MOVL DI, ret+48(FP)
 	RET
 
+// func concatenate(dst *byte, room int, strings *string, n int) (done int, bytes int)
+// Requires: AVX, CMOV
+TEXT ·concatenate(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ room+8(FP), CX
+	MOVQ strings+16(FP), DX
+	MOVQ n+24(FP), BX
+	XORQ SI, SI
+	XORQ DI, DI
+
+string:
+	MOVQ    (DX), R8
+	MOVQ    8(DX), R9
+	CMPQ    R9, $0x20
+	JA      long
+	TESTQ   R9, R9
+	CMOVQEQ AX, R8
+	LEAQ    32(DI), R10
+	CMPQ    R10, CX
+	JA      stop
+	MOVQ    R8, R10
+	ANDQ    $0x00000fff, R10
+	CMPQ    R10, $0x00000fe0
+	JA      stop
+	VMOVDQU (R8), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	ADDQ    R9, DI
+
+next:
+	ADDQ $0x10, DX
+	INCQ SI
+	CMPQ SI, BX
+	JB   string
+
+stop:
+	MOVQ SI, done+32(FP)
+	MOVQ DI, bytes+40(FP)
+	VZEROUPPER
+	RET
+
+long:
+	CMPQ    R9, $0x00000200
+	JA      stop
+	LEAQ    (DI)(R9*1), R10
+	CMPQ    R10, CX
+	JA      stop
+	VMOVDQU -32(R8)(R9*1), Y0
+	VMOVDQU Y0, -32(AX)(R10*1)
+
+vector:
+	VMOVDQU (R8), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	ADDQ    $0x20, R8
+	ADDQ    $0x20, DI
+	SUBQ    $0x20, R9
+	CMPQ    R9, $0x20
+	JA      vector
+	MOVQ    R10, DI
+	JMP     next
+
 // func lookUpInt32(out *int32, table *int32, indexes *int32, last uint32, blocks int) (signs uint32, strays uint64)
 // Requires: AVX, AVX2
 TEXT ·lookUpInt32(SB), NOSPLIT, $0-56

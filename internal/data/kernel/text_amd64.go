@@ -75,3 +75,11 @@ func simdDelimit(d *Delimiting, text []byte, from, words int) int {
 	d.Dressed, d.DressedLast, d.Broken, d.Ends, d.Lines = state[4], state[5], state[6], ends[:state[7]], lines[:state[8]]
 	return done - from
 }
+
+// simdConcatenate stops at the first string that it has no quick way to copy.
+func simdConcatenate(dst []byte, strings []string) (done, bytes int) {
+	if !hasAVX2 || len(dst) < vectorBytes || len(strings) == 0 {
+		return 0, 0
+	}
+	return concatenate(&dst[0], len(dst), &strings[0], len(strings))
+}

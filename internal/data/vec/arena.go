@@ -1,6 +1,10 @@
 package vec
 
-import "math"
+import (
+	"math"
+
+	"github.com/weft/weft/internal/data/kernel"
+)
 
 // An Arena lends one goroutine the memory of its batches. Memory is handed out in
 // order and given back a scope at a time, so each batch reuses the last one's,
@@ -193,7 +197,7 @@ func Concatenate(a *Arena, strings []string, mostBytes int) (text []byte, fits b
 		}
 	}
 	text = a.Text(size)[:size]
-	concatenate(text, strings)
+	kernel.Concatenate(text, strings)
 	return text, true
 }
 

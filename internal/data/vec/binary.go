@@ -3,6 +3,7 @@ package vec
 import (
 	"encoding/binary"
 
+	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/types"
 )
 
@@ -29,7 +30,7 @@ func AppendBinary(dst []byte, a *Arena, v *Vector) []byte {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(ends[v.Len]))
 		var text []byte
 		dst, text = extend(dst, ends[v.Len])
-		concatenate(text, texts)
+		kernel.Concatenate(text, texts)
 		dst = appendZeros(dst, -len(dst)&7)
 	case List:
 		dst = appendSection(dst, Reinterpret[byte](v.Offsets()))

@@ -3,6 +3,7 @@ package vec
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/types"
 )
 
@@ -240,7 +241,7 @@ func (b *Builder) appendStrings(a *Arena, strings []string, nulls []bool) {
 	b.longest = longest
 	checkRepeatedText(strings, end-from)
 	b.data = grow(b.data, end-from)[:end]
-	concatenate(b.data[from:], strings)
+	kernel.Concatenate(b.data[from:], strings)
 }
 
 func (b *Builder) dropDictionary() {

@@ -96,33 +96,6 @@ func Unzeroed(n int) []byte {
 // BytesOf returns the bytes of s without copying, for reading only.
 func BytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// concatenate copies strings into dst, which must be exactly as long as all of them.
-// For a short one, a few moves that overlap cost less than a call, and one way of placing them
-// serves many lengths, which spares branches that can't be foreseen.
-func concatenate(dst []byte, strings []string) {
-	at := 0
-	for _, s := range strings {
-		switch n, from := len(s), unsafe.Pointer(unsafe.StringData(s)); {
-		case uint(n-4) <= 16-4:
-			to, step := unsafe.Add(start(dst), at), n>>3<<2
-			moveEnds[uint32](to, from, n-4)
-			moveEnds[uint32](unsafe.Add(to, step), unsafe.Add(from, step), n-4-2*step)
-		case uint(n-16) <= 32-16:
-			moveEnds[struct{ lo, hi uint64 }](unsafe.Add(start(dst), at), from, n-16)
-		case uint(n-1) <= 3-1:
-			dst[at], dst[at+n/2], dst[at+n-1] = s[0], s[n/2], s[n-1]
-		default:
-			copy(dst[at:], s)
-		}
-		at += len(s)
-	}
-}
-
-func moveEnds[Word any](to, from unsafe.Pointer, last int) {
-	*(*Word)(to) = *(*Word)(from)
-	*(*Word)(unsafe.Add(to, last)) = *(*Word)(unsafe.Add(from, last))
-}
-
 func (v *Vector) packedOffsets() []int { return view[int](v.data, v.Len+1) }
 
 // packedText returns the buffer up to the end of v's last string.

@@ -76,6 +76,7 @@ type emitter struct {
 
 	*binding
 	process, closing Loop
+	lend             func(room codec.Values) // to the yield function
 	writer           *codec.Writer
 	size             int      // of a batch
 	pace             vec.Pace // of the next; it starts low, so that a small LIMIT wastes few rows
@@ -93,14 +94,16 @@ func (b *binding) newEmitter(process Loop) *emitter {
 }
 
 func yieldTo[R any](e *emitter) func(R) bool {
+	var room []R
+	e.lend = func(values codec.Values) { room = codec.As[R](values) }
 	return func(value R) bool {
 		if e.stopped {
 			return false
 		}
-		codec.As[R](e.room)[e.n] = value
-		e.rows[e.n] = int32(e.batch.Row)
-		e.n++
-		if e.n < e.next && !e.due.Load() {
+		n := e.n
+		e.rows[n], e.n = int32(e.batch.Row), n+1
+		room[n] = value
+		if n+1 < e.next && !e.due.Load() {
 			return true
 		}
 		return e.advance()
@@ -163,6 +166,7 @@ func (e *emitter) begin() {
 	a := e.batch.source.Arena
 	e.scope, e.size = a.Open(), min(e.pace.Rows, vec.BatchRows)
 	e.n, e.room, e.rows = 0, e.outputs[0].Buffer(a, e.size), vec.Scratch[int32](a, e.size)
+	e.lend(e.room)
 	e.next = e.nextStop()
 	if polls {
 		e.began = time.Now()

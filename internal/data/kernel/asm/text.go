@@ -14,6 +14,7 @@ func textLoops() {
 	delimit()
 	smallIntegers()
 	inflate()
+	concatenate()
 }
 
 func argument(name string) reg.Register { return Load(Param(name), GP64()) }
