@@ -32,8 +32,10 @@ func shorten(a *vec.Arena, hashes []uint64) []uint32 {
 	return short
 }
 
-// adopt enters the keys that another strategy has numbered.
-func (s *byHash) adopt(g *Grouper, a *vec.Arena) {
+// hashKeys changes to byHash, and enters the keys that another strategy has numbered.
+func (g *Grouper) hashKeys(a *vec.Arena) {
+	s := new(byHash)
+	g.strategy = s
 	s.table.reserve(g.Len())
 	g.replay(a, func(keys []*vec.Vector, first int32) {
 		for i, hash := range vec.Hash(a, keys[0].Len, keys...) {

@@ -82,10 +82,8 @@ func (s *byPacking) numbersPoorly(groups int) bool {
 }
 
 func turnToHashing(g *Grouper, a *vec.Arena, keys []*vec.Vector, groups []int32) {
-	general := new(byHash)
-	general.adopt(g, a)
-	g.strategy = general
-	general.assign(g, a, keys, groups)
+	g.hashKeys(a)
+	g.strategy.assign(g, a, keys, groups)
 }
 
 func (s *byPacking) numbers(a *vec.Arena, keys []*vec.Vector) []*vec.Vector {
@@ -151,16 +149,7 @@ func (s *byPacking) lookUp(a *vec.Arena, words [2][]uint64, groups []int32, next
 		if kernel.LookUp(groups, s.direct, words[0]) {
 			return nil
 		}
-		missed := vec.WhereSign(a, groups, true)
-		fresh = missed[:0]
-		for _, row := range missed {
-			slot := &s.direct[words[0][row]]
-			if *slot == unseen {
-				*slot, next, fresh = next, next+1, append(fresh, row)
-			}
-			groups[row] = *slot
-		}
-		return fresh
+		return numberUnseen(s.direct, words[0], vec.WhereSign(a, groups, true), groups, next)
 	case words[1] == nil:
 		return s.narrow.assign(a, words[0], hashWords(a, words[0]), groups)
 	}

@@ -5,9 +5,8 @@ import "github.com/weft/weft/internal/data/vec"
 // Freeze readies a grouper that has some groups for [Grouper.Find]. It gains no more.
 func (g *Grouper) Freeze(a *vec.Arena) {
 	if _, ok := g.strategy.(*byHash); !ok {
-		general := new(byHash)
-		general.adopt(g, a)
-		g.strategy, g.coded = general, codeMap{}
+		g.hashKeys(a)
+		g.coded = codeMap{}
 	}
 }
 

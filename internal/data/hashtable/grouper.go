@@ -77,6 +77,9 @@ func (g *Grouper) ArraySlots() int {
 	if s, ok := g.strategy.(*byPacking); ok {
 		return len(s.direct)
 	}
+	if _, ok := g.strategy.(byEntries); ok {
+		return len(g.coded.groups)
+	}
 	return 0
 }
 

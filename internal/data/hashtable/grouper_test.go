@@ -3,6 +3,7 @@ package hashtable_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/samber/lo"
@@ -80,6 +81,33 @@ func TestGroupsAreThoseOfAMap(t *testing.T) {
 			}
 			g := hashtable.NewGrouper(keys)
 			check(t, r, g, rows, g.Assign)
+		})
+	}
+}
+
+// Keys come with one dictionary of distinct entries, and then perhaps with another, or with none.
+func TestDistinctEntriesNeedNoTableUntilOtherKeysCome(t *testing.T) {
+	for seed := range uint64(30) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		dictionaries := lo.Times(2, func(int) *vec.Vector {
+			texts := lo.Map(r.Perm(200), func(n, _ int) string { return fmt.Sprint(n) })
+			return vec.AsDistinctEntries(vec.Of(nil, types.StringType, texts, nil))
+		})
+		codes, nulls := lo.Times(1500, func(int) int32 { return r.Int32N(200) }), lo.Times(1500, func(int) bool { return r.IntN(20) == 0 })
+		rows := vec.Chunk{Len: len(codes), Cols: []*vec.Vector{vec.NewDictionary(nil, dictionaries[0], codes, nulls)}}
+		places := make([]int32, 200) // of the first dictionary's entries in the second
+		for i, text := range vec.Values[string](dictionaries[0]) {
+			places[i] = int32(slices.Index(vec.Values[string](dictionaries[1]), text))
+		}
+		g := hashtable.NewGrouper([]types.Type{types.StringType})
+		check(t, r, g, rows, func(a *vec.Arena, keys []*vec.Vector) []int32 {
+			switch key := keys[0]; r.IntN(8) {
+			case 0:
+				return g.Assign(a, []*vec.Vector{vec.Flatten(a, key)})
+			case 1:
+				return g.Assign(a, []*vec.Vector{vec.NewDictionary(a, dictionaries[1], vec.Pick(a, places, key.Codes()), key.Nulls)})
+			}
+			return g.Assign(a, keys)
 		})
 	}
 }

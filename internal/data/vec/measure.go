@@ -136,3 +136,13 @@ func AsEntries(v *Vector) *Vector {
 	}
 	return &entries
 }
+
+// AsDistinctEntries returns stored values, of which no two are equal, as the entries of a dictionary.
+func AsDistinctEntries(v *Vector) *Vector {
+	entries := *v
+	entries.distinct = true
+	return &entries
+}
+
+// IsDistinct reports whether a dictionary's entries are known to differ from each other.
+func (v *Vector) IsDistinct() bool { return v.distinct }

@@ -126,6 +126,7 @@ type Vector struct {
 	stored   bool           // not yet in the batch form
 	ownsText bool           // packed: nothing else lies in the text's allocation
 	lasting  bool           // fixed width: the values are never recycled, so a builder may keep them
+	distinct bool           // entries: no two are equal
 	even     uint8          // List: the length of every row, or 0 if they may differ
 	shorter  uint16         // String: every value is shorter than this, unless it is 0
 	data     unsafe.Pointer // Len values or codes; Len+1 offsets if List or packed

@@ -46,7 +46,7 @@ func (t *Table) unite(field int) *union {
 		})
 		u.codes[part] = codes
 	}
-	u.entries = all.Keys().Cols[0]
+	u.entries = vec.AsDistinctEntries(all.Keys().Cols[0])
 	return u
 }
 
