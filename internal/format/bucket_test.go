@@ -10,8 +10,6 @@ import (
 	"iter"
 	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -518,38 +516,6 @@ func TestSQLNamesOnlyAllowedURLs(t *testing.T) {
 type emptyFS struct{}
 
 func (emptyFS) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }
-
-func TestAStarOnAStoreHasTheColumnsOfEveryPartition(t *testing.T) {
-	s, dir := newMemStore(t), t.TempDir()
-	for _, extension := range []string{"parquet", "csv", "jsonl"} {
-		for k, columns := range []string{"1 AS a", "2 AS a", "3.5D AS a, 'x' AS later"} {
-			name := fmt.Sprintf("/%s/k=%d/a.%[1]s", extension, k)
-			lo.Must0(os.MkdirAll(filepath.Dir(dir+name), 0o777))
-			lo.Must0(frame.SQL("SELECT "+columns).Write(t.Context(), dir+name))
-			s.put(name[1:], lo.Must(os.ReadFile(dir+name)))
-		}
-		for _, sql := range []string{
-			"SELECT * FROM t WHERE k = 1",
-			"SELECT * EXCEPT (a) FROM t WHERE k = 1",
-			"SELECT to_json(struct(*)) FROM t WHERE k = 1",
-			"SELECT count(*) FROM (SELECT DISTINCT * FROM t WHERE k = 1)",
-			"SELECT * FROM t WHERE k = 1 UNION ALL SELECT * FROM t WHERE k = 0 ORDER BY k",
-		} {
-			onDisk := lo.Must(sqltest.Collect(t.Context(), query(sql, frame.Read(dir+"/"+extension))))
-			sqltest.Want(t, query(sql, frame.Read(s.url+"/"+extension)), onDisk.String())
-		}
-		for want, df := range map[string]*frame.DataFrame{
-			"1":    query("SELECT count(a) FROM (SELECT * FROM t) WHERE k = 1", frame.Read(s.url+"/"+extension)),
-			"2, 1": query("SELECT * FROM t WHERE k = 1", frame.Read(s.url+"/"+extension, frame.Schema("a int, k int"))),
-		} {
-			s.seen()
-			sqltest.Want(t, df, want)
-			if requests, _ := s.seen(); slices.Contains(requests, "read "+extension+"/k=2/a."+extension) {
-				t.Errorf("a query that knows its columns made the requests %q", requests)
-			}
-		}
-	}
-}
 
 func TestPrunedStoreKeepsTheFirstFilesColumns(t *testing.T) {
 	s := newMemStore(t)

@@ -27,7 +27,6 @@ type partitionedStore struct {
 	reach *source.Reach
 	// isTyped says that the files state their types, so that one more costs only its footer.
 	isTyped bool
-	isGiven bool // a schema is
 }
 
 var _ source.Inferrer = (*partitionedStore)(nil)
@@ -81,19 +80,7 @@ func (e *entry) unread() *entry {
 
 func (p *partitionedStore) String() string { return p.from.String() }
 
-// otherColumns stands in a draft for the columns that only later files may have. A query that uses it,
-// as a star does, needs every partition described.
-const otherColumns = "\x00others"
-
 func (p *partitionedStore) Draft(ctx context.Context) (types.Schema, error) {
-	schema, err := p.draft(ctx)
-	if err != nil || p.isGiven {
-		return schema, err
-	}
-	return append(slices.Clip(schema), types.Field{Name: otherColumns, Type: types.StringType, Nullable: true}), nil
-}
-
-func (p *partitionedStore) draft(ctx context.Context) (types.Schema, error) {
 	l := &listing{from: p.from, find: func(context.Context) ([]*entry, error) {
 		files := lo.Map(p.first.files, func(e *entry, _ int) *entry { return e.unread() })
 		files[0] = new(*p.first.files[0])
@@ -104,7 +91,7 @@ func (p *partitionedStore) draft(ctx context.Context) (types.Schema, error) {
 	}
 	defer l.Close()
 	t := l.newTable()
-	p.zone, p.isTyped, p.isGiven = t.options.Zone, t.format.Sniff == nil, t.options.Schema != nil
+	p.zone, p.isTyped = t.options.Zone, t.format.Sniff == nil
 	fromPaths, err := t.pathColumns()
 	if err != nil {
 		return nil, err
@@ -127,10 +114,7 @@ func (p *partitionedStore) Infer(ctx context.Context, need source.Need) (source.
 // partitions that they rule out, by the values of their keys.
 func (p *partitionedStore) InferWithin(ctx context.Context, need source.Need, tested []string, rulesOut func(map[string]source.Bounds) bool) (source.Source, error) {
 	var keys *keyFilter
-	fields := lo.Filter(p.keys, func(f types.Field, _ int) bool { return slices.Contains(tested, f.Name) })
-	if slices.Contains(need.Columns, otherColumns) {
-		need.AllColumns = true
-	} else if len(fields) > 0 {
+	if fields := lo.Filter(p.keys, func(f types.Field, _ int) bool { return slices.Contains(tested, f.Name) }); len(fields) > 0 {
 		keys = &keyFilter{fields: fields, zone: p.zone, test: rulesOut}
 	}
 	snapshot, err := p.from.snapshotOf(ctx, p.finder(keys))
