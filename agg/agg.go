@@ -21,6 +21,9 @@
 // In a package variable, Go infers [Func1]'s type arguments only from an aggregator
 // that is declared earlier.
 //
+// What buffers point to counts towards the memory limit. It is measured in a sample of
+// them, unless the buffer's type has a method SizeInBytes() int64 that tells it.
+//
 // To be serialised, a buffer must implement [encoding.BinaryMarshaler] and
 // [encoding.BinaryUnmarshaler], or hold no pointers, or be kept exactly by the type
 // mapping: all its fields exported, and none a time or a decimal.

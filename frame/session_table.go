@@ -8,9 +8,11 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/engine/option"
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/format/inmem"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/internal/query/sql"
@@ -22,12 +24,12 @@ import (
 type sessionTable struct {
 	columns    []plan.Slot
 	partitions int                           // of the last columns
-	rows       atomic.Pointer[inmem.Growing] // nil if they are in files
+	rows       atomic.Pointer[spill.Growing] // nil if they are in files
 }
 
 func newSessionTable(columns []plan.Slot, partitions int) *sessionTable {
 	t := &sessionTable{columns: columns, partitions: partitions}
-	t.rows.Store(inmem.NewGrowing(schemaOfSlots(columns)))
+	t.rows.Store(spill.NewGrowing(schemaOfSlots(columns)))
 	return t
 }
 
@@ -42,35 +44,41 @@ func (t *sessionTable) view() plan.Node { return &plan.Read{Source: t} }
 func (t *sessionTable) String() string { return "the session's table" }
 
 func (t *sessionTable) Schema(ctx context.Context) (types.Schema, error) {
-	return t.rows.Load().Schema(ctx)
+	return t.rows.Load().Rows().Schema(ctx)
 }
 
-func (t *sessionTable) Snapshot(ctx context.Context) (source.Source, error) {
-	return t.rows.Load().Snapshot(ctx)
+func (t *sessionTable) Snapshot(context.Context) (source.Source, error) {
+	return t.rows.Load().Rows(), nil
 }
 
 func (t *sessionTable) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
-	return t.rows.Load().Scan(ctx, r)
+	return t.rows.Load().Rows().Scan(ctx, r)
 }
 
-// add takes all the rows, which have been fitted to its columns, or none.
-func (t *sessionTable) add(rows *inmem.Table) error {
-	for _, chunk := range rows.Chunks {
-		if err := t.refuseNulls(func(i int) bool { return chunk.Cols[i].HasNulls() }); err != nil {
-			return err
-		}
+// staged are rows on their way into a table.
+type staged struct{ rows *spill.Table }
+
+func (st *staged) close() {
+	if st.rows != nil {
+		st.rows.Close()
 	}
-	t.rows.Load().Append(rows.Chunks...)
-	return nil
+}
+
+// stage returns the target for a frame's rows, which have been fitted to t's columns.
+func (t *sessionTable) stage(df *DataFrame, into *staged) Target {
+	return t.guard(Target{df: df, start: func(context.Context, calendar.Zone) (engine.NewSink, error) {
+		return engine.Staging(func(rows *spill.Table) { into.rows = rows }), nil
+	}})
 }
 
 // fill adds a frame's rows.
 func (t *sessionTable) fill(ctx context.Context, df *DataFrame) error {
-	rows, err := df.job(new(option.Settings)).Collect(ctx, nil)
-	if err != nil {
+	var st staged
+	defer st.close()
+	if err := WriteAll(ctx, []Target{t.stage(df, &st)}); err != nil {
 		return err
 	}
-	return t.add(rows)
+	return t.rows.Load().Append(st.rows)
 }
 
 func (s *Session) createTable(ctx context.Context, st *sql.CreateTable, text string) error {
@@ -198,20 +206,23 @@ func (s *Session) insert(ctx context.Context, st *sql.Insert, text string) (stor
 	fitted.Slots = t.columns
 	query := s.frameOf(&fitted, text)
 	if st.Rows.Input == nil {
-		query = fromTable(inmem.NewTable(t.rows.Load().Table().Columns))
+		query = fromTable(inmem.NewTable(vec.DeclaredSchema(schemaOfSlots(t.columns))))
 	}
-	var rows *Table
-	return storing{target: t.guard(query.ToTable(&rows)), finish: func() error { return s.addRows(ctx, st, key, t, replaced, rows.rows) }}, err
+	var found staged
+	return storing{target: t.stage(query, &found), undo: found.close, finish: func() error {
+		defer found.close()
+		return s.addRows(ctx, st, key, t, replaced, found.rows)
+	}}, err
 }
 
-func (s *Session) addRows(ctx context.Context, st *sql.Insert, key string, t *sessionTable, replaced plan.Expr, rows *inmem.Table) (err error) {
+func (s *Session) addRows(ctx context.Context, st *sql.Insert, key string, t *sessionTable, replaced plan.Expr, rows *spill.Table) (err error) {
 	s.storing.Lock()
 	defer s.storing.Unlock()
 	switch {
 	case s.environment().tables[key] != t:
 		return fault.New("TABLE_OR_VIEW_NOT_FOUND", "the table %q was dropped or altered while rows were being found for it", st.Table)
 	case replaced == nil && !st.Overwrites:
-		return t.add(rows)
+		return t.rows.Load().Append(rows)
 	}
 	next := newSessionTable(t.columns, t.partitions)
 	if replaced != nil {
@@ -219,7 +230,7 @@ func (s *Session) addRows(ctx context.Context, st *sql.Insert, key string, t *se
 		err = next.fill(ctx, s.frame(&plan.Select{From: &plan.Named{Input: t.view(), Name: key}, Where: stays}))
 	}
 	if err == nil {
-		err = next.add(rows)
+		err = next.rows.Load().Append(rows)
 	}
 	if err == nil {
 		t.rows.Store(next.rows.Load())

@@ -9,9 +9,9 @@ import (
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
-	"github.com/weft/weft/internal/format/inmem"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/internal/query/sql"
+	"github.com/weft/weft/source"
 )
 
 // A view that is cached is a [plan.Cached] of its definition.
@@ -43,7 +43,7 @@ func (s *Session) cache(ctx context.Context, st *sql.Cache, text string) error {
 		return s.uncache(key)
 	case st.Action == sql.Refresh && !isCached, st.Action == sql.Keep && isCached && cached.IsCurrent():
 		return nil
-	case env.tables[key] != nil && env.tables[key].rows.Load() != nil: // they are in memory already
+	case env.tables[key] != nil && env.tables[key].rows.Load() != nil: // they are kept already
 		return nil
 	}
 	if err := s.uncache(key); err != nil {
@@ -67,11 +67,11 @@ func (s *Session) uncache(keys ...string) error {
 // keep caches a view, until the session changes anything that it has read.
 func (s *Session) keep(ctx context.Context, key, text string) error {
 	then := s.environment()
-	rowsOf := func(t *sessionTable, _ string) *inmem.Table {
+	rowsOf := func(t *sessionTable, _ string) source.Source {
 		if t.rows.Load() == nil {
 			return nil
 		}
-		return t.rows.Load().Table()
+		return t.rows.Load().Rows()
 	}
 	rowsThen, read := lo.MapValues(then.tables, rowsOf), map[string]bool{}
 	job := s.frameOf(then.views[key], text).job(new(option.Settings))

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
@@ -28,16 +27,12 @@ type cached struct {
 // Cache runs the query into a cache. That is released when nothing refers to it, if not before.
 func (j Job) Cache(ctx context.Context) (*Cache, error) {
 	c := &Cache{cached: new(cached)}
-	err := j.Run(ctx, func(schema types.Schema, query *memory.Pool) (source.Sink, error) {
-		c.schema, c.table = schema, spill.NewTable(query.Lasting(), query.Disk(), schema)
-		c.table.OnlyDisk = j.ForceSpill
-		return transient(c.table.NewWriter), nil
-	})
+	err := j.Run(ctx, Staging(func(rows *spill.Table) { c.table, rows.OnlyDisk = rows, j.ForceSpill }))
 	if err != nil {
 		c.Release()
 		return nil, err
 	}
-	c.rows = c.table.Source()
+	c.schema, c.rows = c.table.Schema(), c.table.Source()
 	runtime.AddCleanup(c, (*cached).Release, c.cached)
 	return c, nil
 }

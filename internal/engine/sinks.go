@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/format/inmem"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
@@ -57,6 +58,16 @@ type collecting struct {
 func (c collecting) Commit() error {
 	c.done()
 	return nil
+}
+
+// Staging makes a sink for rows that are to outlast the query, on disk if need be. It tells made
+// their table at once, which the caller closes whatever becomes of the query.
+func Staging(made func(*spill.Table)) NewSink {
+	return func(schema types.Schema, query *memory.Pool) (source.Sink, error) {
+		rows := spill.NewTable(query.Lasting(), query.Disk(), schema)
+		made(rows)
+		return transient(rows.NewWriter), nil
+	}
 }
 
 // Discard runs the query and drops its rows.

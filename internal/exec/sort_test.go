@@ -33,8 +33,8 @@ func TestRowsThatCannotSpillCountAgainstTheBudget(t *testing.T) {
 	s := frame.NewSession(frame.MemoryLimit(4 << 20))
 	for owner, query := range map[string]string{
 		"collected result": "SELECT id FROM range(1000000)",
-		"GROUP BY":         "SELECT median(id) FROM range(1000000)",
-		"window":           "SELECT max(m) FROM (SELECT median(id) OVER () AS m FROM range(1000000))",
+		"GROUP BY":         "SELECT collect_list(id) FROM range(1000000)",
+		"window":           "SELECT max(size(m)) FROM (SELECT collect_list(id) OVER () AS m FROM range(1000000))",
 	} {
 		if _, err := s.SQL(query).Collect(t.Context()); !errors.Is(err, memory.ErrExhausted) || !strings.Contains(err.Error(), owner) {
 			t.Errorf("%s: got %v, want a refusal that names the %s", query, err, owner)

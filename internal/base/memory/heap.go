@@ -3,18 +3,56 @@ package memory
 import (
 	"math"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
 )
 
-// BoundHeap sets Go's soft limit, unless the user has, so that garbage doesn't double what
-// queries hold. A limit of 0 is the default one.
+// BoundHeap sets Go's soft limit, unless the user has, so that the whole process stays within twice
+// what queries may hold, or 128 MiB. A limit of 0 is the default one.
 func BoundHeap(limit int64) {
-	const leastRoom = 64 << 20 // with less, the collector would never rest
-	soft := Machine() / 10 * 9
-	if limit > 0 {
-		soft = limit + min(max(limit/2, leastRoom), math.MaxInt64-limit)
+	const leastResident, code = 128 << 20, 52 << 20 // the latter is for the program's own pages
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
-	if soft > 0 && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(soft)
+	if limit <= 0 {
+		softLimit.Store(0)
+		if Machine() > 0 {
+			debug.SetMemoryLimit(Machine() / 10 * 9)
+		}
+		return
 	}
+	limit = min(limit, math.MaxInt64/2)
+	softLimit.Store(max(min(2*limit-code, limit+limit/2), leastResident-code))
+	setSoftLimit()
+	startReviews()
+	dropCode()
+}
+
+var (
+	softLimit    atomic.Int64
+	startReviews = sync.OnceFunc(reviewAfterCollection)
+)
+
+func reviewAfterCollection() {
+	runtime.AddCleanup(new(*byte), func(struct{}) {
+		setSoftLimit()
+		reviewAfterCollection()
+	}, struct{}{})
+}
+
+// setSoftLimit yields to what is live, such as a page of each of a thousand columns. A limit below
+// that would free nothing, and the collector would never rest.
+func setSoftLimit() {
+	const runtimeBytes = 10 << 20
+	soft := softLimit.Load()
+	if soft == 0 {
+		return
+	}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := int64(sample[0].Value.Uint64())
+	debug.SetMemoryLimit(max(soft, live+live/4+runtimeBytes))
 }

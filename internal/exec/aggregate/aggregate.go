@@ -5,6 +5,9 @@
 // folding and only divides its rows by the hash of their keys, on disk if need be. Each
 // such partition is then grouped alone. One that finds its keys skewed goes on folding the
 // rows of the groups that it has, which the common keys are among, and divides the rest.
+//
+// A partition that is too large is divided again. If one group's median or the like is what
+// makes it so, its values are sorted on disk.
 package aggregate
 
 import (
@@ -14,6 +17,7 @@ import (
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/types"
 )
@@ -26,6 +30,7 @@ func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.S
 	return func(out pipeline.Consumer) error {
 		l := newLayout(n)
 		main := newGrouping(q, plan.Types(n.Columns()[:len(n.Keys)]), n.Measures, l.payloads)
+		main.others = len(l.payloads) - 1
 		defer main.release()
 
 		// DISTINCT arguments are first grouped with the keys, and what is left is fed to main.
@@ -33,6 +38,7 @@ func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.S
 		for i, pl := range l.payloads {
 			if pl.distinct {
 				distinct[i] = newGrouping(q, pl.types, nil, []*payload{{types: pl.types}})
+				distinct[i].others = main.others
 				defer distinct[i].release()
 			}
 		}
@@ -75,10 +81,14 @@ type grouping struct {
 	payloads  []*payload
 	workers   *pipeline.Local[partial]
 	deferred  []*deferred // by payload
+	// mayDefer says that putting rows aside could save memory.
+	mayDefer bool
+	others   int // payloads of the whole aggregation, beside any one
 }
 
 func newGrouping(q *pipeline.Query, keys []types.Type, measures []plan.Measure, payloads []*payload) *grouping {
 	g := &grouping{query: q, keys: keys, keyPlaces: lo.Range(len(keys)), measures: measures, payloads: payloads, workers: pipeline.NewLocal[partial](q, nil)}
+	g.mayDefer = len(keys) > 0 || slices.ContainsFunc(measures, physical.HasSweep)
 	for _, pl := range payloads {
 		g.deferred = append(g.deferred, newDeferred(g, pl))
 	}

@@ -29,6 +29,9 @@ func (g *grouping) finish(out pipeline.Consumer) error {
 	if slices.ContainsFunc(partials, func(s *partial) bool { return s.wasSkewed }) {
 		g.query.Measures().Took(physical.HotKeys)
 	}
+	if len(g.keys) == 0 && g.hasDeferred() {
+		return g.finishByPartition(partials, out) // of which there is one
+	}
 	if len(g.keys) > 0 && (g.hasDeferred() || g.worthPartitioning(partials)) {
 		g.query.Measures().Took(physical.PartitionKeys)
 		return g.finishByPartition(partials, out)
@@ -55,6 +58,7 @@ func (g *grouping) worthPartitioning(partials []*partial) bool {
 
 func (g *grouping) finishInLargest(partials []*partial, out pipeline.Consumer) error {
 	t := partials[0].table
+	t.mayOverdraw = false
 	err := g.query.Parallel(min(len(partials)-1, 1), func(w *pipeline.Worker, _ int) error {
 		for _, s := range partials[1:] {
 			if err := t.merge(w, s.table, vec.Sequence(nil, 0, s.table.len()), nil); err != nil {
@@ -83,7 +87,7 @@ type dividedTable struct {
 
 func divide(a *vec.Arena, t *table, cuts []int64) dividedTable {
 	d := dividedTable{table: t, hashes: make([]uint64, 0, t.len())}
-	_ = t.grouper.Keys().Each(a, vec.BatchRows, func(keys *vec.Batch) error {
+	_ = t.keyRows().Each(a, vec.BatchRows, func(keys *vec.Batch) error {
 		d.hashes = append(d.hashes, vec.Hash(a, keys.Len, keys.Cols()...)...)
 		return nil
 	})
@@ -109,10 +113,11 @@ type finisher struct {
 	deferred []*deferred
 	reused   *pipeline.Local[*table]
 	out      pipeline.Consumer
+	profile  *pipeline.Measures
 }
 
 func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer) error {
-	f := &finisher{grouping: g, tables: make([]dividedTable, len(partials)), out: out, reused: pipeline.NewLocal[*table](g.query, nil)}
+	f := &finisher{grouping: g, tables: make([]dividedTable, len(partials)), out: out, profile: g.query.Measures(), reused: pipeline.NewLocal[*table](g.query, nil)}
 	defer func() {
 		for t := range f.reused.All() {
 			if *t != nil {
@@ -141,7 +146,11 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 		return err
 	}
 	return g.query.Produce(partitions, out, func(w *pipeline.Worker, partition int) error {
-		err := f.group(w, hashRange{uint64(partition), partitionBits})
+		rows := make([]spill.Part, len(f.deferred))
+		for i, u := range f.deferred {
+			rows[i] = u.buckets().Part(partition)
+		}
+		err := f.group(w, share{hashRange{uint64(partition), partitionBits}, rows})
 		for _, u := range f.deferred {
 			u.buckets().Drop(partition)
 		}
@@ -149,9 +158,14 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 	})
 }
 
-// group halves a hashRange whose groups turn out to be too many for memory.
-func (f *finisher) group(w *pipeline.Worker, s hashRange) (err error) {
-	const mostBits = 32
+// A share is the keys of a hashRange, with their deferred rows of each payload.
+type share struct {
+	hashRange
+	rows []spill.Part
+}
+
+// group finishes a share in memory if it can.
+func (f *finisher) group(w *pipeline.Worker, s share) (err error) {
 	if f.isEmpty(w.Arena, s) {
 		return nil
 	}
@@ -166,40 +180,85 @@ func (f *finisher) group(w *pipeline.Worker, s hashRange) (err error) {
 		return err
 	}
 	t := *reused
-	t.allowance = 0
-	if s.bits < mostBits {
-		t.allowance = spill.Allowance(f.query) / int64(f.query.Workers)
-	}
+	t.allowance = f.allowance(s)
 	if err = f.fill(w, t, s); err == nil {
 		return t.emit(w, f.out, 0, t.len())
 	} else if !errors.Is(err, errTooLarge) {
 		return err
 	}
-	t.reserved.Release()
+	shouldSort := t.shouldSort()
+	t.close()
 	*reused = nil
-	if err := f.group(w, hashRange{s.prefix << 1, s.bits + 1}); err != nil {
-		return err
-	}
-	return f.group(w, hashRange{s.prefix<<1 | 1, s.bits + 1})
-}
-
-func (f *finisher) fill(w *pipeline.Worker, t *table, s hashRange) error {
-	defer w.Arena.Release(w.Arena.Open())
-	for _, d := range f.tables {
-		if err := t.merge(w, d.table, d.of(w.Arena, s), d.hashes); err != nil {
+	if shouldSort {
+		if isDone, err := f.groupOnDisk(w, s); isDone {
 			return err
 		}
 	}
-	for _, u := range f.deferred {
-		if err := u.feed(w, t, s); err != nil {
+	return f.subdivide(w, s)
+}
+
+func (f *finisher) allowance(s share) int64 {
+	const mostBits = 32
+	if s.bits >= mostBits {
+		return 0
+	}
+	return spill.Allowance(f.query) / int64(f.query.Workers)
+}
+
+// groupOnDisk is for a share that has a group of too many values. It is not done if the groups are too many as well.
+func (f *finisher) groupOnDisk(w *pipeline.Worker, s share) (isDone bool, err error) {
+	f.profile.Took(physical.SortValues)
+	t, err := f.newTable(true)
+	if err != nil {
+		return true, err
+	}
+	defer t.close()
+	t.allowance = f.allowance(s)
+	if err := t.sortOnDisk(w); err != nil {
+		return true, err
+	}
+	if err := f.fill(w, t, s); err != nil {
+		return !errors.Is(err, errTooLarge), err
+	}
+	return true, t.emit(w, f.out, 0, t.len())
+}
+
+func (f *finisher) subdivide(w *pipeline.Worker, s share) (err error) {
+	buckets := make([]*spill.Buckets, len(f.deferred))
+	for i, u := range f.deferred {
+		buckets[i], err = u.divide(w, f.grouping, s.hashRange, s.rows[i])
+		defer buckets[i].Close()
+		if err != nil {
+			return err
+		}
+	}
+	for i := 0; i < 1<<finerBits && err == nil; i++ {
+		finer := share{hashRange: hashRange{s.prefix<<finerBits | uint64(i), s.bits + finerBits}}
+		for _, b := range buckets {
+			finer.rows = append(finer.rows, b.Part(i))
+		}
+		err = f.group(w, finer)
+	}
+	return err
+}
+
+func (f *finisher) fill(w *pipeline.Worker, t *table, s share) error {
+	defer w.Arena.Release(w.Arena.Open())
+	for _, d := range f.tables {
+		if err := t.merge(w, d.table, d.of(w.Arena, s.hashRange), d.hashes); err != nil {
+			return err
+		}
+	}
+	for i, u := range f.deferred {
+		if err := u.feed(w, t, s.rows[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *finisher) isEmpty(a *vec.Arena, s hashRange) bool {
+func (f *finisher) isEmpty(a *vec.Arena, s share) bool {
 	defer a.Release(a.Open())
-	return !slices.ContainsFunc(f.tables, func(d dividedTable) bool { return len(d.of(a, s)) > 0 }) &&
-		!slices.ContainsFunc(f.deferred, func(u *deferred) bool { return u.buckets().Part(s.partition()).Rows > 0 })
+	return !slices.ContainsFunc(s.rows, func(p spill.Part) bool { return p.Rows > 0 }) &&
+		!slices.ContainsFunc(f.tables, func(d dividedTable) bool { return len(d.of(a, s.hashRange)) > 0 })
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
-	"github.com/weft/weft/internal/query/plan"
 )
 
 // A stage says which rows a worker folds into its table. It defers the others. A worker only
@@ -24,8 +23,6 @@ type partial struct {
 	table     *table
 	stage     stage
 	wasSkewed bool
-	// heapIsFull is nil if the table's size counts all that its states hold.
-	heapIsFull func() bool
 	// The table's groups and rows when it was last judged.
 	judgedGroups, judgedRows int
 	// missedRows have been deferred since then.
@@ -39,10 +36,12 @@ func (g *grouping) add(w *pipeline.Worker, i int, b *vec.Batch) (err error) {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(g.measures, func(m plan.Measure) bool { return m.Bound.Unmeasured }) {
-			s.heapIsFull = spill.WatchHeap(g.query)
-		}
+		s.table.mayOverdraw = g.mayDefer
 	}
+	return s.table.paced(b, func(run *vec.Batch) error { return g.take(w, s, i, run) })
+}
+
+func (g *grouping) take(w *pipeline.Worker, s *partial, i int, b *vec.Batch) (err error) {
 	switch s.stage {
 	case allKeys:
 		err = g.foldAll(w, s, i, b)
@@ -51,7 +50,7 @@ func (g *grouping) add(w *pipeline.Worker, i int, b *vec.Batch) (err error) {
 	case noKeys:
 		return g.deferred[i].add(w, b, g.hash(b))
 	}
-	if len(g.keys) > 0 && g.isFull(s) {
+	if g.mayDefer && g.isFull(s) {
 		s.stage = noKeys
 	}
 	return err
@@ -70,7 +69,7 @@ func (g *grouping) hash(b *vec.Batch) []uint64 { return vec.Hash(b.Arena(), b.Le
 // isFull allows for a table that grows by doubling.
 func (g *grouping) isFull(s *partial) bool {
 	held := s.table.reserved.Size()
-	return spill.IsDue(g.query, held, held*int64(1+g.query.Workers)) || s.heapIsFull != nil && s.heapIsFull()
+	return s.table.isOverdrawn || spill.IsDue(g.query, held, held*int64(1+g.query.Workers))
 }
 
 // cachedGroups is how many a hash table may have and stay in the cache. It is a few batches short of doubling.

@@ -14,6 +14,7 @@ import (
 const (
 	partitionBits = 7
 	partitions    = 1 << partitionBits
+	finerBits     = 4 // by which one that is too large is divided again
 )
 
 func partitionsOf(a *vec.Arena, hashes []uint64) []int32 {
@@ -69,7 +70,7 @@ func newDeferred(g *grouping, pl *payload) *deferred {
 			columns = append(columns, types.BigIntType)
 		}
 		buckets := spill.New(g.query, owner, columns, partitions)
-		buckets.MayHold = true
+		buckets.MayHold, buckets.Others = true, g.others
 		return buckets
 	})
 	return u
@@ -91,29 +92,36 @@ func (u *deferred) add(w *pipeline.Worker, b *vec.Batch, hashes []uint64) error 
 	return u.buckets().Add(w, b, partitionsOf(a, hashes))
 }
 
-// feed folds the rows of a hashRange into a table.
-func (u *deferred) feed(w *pipeline.Worker, t *table, s hashRange) error {
-	return u.buckets().Part(s.partition()).Each(w, func(b *vec.Batch) error {
-		var hashes []uint64
-		if u.hashed {
-			hashes = vec.Values[uint64](b.Col(len(u.payload.types)))
-		} else {
-			hashes = t.hash(b)
-		}
-		if rows := s.rows(w.Arena, hashes); rows != nil {
-			b, hashes = b.Take(rows), vec.Pick(w.Arena, hashes, rows)
-			if b.Len == 0 {
-				return nil
-			}
-		}
+func (u *deferred) hashes(g *grouping, b *vec.Batch) []uint64 {
+	if u.hashed {
+		return vec.Values[uint64](b.Col(len(u.payload.types)))
+	}
+	return g.hash(b)
+}
+
+// feed folds some of the rows into a table.
+func (u *deferred) feed(w *pipeline.Worker, t *table, rows spill.Part) error {
+	fold := func(b *vec.Batch) error {
 		var orders []uint64
 		if u.ordered {
 			orders = vec.Values[uint64](b.Col(b.Width() - 1))
 		}
-		groups, err := t.assign(b, hashes)
+		groups, err := t.assign(b, u.hashes(t.grouping, b))
 		if err != nil {
 			return err
 		}
 		return t.fold(w, u.payload, b, groups, orders)
+	}
+	return rows.Each(w, func(b *vec.Batch) error { return t.paced(b, fold) })
+}
+
+// divide puts the rows of a hashRange into buckets by the next bits of their hashes.
+func (u *deferred) divide(w *pipeline.Worker, g *grouping, s hashRange, rows spill.Part) (*spill.Buckets, error) {
+	return rows.Divide(w, 1<<finerBits, func(b *vec.Batch) []int32 {
+		routes := vec.Scratch[int32](w.Arena, b.Len)
+		for i, hash := range u.hashes(g, b) {
+			routes[i] = int32(hash << s.bits >> (64 - finerBits))
+		}
+		return routes
 	})
 }

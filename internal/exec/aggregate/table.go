@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/exec/holistic"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/fn/eval"
 	"github.com/weft/weft/internal/fn/function"
@@ -22,8 +23,14 @@ type table struct {
 	states   []function.Accumulator
 	rows     int
 	reserved *memory.Reservation
-	// allowance, unless 0, is the size at which a table of several groups gives up.
+	// allowance, unless 0, is the size at which the table gives up, if there is another way.
 	allowance int64
+	// sorted are those of the states that keep their values on disk.
+	sorted []*holistic.Accumulator
+	// A table that can stop taking rows need not fail for having grown by more than was left.
+	mayOverdraw, isOverdrawn bool
+	// pace bounds what users' buffers gain between two looks at their size. It is zero if there are none.
+	pace vec.Pace
 
 	finishing sync.Mutex
 }
@@ -31,12 +38,18 @@ type table struct {
 // newTable returns an empty table. A hashed one must be given the hashes of its keys.
 func (g *grouping) newTable(hashed bool) (*table, error) {
 	t := &table{grouping: g, reserved: g.query.Memory.NewReservation(owner)}
-	if hashed {
+	switch {
+	case len(g.keys) == 0:
+	case hashed:
 		t.grouper = hashtable.NewHashGrouper(g.keys)
-	} else if len(g.keys) > 0 {
+	default:
 		t.grouper = hashtable.NewGrouper(g.keys)
 	}
 	for _, m := range g.measures {
+		if !m.Bound.Func.Builtin {
+			const firstRows = 16
+			t.pace = g.query.Functions.NewPace(firstRows)
+		}
 		state, err := m.Bound.NewAccumulator(g.query.Functions)
 		if err != nil {
 			return nil, fault.At(m.Pos, err)
@@ -44,6 +57,24 @@ func (g *grouping) newTable(hashed bool) (*table, error) {
 		t.states = append(t.states, state)
 	}
 	return t, t.resize()
+}
+
+// sortOnDisk has an empty table's medians and the like keep their values on disk, until it is closed.
+func (t *table) sortOnDisk(w *pipeline.Worker) error {
+	for i, m := range t.measures {
+		if m.Bound.Sweep != nil {
+			sorted := holistic.New(w, owner, m.Bound, t.states[i], t.allowance/int64(4*len(t.measures)))
+			t.states[i], t.sorted = sorted, append(t.sorted, sorted)
+		}
+	}
+	return t.resize()
+}
+
+func (t *table) close() {
+	t.reserved.Release()
+	for _, sorted := range t.sorted {
+		sorted.Close()
+	}
 }
 
 // reset empties a hashed table.
@@ -57,6 +88,13 @@ func (t *table) len() int {
 		return 1
 	}
 	return t.grouper.Len()
+}
+
+func (t *table) keyRows() vec.Chunk {
+	if t.grouper == nil {
+		return vec.Chunk{Len: 1}
+	}
+	return t.grouper.Keys()
 }
 
 func (t *table) resize() error {
@@ -82,10 +120,49 @@ func (t *table) reserve() error {
 	if t.grouper != nil {
 		size += t.grouper.Size()
 	}
-	if t.allowance > 0 && size > t.allowance && t.len() > 1 {
-		return errTooLarge
+	err := errTooLarge
+	mayGiveUp := t.allowance > 0 && (t.len() > 1 || t.shouldSort())
+	if !mayGiveUp || size <= t.allowance {
+		err = t.reserved.Resize(size)
 	}
-	return t.reserved.Resize(size)
+	switch {
+	case err != nil && mayGiveUp:
+		return errTooLarge
+	case err != nil && t.mayOverdraw:
+		t.isOverdrawn = true
+		return nil
+	}
+	return err
+}
+
+// shouldSort reports whether the table is of one group, and [table.sortOnDisk] would make it much smaller.
+func (t *table) shouldSort() bool {
+	var size int64
+	for i, m := range t.measures {
+		if m.Bound.Sweep != nil {
+			size += t.states[i].Size()
+		}
+	}
+	return t.len() == 1 && t.sorted == nil && size > t.allowance/2
+}
+
+// paced passes on b's rows in runs.
+func (t *table) paced(b *vec.Batch, fold func(run *vec.Batch) error) error {
+	if t.pace.Rows == 0 {
+		return fold(b)
+	}
+	for first := 0; first < b.Len; {
+		run, before := b, t.stateSize()
+		if n := min(t.pace.Rows, b.Len-first); n < b.Len {
+			run = b.Slice(first, first+n)
+		}
+		if err := fold(run); err != nil {
+			return err
+		}
+		t.pace.Observe(run.Len, t.stateSize()-before)
+		first += run.Len
+	}
+	return nil
 }
 
 // assign returns the group of each row of a batch that starts with the keys.
@@ -151,10 +228,7 @@ func (t *table) update(in *function.Input, f feed, b *vec.Batch, groups []int32)
 
 // merge folds in the listed groups of another table.
 func (t *table) merge(w *pipeline.Worker, other *table, from []int32, hashes []uint64) error {
-	var keys vec.Chunk
-	if other.grouper != nil {
-		keys = other.grouper.Keys()
-	}
+	keys := other.keyRows()
 	for lo := 0; lo < len(from); lo += vec.BatchRows {
 		scope := w.Arena.Open()
 		part := from[lo:min(lo+vec.BatchRows, len(from))]

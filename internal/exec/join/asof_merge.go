@@ -22,8 +22,7 @@ func (j *asOf) merge(right pipeline.Stream) error {
 	carried := plan.Types(j.probe.columns)
 	if j.op.Search == plan.Nearest { // a first pass adds the earlier row, and whether there is one
 		both := slices.Concat(carried, plan.Types(j.build.columns), []types.Type{types.IntType})
-		rows := spill.NewTable(j.query.Memory, j.query.Memory.Disk(), lo.Map(both, func(t types.Type, _ int) types.Field { return types.Field{Type: t} }))
-		rows.OnlyDisk, rows.Spilled = true, &j.query.Tally.Spilled
+		rows := spill.Scratch(j.query, both)
 		defer rows.Close()
 		out := pipeline.Encode(j.query, rows.NewWriter)
 		err := j.mergePass(plan.Backward, carried, left, right, out, func(w *pipeline.Worker, left, right *vec.Batch, closest []int32) error {

@@ -150,6 +150,8 @@ func (e *external) joinHeld(kind plan.JoinKind, buildLeft bool, left, right pipe
 func (e *external) joinBlocks(left, right spill.Part) error {
 	kind := e.node.Kind
 	switch {
+	case !e.method.MaySwap && kind.IsExistence():
+		return e.markByBlocks(left.Stream, right)
 	case !e.method.MaySwap:
 		return e.joinHeld(kind, false, left.Stream, right.Stream)
 	case kind == plan.Right, kind == plan.Inner && right.Bytes < left.Bytes:

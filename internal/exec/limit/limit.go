@@ -8,9 +8,11 @@ import (
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
+	"github.com/weft/weft/types"
 )
 
 // New returns the stream of a limit.
@@ -73,13 +75,23 @@ func pass(win *window, input pipeline.Stream, out pipeline.Consumer) error {
 // run without waiting for each other.
 func hold(q *pipeline.Query, n *plan.Limit, win *window, input pipeline.Stream, out pipeline.Consumer) error {
 	columns := plan.Types(n.Columns())
-	h := &holder{window: win, rows: vec.NewChunkBuilder(columns), reserved: q.Memory.NewReservation("LIMIT")}
-	defer h.reserved.Release()
-	err := input(pipeline.Encode(q, func() source.Writer { return pipeline.NewRelay(columns, h.add) }))
+	h := newHolder(q, "LIMIT", columns)
+	defer h.close()
+	add := func(chunk vec.Chunk) error {
+		lo, hi := win.cut(chunk.Len)
+		if err := h.add(chunk.Slice(nil, lo, hi)); err != nil || win.left > 0 {
+			return err
+		}
+		return win.enough
+	}
+	err := input(pipeline.Encode(q, func() source.Writer { return pipeline.NewRelay(columns, add) }))
 	if err = win.ended(err); err != nil {
 		return err
 	}
-	return produce(q, h.rows.Chunk(), out)
+	if h.spilled != nil {
+		q.Measures().Took(physical.Spill)
+	}
+	return h.stream(out)
 }
 
 func produce(q *pipeline.Query, rows vec.Chunk, out pipeline.Consumer) error {
@@ -89,17 +101,50 @@ func produce(q *pipeline.Query, rows vec.Chunk, out pipeline.Consumer) error {
 	})
 }
 
+// A holder keeps rows in order: the latest in memory, and those before them on disk if need be.
 type holder struct {
-	*window
+	query    *pipeline.Query
+	columns  []types.Type
 	rows     *vec.ChunkBuilder
 	reserved *memory.Reservation
+	spilled  *spill.Table // nil until there are some
 }
 
-func (h *holder) add(chunk vec.Chunk) error {
-	lo, hi := h.cut(chunk.Len)
-	h.rows.Append(chunk.Slice(nil, lo, hi))
-	if err := h.reserved.Resize(h.rows.Size()); err != nil || h.left > 0 {
-		return err
+func newHolder(q *pipeline.Query, owner string, columns []types.Type) *holder {
+	return &holder{query: q, columns: columns, rows: vec.NewChunkBuilder(columns), reserved: q.Memory.NewReservation(owner)}
+}
+
+func (h *holder) add(b *vec.Batch) error {
+	h.rows.Append(b)
+	if fits(h.query, h.reserved, h.rows.Size()) {
+		return nil
 	}
-	return h.enough
+	if h.spilled == nil {
+		h.spilled = spill.Scratch(h.query, h.columns)
+	}
+	defer h.reserved.Release()
+	all := h.rows.Finish()
+	return h.spilled.Store(all.Slice(nil, 0, all.Len), h.query.BatchBytes())
+}
+
+// fits reserves a size that may double, unless it is time to spill. As much as a batch may always stay.
+func fits(q *pipeline.Query, held *memory.Reservation, size int64) bool {
+	isDue := size > q.BatchBytes() && spill.IsDue(q, held.Size(), 2*size)
+	return !isDue && held.Resize(size) == nil
+}
+
+func (h *holder) stream(out pipeline.Consumer) error {
+	if h.spilled != nil {
+		if err := h.spilled.Stream(h.query)(out); err != nil {
+			return err
+		}
+	}
+	return produce(h.query, h.rows.Chunk(), out)
+}
+
+func (h *holder) close() {
+	h.reserved.Release()
+	if h.spilled != nil {
+		h.spilled.Close()
+	}
 }

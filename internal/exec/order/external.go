@@ -17,7 +17,7 @@ import (
 // need allows for all the rows being in one range, if ranges can't divide a group.
 func (s *Sort) need(bytes int64, rows int) int64 {
 	if s.isGrouped {
-		return 3*bytes + sorterBytes*int64(rows)
+		return 3*bytes + (sorterBytes+s.RowBytes)*int64(rows)
 	}
 	return bytes + bytes/4
 }
@@ -40,11 +40,18 @@ func (e *external) fits(p spill.Part) bool {
 	return e.need(p.Bytes, p.Rows) <= spill.Allowance(e.query)
 }
 
+func (e *external) sortAny(rows spill.Part) error {
+	if e.fits(rows) {
+		return e.sortHeld(rows)
+	}
+	return e.sort(rows)
+}
+
 func (e *external) sort(rows spill.Part) error {
 	if e.dividingKeys() == 0 {
 		return e.sortEqual(rows)
 	}
-	mostCuts := int64(e.query.Thresholds().SpillBuckets.Or(128))
+	mostCuts := int64(spill.FanOut(e.query))
 	cuts, err := e.sampleCuts(rows, int(min(3*e.need(rows.Bytes, rows.Rows)/spill.Allowance(e.query)+2, mostCuts)))
 	if err != nil {
 		return err
@@ -57,7 +64,7 @@ func (e *external) sort(rows spill.Part) error {
 	var gathered spill.Part
 	for i := 0; i <= 2*cuts.Len && err == nil; i++ {
 		part := buckets.Part(i)
-		if more := gathered.Then(part); e.fits(more) && !e.query.ForceSpill {
+		if more := gathered.Then(part); e.fits(more) && !e.query.ForceSpill && e.Skip == nil {
 			gathered = more
 			continue
 		}
@@ -66,6 +73,7 @@ func (e *external) sort(rows spill.Part) error {
 			break
 		}
 		switch {
+		case e.Skip != nil && e.Skip(part.Rows):
 		case i%2 == 1 && (!e.fits(part) || e.query.ForceSpill):
 			err = e.sortEqual(part)
 		case e.fits(part):

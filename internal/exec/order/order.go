@@ -6,12 +6,16 @@
 package order
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
+	"github.com/weft/weft/types"
 )
 
 // New returns the stream of a full sort.
@@ -60,12 +64,21 @@ type Sort struct {
 	// LargeGroup, unless nil, takes a group of so many rows that it can't be one range.
 	// Calling sort reads it in several.
 	LargeGroup func(rows int, sort func(Reader) error) error
+	// Skip, unless nil, is asked whether the next so many spilled rows may go unsorted and unread.
+	Skip func(rows int) bool
+	// RowBytes is the memory that the reader needs for each row of a group.
+	RowBytes int64
 
 	keys  []int
 	order sortkey.Order
 	// If isGrouped, rows that are equal in the first groupKeys keys stay in one range.
 	isGrouped bool
 	groupKeys int
+}
+
+// ByLeading returns a sort of rows by their first columns.
+func ByLeading(owner string, columns []types.Type, order sortkey.Order) *Sort {
+	return &Sort{Owner: owner, Layout: buffer.Layout{Types: columns}, keys: lo.Range(len(order)), order: order}
 }
 
 // GroupBy brings rows with equal keys together, in one range. It must come before
@@ -110,6 +123,11 @@ func (s *Sort) Collect(q *pipeline.Query, input pipeline.Stream) (*buffer.Buffer
 // Finish is the second half.
 func (s *Sort) Finish(q *pipeline.Query, buf *buffer.Buffer, out pipeline.Consumer, read Reader) error {
 	return s.finish(q, plan.NoLimit, buf, out, read)
+}
+
+// RunSpilled is [Sort.Run] for rows that are on disk already.
+func (s *Sort) RunSpilled(q *pipeline.Query, rows spill.Part, out pipeline.Consumer, read Reader) error {
+	return (&external{s, q, plan.NoLimit, out, read}).sortAny(rows)
 }
 
 func (s *Sort) run(q *pipeline.Query, limit int64, need buffer.Need, input pipeline.Stream, out pipeline.Consumer, read Reader) error {

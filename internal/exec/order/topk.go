@@ -7,6 +7,8 @@ import (
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
+	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/types"
 )
 
@@ -20,19 +22,23 @@ type candidates struct {
 
 	k        int
 	rows     *vec.ChunkBuilder
-	boundary []*vec.Vector // the full keys of the best k so far, in order; nil until there are k
+	boundary []*vec.Vector // the full keys of the kth best so far; nil until there are k
 	cutoff   *cutoff       // of all the workers
 	sorter   sortkey.Sorter
 	held     *memory.Reservation
+	query    *pipeline.Query
+	spilled  *spill.Buckets // of all the workers
 }
 
-// topK gives the first k rows, and never holds many more.
+// topK gives the first k rows, and never holds many more. If even those are too large, it sorts them on disk.
 func (s *Sort) topK(q *pipeline.Query, k int, cut *cutoff, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
 	columns := append(slices.Clip(s.Layout.Types), types.BigIntType)
 	keys, order := append(slices.Clip(s.keys), len(columns)-1), append(slices.Clip(s.order), sortkey.Direction{})
+	spilled := spill.New(q, s.Owner, columns, 1)
+	defer spilled.Close()
 	workers := pipeline.NewLocal(q, func() *candidates {
 		return &candidates{
-			Sort: s, fullKeys: keys, fullOrder: order, k: k, cutoff: cut,
+			Sort: s, fullKeys: keys, fullOrder: order, k: k, cutoff: cut, query: q, spilled: spilled,
 			rows: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(s.Owner),
 		}
 	})
@@ -44,6 +50,19 @@ func (s *Sort) topK(q *pipeline.Query, k int, cut *cutoff, input pipeline.Stream
 	err := input(pipeline.Consumer{Push: func(w *pipeline.Worker, b *vec.Batch) error { return workers.Get(w).offer(w, b) }})
 	if err != nil {
 		return err
+	}
+	if spilled.IsOnDisk() {
+		q.Measures().Took(physical.Spill)
+		all := slices.Collect(workers.All())
+		if err := q.Parallel(len(all), func(w *pipeline.Worker, i int) error { return all[i].evict(w) }); err != nil {
+			return err
+		}
+		if err := spilled.Seal(); err != nil {
+			return err
+		}
+		full := ByLeading(s.Owner, columns, order)
+		full.keys = keys
+		return (&external{full, q, int64(k), out, read}).sortAny(spilled.Part(0))
 	}
 	var pieces []piece
 	for c := range workers.All() {
@@ -75,11 +94,11 @@ func (c *candidates) offer(w *pipeline.Worker, b *vec.Batch) error {
 	switch {
 	case c.boundary == nil:
 		rows = vec.Sequence(a, 0, b.Len)
-	case first > c.boundary[len(c.keys)].IntAt(c.k-1): // so a row that ties comes after it
-		rows = c.order.Before(a, b.Pick(c.keys).Cols(), c.boundary, c.k-1)
+	case first > c.boundary[len(c.keys)].IntAt(0): // so a row that ties comes after it
+		rows = c.order.Before(a, b.Pick(c.keys).Cols(), c.boundary, 0)
 	default: // a scan is reading its best splits first
 		numbered := b.Pick(c.keys).With(placesOf(a, first, vec.Sequence(a, 0, b.Len)))
-		rows = c.fullOrder.Before(a, numbered.Cols(), c.boundary, c.k-1)
+		rows = c.fullOrder.Before(a, numbered.Cols(), c.boundary, 0)
 	}
 	if len(rows) == 0 {
 		return nil
@@ -89,11 +108,11 @@ func (c *candidates) offer(w *pipeline.Worker, b *vec.Batch) error {
 	}
 	return w.Split(b.Take(rows).With(placesOf(a, first, rows)), func(run *vec.Batch, _ int) error {
 		c.rows.Append(run)
-		if err := c.held.Resize(c.rows.Size()); err != nil {
-			return err
+		if c.isFull() || c.held.Resize(c.rows.Size()) != nil {
+			return c.evict(w)
 		}
 		if c.rows.Len >= 2*c.k || c.rows.Len >= c.k && c.boundary == nil {
-			c.trim(a)
+			c.rows.Append(c.takeBest(a))
 		}
 		return nil
 	})
@@ -107,14 +126,32 @@ func placesOf(a *vec.Arena, first int64, rows []int32) *vec.Vector {
 	return v
 }
 
-// trim keeps the best k.
-func (c *candidates) trim(a *vec.Arena) {
+// isFull allows for the copy that is made of the best. A few rows stay, whoever has the rest of the memory.
+func (c *candidates) isFull() bool {
+	needed := 2 * c.rows.Size() * int64(c.query.Workers)
+	return (c.query.ForceSpill || needed > spill.Allowance(c.query)) && spill.IsDue(c.query, c.held.Size(), needed)
+}
+
+func (c *candidates) evict(w *pipeline.Worker) error {
+	defer w.Arena.Forget()
+	defer w.Arena.Release(w.Arena.Open())
+	defer c.held.Release()
+	return c.spilled.Append(w, c.takeBest(w.Arena))
+}
+
+// takeBest removes all the rows, and returns the best k.
+func (c *candidates) takeBest(a *vec.Arena) *vec.Batch {
 	all := c.rows.Finish()
 	b := all.Slice(a, 0, all.Len)
-	c.rows.Append(b.Take(c.sorter.Sort(a, c.fullOrder, b.Pick(c.fullKeys).Cols(), b.Len)[:c.k]))
-	c.boundary = c.boundary[:0]
-	for _, key := range c.fullKeys {
-		c.boundary = append(c.boundary, c.rows.Cols[key].Vector())
+	keys := b.Pick(c.fullKeys).Cols()
+	rows := c.sorter.Sort(a, c.fullOrder, keys, b.Len)
+	if len(rows) < c.k {
+		return b.Take(rows)
 	}
-	c.cutoff.tighten(c.boundary[0], c.k-1)
+	c.boundary = c.boundary[:0]
+	for _, key := range keys {
+		c.boundary = append(c.boundary, vec.StoreRows(a, key, rows[c.k-1:c.k]))
+	}
+	c.cutoff.tighten(c.boundary[0], 0)
+	return b.Take(rows[:c.k])
 }

@@ -70,8 +70,9 @@ type Query struct {
 	Tally   Tally
 
 	workers      []*Worker
-	partitions   uint64 // started so far
-	ofLaterTasks uint64 // the last numbers of partitions, which are not this query's to use
+	host         *Worker // that runs all the pipelines, if the query is one from [Worker.Alone]
+	partitions   uint64  // started so far
+	ofLaterTasks uint64  // the last numbers of partitions, which are not this query's to use
 }
 
 // Thresholds returns those of the query's settings.

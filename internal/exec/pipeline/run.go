@@ -48,15 +48,35 @@ func (q *Query) Run(limit int, out Consumer, next func(context.Context) (Task, e
 	}
 	r := &run{next: next}
 	r.turns.init(q)
-	err := parallel.Workers(q.Functions.Ctx, workers, func(ctx context.Context, id int) error {
+	defer func() { q.partitions += uint64(r.started) }()
+	if q.host != nil {
+		w := q.workers[0]
+		w.Ctx, w.scheduled, w.run = q.host.Ctx, q.host.scheduled, r
+		return w.work(out)
+	}
+	return parallel.Workers(q.Functions.Ctx, workers, func(ctx context.Context, id int) error {
 		return sched.Work(ctx, func(ctx context.Context, scheduled *sched.Worker) error {
 			w := q.workers[id]
 			w.Ctx, w.scheduled, w.run = ctx, scheduled, r
 			return w.work(out)
 		})
 	})
-	q.partitions += uint64(r.started)
-	return err
+}
+
+// Alone returns a query whose pipelines w runs by itself, in the midst of its own partition, so that
+// it can sort what it finds too large. Close it before that partition ends.
+func (w *Worker) Alone() *Query {
+	q := w.query
+	return &Query{Functions: q.Functions, Memory: q.Memory, Workers: 1, BatchRows: q.BatchRows, ForceSpill: q.ForceSpill, Poison: q.Poison, host: w}
+}
+
+// Sharers returns into how many parts the memory for spilled rows is divided, of which q has one. Any
+// worker may be [Worker.Alone], and its operator still needs as much again.
+func (q *Query) Sharers() int {
+	if q.host == nil {
+		return 1
+	}
+	return 2 * q.host.query.Workers
 }
 
 // Produce runs n partitions, whose rows are in that order. Each should push through [Worker.Emit].
@@ -100,6 +120,9 @@ func (w *Worker) runNext(out Consumer) (more bool, err error) {
 	task, err := w.claim()
 	if task == nil || err != nil {
 		return false, err
+	}
+	if w.query.Tally.Spilled.Load() > 0 { // memory is short
+		defer w.Arena.Forget()
 	}
 	defer w.Arena.Release(w.Arena.Open())
 	if err := task(w); err != nil {
@@ -158,4 +181,7 @@ func (q *Query) Close() {
 		}
 	}
 	q.workers = nil
+	if q.host != nil {
+		q.host.query.Tally.Spilled.Add(q.Tally.Spilled.Swap(0))
+	}
 }

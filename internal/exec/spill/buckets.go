@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/temp"
@@ -28,7 +29,20 @@ func IsDue(q *pipeline.Query, reserved, needed int64) bool {
 
 // Allowance returns the bytes that an operator may use on the buckets that it has in hand.
 func Allowance(q *pipeline.Query) int64 {
-	return cmp.Or(int64(q.Thresholds().SpillBytes), q.Memory.FairShare()/4)
+	return cmp.Or(int64(q.Thresholds().SpillBytes), q.Memory.FairShare()/4/int64(q.Sharers()))
+}
+
+// pendingBytes is how much a worker gathers before it divides that among buckets on disk.
+func pendingBytes(q *pipeline.Query) int64 {
+	const most = 16 << 20
+	return min(Allowance(q)/int64(4*q.Workers), most)
+}
+
+// FanOut returns how many buckets may be filled evenly at once. With more their pieces would be
+// tiny, and the list of those would itself fill the memory.
+func FanOut(q *pipeline.Query) int {
+	const pieceBytes, fewest, most = 8 << 10, 16, 128
+	return q.Thresholds().SpillBuckets.Or(int(min(max(pendingBytes(q)/pieceBytes, fewest), most)))
 }
 
 // Buckets is rows divided into numbered buckets, each of which keeps the order of the
@@ -36,11 +50,15 @@ func Allowance(q *pipeline.Query) int64 {
 type Buckets struct {
 	// MayHold lets rows stay in memory until spilling is due.
 	MayHold bool
+	// Others counts the buckets that its operator fills at the same time, with which it shares the room for pending rows.
+	Others int
 
 	query   *pipeline.Query
+	owner   string
 	columns []types.Type
 	writers *pipeline.Local[writer]
 	file    file
+	onDisk  atomic.Bool
 
 	mu      sync.Mutex
 	buckets [][]*piece
@@ -68,7 +86,7 @@ type writer struct {
 // New returns n empty buckets. The owner is the operator, as errors name it.
 func New(q *pipeline.Query, owner string, columns []types.Type, n int) *Buckets {
 	return &Buckets{
-		query: q, columns: columns, buckets: make([][]*piece, n), held: q.Memory.NewReservation(owner),
+		query: q, owner: owner, columns: columns, buckets: make([][]*piece, n), held: q.Memory.NewReservation(owner),
 		file: file{temp.File{Space: q.Memory.Disk()}},
 		writers: pipeline.NewLocal(q, func() *writer {
 			return &writer{pending: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(owner)}
@@ -119,8 +137,8 @@ func (b *Buckets) add(w *pipeline.Worker, order uint64, rows *vec.Batch, routes 
 	}
 	wr.pending.Append(rows)
 	wr.routes = append(wr.routes, routes...)
-	if err := wr.held.Resize(wr.pending.Size() + int64(cap(wr.encoded))); err != nil {
-		return err
+	if wr.held.Resize(wr.pending.Size()+int64(cap(wr.encoded))) != nil { // they are on their way out anyway
+		return b.retire(w.Arena, wr)
 	}
 	if !b.isFull(wr.pending) {
 		return nil
@@ -131,15 +149,16 @@ func (b *Buckets) add(w *pipeline.Worker, order uint64, rows *vec.Batch, routes 
 // isFull makes pieces large enough for a disk to read quickly. Where they may stay in
 // memory, it is better that the pending rows stay in cache.
 func (b *Buckets) isFull(pending *vec.ChunkBuilder) bool {
-	const mostBytes = 16 << 20
-	bytes := min(Allowance(b.query)/int64(4*b.query.Workers), mostBytes)
-	if b.MayHold || b.query.ForceSpill {
+	const mostRows = 2 << 20
+	bytes := pendingBytes(b.query) / int64(1+b.Others)
+	if b.MayHold && !b.IsOnDisk() || b.query.ForceSpill {
 		return pending.Len >= len(b.buckets)*b.query.BatchRows/4 || pending.Used() >= bytes/2
 	}
-	return pending.Used() >= bytes || pending.Len >= mostBytes/8
+	return pending.Used() >= bytes || pending.Len >= mostRows
 }
 
 func (b *Buckets) flush(a *vec.Arena, wr *writer) error {
+	defer a.Forget()
 	defer a.Release(a.Open())
 	all := wr.pending.Chunk()
 	rows, bounds := Divide(a, wr.routes, len(b.buckets))
@@ -177,6 +196,13 @@ func (b *Buckets) Put(w *pipeline.Worker, bucket int, order uint64, rows *vec.Ba
 	return b.put(w.Arena, b.writers.Get(w), bucket, order, rows)
 }
 
+// Append adds rows to the first bucket at once, in pieces of at most a batch.
+func (b *Buckets) Append(w *pipeline.Worker, rows *vec.Batch) error {
+	return w.Emit(pipeline.Consumer{Push: func(w *pipeline.Worker, run *vec.Batch) error {
+		return b.Put(w, 0, w.Order(run.Len), run)
+	}}.Copying(), rows)
+}
+
 func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *vec.Batch) (err error) {
 	defer a.Release(a.Open())
 	p := &piece{order: order, rows: rows.Len}
@@ -194,6 +220,7 @@ func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *
 			return err
 		}
 		p.bytes = int64(p.at.size)
+		b.onDisk.Store(true)
 		b.query.Tally.Spilled.Add(p.bytes)
 	}
 	b.mu.Lock()
@@ -214,25 +241,26 @@ func (b *Buckets) mayHoldMore() bool {
 // Seal ends the filling.
 func (b *Buckets) Seal() error {
 	writers := slices.Collect(b.writers.All())
-	err := b.query.Parallel(len(writers), func(w *pipeline.Worker, i int) error {
-		defer func() { *writers[i] = writer{held: writers[i].held}; writers[i].held.Release() }()
-		return b.flush(w.Arena, writers[i])
-	})
+	err := b.query.Parallel(len(writers), func(w *pipeline.Worker, i int) error { return b.retire(w.Arena, writers[i]) })
 	for _, pieces := range b.buckets {
 		slices.SortStableFunc(pieces, func(x, y *piece) int { return cmp.Compare(x.order, y.order) })
 	}
 	return err
 }
 
+// retire flushes a writer, and frees its memory.
+func (b *Buckets) retire(a *vec.Arena, wr *writer) error {
+	err := b.flush(a, wr)
+	wr.held.Release()
+	*wr = writer{pending: vec.NewChunkBuilder(b.columns), held: wr.held}
+	return err
+}
+
 // Len returns the number of buckets.
 func (b *Buckets) Len() int { return len(b.buckets) }
 
-// IsOnDisk reports whether any of the rows of sealed buckets have left memory.
-func (b *Buckets) IsOnDisk() bool {
-	return slices.ContainsFunc(b.buckets, func(pieces []*piece) bool {
-		return slices.ContainsFunc(pieces, func(p *piece) bool { return p.held == nil })
-	})
-}
+// IsOnDisk reports whether any rows have left memory.
+func (b *Buckets) IsOnDisk() bool { return b.onDisk.Load() }
 
 // Drop frees the memory of a bucket that won't be read again.
 func (b *Buckets) Drop(bucket int) {

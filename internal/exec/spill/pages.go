@@ -52,6 +52,29 @@ func (p *Pages) At(row int) (rows vec.Chunk, first int, err error) {
 	return found.rows, p.ends[at] - found.rows.Len, nil
 }
 
+// Take returns some rows of a column, and NULL for a negative one. They should mostly be neighbours.
+func (p *Pages) Take(a *vec.Arena, col int, rows []int32) (*vec.Vector, error) {
+	var parts []*vec.Vector
+	t, within := p.part.from.columns[col], vec.Scratch[int32](a, len(rows))
+	for len(rows) > 0 {
+		next := slices.IndexFunc(rows, func(row int32) bool { return row >= 0 })
+		if next < 0 {
+			parts = append(parts, vec.AllNull(a, t, len(rows)))
+			break
+		}
+		page, first, err := p.At(int(rows[next]))
+		if err != nil {
+			return nil, err
+		}
+		n := 0
+		for ; n < len(rows) && (rows[n] < 0 || first <= int(rows[n]) && int(rows[n]) < first+page.Len); n++ {
+			within[n] = max(rows[n]-int32(first), -1)
+		}
+		parts, rows, within = append(parts, vec.TakeOrNull(a, page.Cols[col], within[:n])), rows[n:], within[n:]
+	}
+	return vec.Concat(a, t, parts...), nil
+}
+
 func (p *Pages) forget(i int) {
 	p.bytes -= p.recent[i].piece.bytes
 	p.recent = slices.Delete(p.recent, i, i+1)

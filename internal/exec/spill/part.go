@@ -63,6 +63,7 @@ func (p Part) Each(w *pipeline.Worker, emit func(*vec.Batch) error) error {
 		if err == nil {
 			err = chunk.Each(w.Arena, p.from.query.BatchRows, emit)
 		}
+		w.Arena.Forget()
 		if err == nil {
 			err = w.Ctx.Err()
 		}
@@ -71,6 +72,16 @@ func (p Part) Each(w *pipeline.Worker, emit func(*vec.Batch) error) error {
 		}
 	}
 	return nil
+}
+
+// Divide puts p's rows into n new buckets, on one worker. They are sealed, and must be closed even if it fails.
+func (p Part) Divide(w *pipeline.Worker, n int, route func(*vec.Batch) []int32) (*Buckets, error) {
+	b := New(p.from.query, p.from.owner, p.from.columns, n)
+	b.MayHold = p.from.MayHold
+	if err := p.Each(w, func(rows *vec.Batch) error { return b.Add(w, rows, route(rows)) }); err != nil {
+		return b, err
+	}
+	return b, b.retire(w.Arena, b.writers.Get(w))
 }
 
 func (p Part) load(pc *piece) (vec.Chunk, error) {

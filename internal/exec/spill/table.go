@@ -54,16 +54,40 @@ func NewTable(pool *memory.Pool, disk *temp.Space, schema types.Schema) *Table {
 	}
 }
 
-// NewWriter returns one worker's encoder.
-func (t *Table) NewWriter() source.Writer { return pipeline.NewChunkWriter(t.columns, t.add) }
+// Scratch returns an empty table for the length of an operator, which must close it.
+func Scratch(q *pipeline.Query, columns []types.Type) *Table {
+	t := NewTable(q.Memory, q.Memory.Disk(), lo.Map(columns, func(t types.Type, _ int) types.Field { return types.Field{Type: t} }))
+	t.OnlyDisk, t.Spilled = true, &q.Tally.Spilled
+	return t
+}
 
-func (t *Table) add(chunk vec.Chunk, bytes int64) error {
+// Schema returns the columns.
+func (t *Table) Schema() types.Schema { return t.schema }
+
+// NewWriter returns one worker's encoder.
+func (t *Table) NewWriter() source.Writer { return pipeline.NewChunkWriter(t.columns, t.Add) }
+
+// Add appends rows that take so many bytes, and that it may keep.
+func (t *Table) Add(chunk vec.Chunk, bytes int64) error {
 	mayHold := t.stored == nil && !t.OnlyDisk && !t.pool.IsPastHalf(bytes)
 	if mayHold && t.held.Grow(bytes) == nil {
 		t.chunks = append(t.chunks, chunk)
 		return nil
 	}
 	return chunk.Each(&t.arena, chunk.Len, t.store)
+}
+
+// Store puts any number of rows on disk, in chunks of at most a batch and so many bytes.
+func (t *Table) Store(rows *vec.Batch, bytes int64) error {
+	for from := 0; from < rows.Len; from += vec.BatchRows {
+		scope := rows.Arena().Open()
+		err := rows.Slice(from, min(from+vec.BatchRows, rows.Len)).Split(bytes, func(run *vec.Batch, _ int) error { return t.store(run) })
+		rows.Arena().Release(scope)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *Table) store(rows *vec.Batch) error {
@@ -94,8 +118,13 @@ func (t *Table) Source() source.Statistics {
 		return held
 	}
 	t.arena, t.encoded = vec.Arena{}, nil
-	s := &spilled{table: t, held: held, rows: int64(held.Len)}
-	for _, c := range t.stored {
+	return t.after(held, t.stored)
+}
+
+// after returns the source of some rows in memory, and then some of t's on disk.
+func (t *Table) after(held *inmem.Table, stored []storedChunk) *spilled {
+	s := &spilled{table: t, held: held, stored: stored, rows: int64(held.Len)}
+	for _, c := range stored {
 		s.rows += int64(c.rows)
 	}
 	return s
@@ -120,9 +149,10 @@ func (t *Table) Close() {
 
 // spilled is the source of a table that is partly on disk.
 type spilled struct {
-	table *Table
-	held  *inmem.Table
-	rows  int64
+	table  *Table
+	held   *inmem.Table
+	stored []storedChunk
+	rows   int64
 }
 
 func (s *spilled) String() string {
@@ -140,7 +170,7 @@ func (s *spilled) Scan(ctx context.Context, r *source.Request) (source.Scanner, 
 	}
 	defer scanner.Close()
 	splits, err := native.List(ctx, scanner)
-	for run := range slices.Chunk(s.table.stored, chunksInSplit) {
+	for run := range slices.Chunk(s.stored, chunksInSplit) {
 		splits = append(splits, source.SplitFunc(func(_ context.Context, out *source.Output) error {
 			a, emit := native.Unpack(out)
 			return s.table.read(a, run, r.Columns, emit)
@@ -151,18 +181,26 @@ func (s *spilled) Scan(ctx context.Context, r *source.Request) (source.Scanner, 
 
 func (t *Table) read(a *vec.Arena, run []storedChunk, columns []int, emit func(*vec.Batch) error) error {
 	for _, stored := range run {
-		chunk := vec.Chunk{Len: stored.rows}
-		for _, i := range columns {
-			at := extent{stored.offsets[i], int(stored.offsets[i+1] - stored.offsets[i])}
-			column, err := t.file.read(at, t.columns[i:i+1], stored.rows)
-			if err != nil {
-				return err
-			}
-			chunk.Cols = append(chunk.Cols, column.Cols[0])
+		chunk, err := t.load(stored, columns)
+		if err != nil {
+			return err
 		}
 		if err := chunk.Each(a, vec.BatchRows, emit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (t *Table) load(stored storedChunk, columns []int) (vec.Chunk, error) {
+	chunk := vec.Chunk{Len: stored.rows}
+	for _, i := range columns {
+		at := extent{stored.offsets[i], int(stored.offsets[i+1] - stored.offsets[i])}
+		column, err := t.file.read(at, t.columns[i:i+1], stored.rows)
+		if err != nil {
+			return chunk, err
+		}
+		chunk.Cols = append(chunk.Cols, column.Cols[0])
+	}
+	return chunk, nil
 }

@@ -27,10 +27,13 @@ func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held 
 	if err != nil {
 		return nil, err
 	}
-	a := w.Arena
-	chosen := chooseStrategy(m.Frame, q.BatchRows, &states{
+	if large, ok := r.(*spilledRun); ok && m.Bound.Sweep != nil && m.Frame.IsWhole() {
+		acc = large.sortOnDisk(w, m, acc)
+	}
+	a, batchRows := w.Arena, r.batchRows()
+	chosen := chooseStrategy(m.Frame, batchRows, &states{
 		query: q.Functions, worker: w, bound: m.Bound, acc: acc, run: r, args: m.args, filter: m.filter, held: held,
-		rows: vec.Scratch[int32](a, q.BatchRows)[:0], groups: vec.Scratch[int32](a, q.BatchRows)[:0],
+		rows: vec.Scratch[int32](a, batchRows)[:0], groups: vec.Scratch[int32](a, batchRows)[:0],
 	})
 	return func(in *function.WindowInput) (*vec.Vector, error) {
 		frames, err := in.Frame()

@@ -1,10 +1,14 @@
 package window
 
 import (
+	"sort"
+
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 )
 
@@ -17,7 +21,9 @@ type follower struct {
 	held      *memory.Reservation
 	reserved  int64
 	batchRows int
+	worker    *pipeline.Worker
 
+	disk     *diskBlock // has the block instead of values and tally, if it is too large for memory
 	block    span
 	values   *vec.Vector // of the block; NULL where the filter fails
 	weights  []int64     // of the block; nil if each is 1
@@ -43,10 +49,19 @@ func (f *follower) kernel(in *function.WindowInput) (*vec.Vector, error) {
 	sizes := vec.Scratch[int64](a, len(frames))
 	var picked []*vec.Vector
 	for i := 0; i < len(frames); {
-		if f.values == nil || frames[i].End() > f.block.End() {
+		if f.values == nil && f.disk == nil || frames[i].End() > f.block.End() {
 			if err := f.load(a, f.blockFor(frames[i], in.Partition[i], in.Len)); err != nil {
 				return nil, err
 			}
+		}
+		if f.disk != nil {
+			n := sort.Search(len(frames)-i, func(k int) bool { return frames[i+k].End() > f.block.End() })
+			values, err := f.disk.follow(a, frames[i:i+n], sizes[i:])
+			if err != nil {
+				return nil, err
+			}
+			picked, i = append(picked, values), i+n
+			continue
 		}
 		rows := vec.Scratch[int32](a, (len(frames)-i)*statistic.Picks)[:0]
 		for ; i < len(frames) && frames[i].End() <= f.block.End(); i++ {
@@ -62,7 +77,7 @@ func (f *follower) kernel(in *function.WindowInput) (*vec.Vector, error) {
 		}
 		picked = append(picked, vec.TakeOrNull(a, f.values, rows))
 	}
-	return statistic.Finish(a, vec.Concat(a, f.values.Type, picked...), sizes), nil
+	return statistic.Finish(a, vec.Concat(a, picked[0].Type, picked...), sizes), nil
 }
 
 func (f *follower) blockFor(frame, partition span, rows int) span {
@@ -101,9 +116,24 @@ func (f *follower) weightOf(row int32) int64 {
 	return f.weights[row]
 }
 
+// tallyBytes is a block's memory for each row: a weight, and the sorter's words and then the tally's.
+const tallyBytes = 48
+
+func (f *follower) close() {
+	if f.disk != nil {
+		f.disk.close()
+		f.disk = nil
+	}
+}
+
 // load starts on a block, with an empty tally.
 func (f *follower) load(a *vec.Arena, block span) error {
-	const rowBytes = 48 // of a weight, and of the sorter's words and then the tally's
+	f.close()
+	if large, ok := f.run.(*spilledRun); ok && (large.rowBytes+tallyBytes)*int64(block.Len()) > large.room() {
+		large.profile.Took(physical.SortValues)
+		f.block, f.values, f.tally, f.disk = block, nil, nil, newDiskBlock(f, block)
+		return f.disk.load()
+	}
 	statistic := f.Bound.OrderStatistic
 	values := vec.NewBuilder(f.Bound.Params[statistic.Arg])
 	f.weights = f.weights[:0]
@@ -111,7 +141,7 @@ func (f *follower) load(a *vec.Arena, block span) error {
 		if err := f.appendValues(a, values, from, min(from+f.batchRows, int(block.End()))); err != nil {
 			return err
 		}
-		if growth := values.Size() + rowBytes*int64(values.Len()) - f.reserved; growth > 0 {
+		if growth := values.Size() + tallyBytes*int64(values.Len()) - f.reserved; growth > 0 {
 			if err := f.held.Grow(growth); err != nil {
 				return err
 			}
@@ -134,14 +164,26 @@ func (f *follower) load(a *vec.Arena, block span) error {
 
 func (f *follower) appendValues(a *vec.Arena, to *vec.Builder, from, end int) error {
 	defer a.Release(a.Open())
-	values, err := f.run.slice(a, f.args[f.Bound.OrderStatistic.Arg], from, end)
+	values, weights, err := f.valuesOf(a, from, end)
 	if err != nil {
 		return err
+	}
+	f.weights = append(f.weights, weights...)
+	to.Append(a, values)
+	return nil
+}
+
+// valuesOf gives NULL for a row that doesn't count, and no weights if each is 1.
+func (f *follower) valuesOf(a *vec.Arena, from, end int) (*vec.Vector, []int64, error) {
+	statistic := f.Bound.OrderStatistic
+	values, err := f.run.slice(a, f.args[statistic.Arg], from, end)
+	if err != nil {
+		return nil, nil, err
 	}
 	if f.filter >= 0 {
 		passes, err := f.run.slice(a, f.filter, from, end)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		fails := vec.Scratch[bool](a, values.Len)
 		vec.Fill(fails, true)
@@ -150,14 +192,13 @@ func (f *follower) appendValues(a *vec.Arena, to *vec.Builder, from, end int) er
 		}
 		values = vec.WithNulls(a, values, fails)
 	}
-	if arg := f.Bound.OrderStatistic.Weight; arg != 0 {
-		weights, err := f.run.slice(a, f.args[arg], from, end)
-		if err != nil {
-			return err
-		}
-		weights = vec.Flatten(a, weights)
-		f.weights, values = append(f.weights, vec.Values[int64](weights)...), vec.WithNulls(a, values, weights.Nulls)
+	if statistic.Weight == 0 {
+		return values, nil, nil
 	}
-	to.Append(a, values)
-	return nil
+	weights, err := f.run.slice(a, f.args[statistic.Weight], from, end)
+	if err != nil {
+		return nil, nil, err
+	}
+	weights = vec.Flatten(a, weights)
+	return vec.WithNulls(a, values, weights.Nulls), vec.Values[int64](weights), nil
 }

@@ -9,6 +9,8 @@ type growing struct {
 	*states
 	cursors []cursor // scratch
 	last    cursor
+	// repeated is the result of the last frame, if several rows had that. A median would be dear to find again.
+	repeated *vec.Vector
 }
 
 // A cursor is one partition's progress.
@@ -21,7 +23,11 @@ type cursor struct {
 func (g *growing) continues(frame span) bool { return frame.Start() == g.last.start }
 
 func (g *growing) aggregate(frames []span, continuing bool) (*vec.Vector, error) {
-	a, cursors := g.worker.Arena, g.cursorsOf(frames, continuing)
+	a, last := g.worker.Arena, len(frames)-1
+	if continuing && g.repeated != nil && frames[last].End() == g.last.fed {
+		return vec.Take(a, g.repeated, vec.Alloc[int32](a, len(frames))), nil
+	}
+	cursors := g.cursorsOf(frames, continuing)
 	results, groups := vec.Scratch[int32](a, len(frames)), vec.Scratch[int32](a, len(cursors))
 	steps, done := a.Vectors(len(frames))[:0], int32(0)
 	for len(cursors) > 0 {
@@ -50,7 +56,12 @@ func (g *growing) aggregate(frames []span, continuing bool) (*vec.Vector, error)
 		}
 		steps, cursors = append(steps, step), open
 	}
-	return vec.Take(a, vec.Concat(a, g.bound.Result, steps...), results), nil
+	distinct := vec.Concat(a, g.bound.Result, steps...)
+	g.repeated = nil
+	if last > 0 && frames[last] == frames[last-1] {
+		g.repeated = vec.StoreRows(a, distinct, results[last:])
+	}
+	return vec.Take(a, distinct, results), nil
 }
 
 func (g *growing) cursorsOf(frames []span, continuing bool) []cursor {

@@ -9,10 +9,12 @@ import (
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/buffer"
+	"github.com/weft/weft/internal/exec/holistic"
 	"github.com/weft/weft/internal/exec/order"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/types"
 )
 
@@ -27,17 +29,22 @@ func (op *window) computeLarge(columns []types.Type, rows int, sort func(order.R
 	}
 	spool := spill.New(op.query, owner, columns, 1)
 	defer spool.Close()
-	store := pipeline.Consumer{Push: func(w *pipeline.Worker, b *vec.Batch) error { return spool.Put(w, 0, w.Order(b.Len), b) }}
-	if err := sort(func(w *pipeline.Worker, sorted *vec.Batch) error { return w.Emit(store, sorted) }); err != nil {
+	if err := sort(spool.Append); err != nil {
 		return err
 	}
 	if err := spool.Seal(); err != nil {
 		return err
 	}
+	const pagesPerReader = 4
+	all := spool.Part(0)
+	r := &spilledRun{
+		window: op, pages: all.Pages(pagesPerReader * (1 + len(op.measures))), profile: op.query.Measures(),
+		rows: rows, rowBytes: all.Bytes/int64(rows) + 1, lastPeers: make([]span, len(op.keys)+1),
+	}
 	return op.query.Produce(1, op.out, func(w *pipeline.Worker, _ int) error {
-		const pagesPerReader = 4
-		pages := spool.Part(0).Pages(pagesPerReader * (1 + len(op.measures)))
-		return op.compute(w, &spilledRun{window: op, ctx: w.Ctx, pages: pages, columns: columns, rows: rows, lastPeers: make([]span, len(op.keys)+1)}, rows)
+		r.ctx = w.Ctx
+		defer r.close()
+		return op.compute(w, r, rows)
 	})
 }
 
@@ -46,9 +53,32 @@ type spilledRun struct {
 	*window
 	ctx       context.Context
 	pages     *spill.Pages
-	columns   []types.Type
+	profile   *pipeline.Measures
 	rows      int
+	rowBytes  int64
 	lastPeers []span // by the number of keys
+	sorted    []*holistic.Accumulator
+}
+
+func (r *spilledRun) batchRows() int {
+	return int(min(r.query.BatchBytes()/r.rowBytes+1, int64(r.query.BatchRows)))
+}
+
+// room returns the memory for one measure's values.
+func (r *spilledRun) room() int64 { return spill.Allowance(r.query) / int64(len(r.measures)) }
+
+// sortOnDisk has a median or the like of the whole partition keep its values on disk.
+func (r *spilledRun) sortOnDisk(w *pipeline.Worker, m measure, empty function.Accumulator) function.Accumulator {
+	r.profile.Took(physical.SortValues)
+	sorted := holistic.New(w, owner, m.Bound, empty, r.room()/4)
+	r.sorted = append(r.sorted, sorted)
+	return sorted
+}
+
+func (r *spilledRun) close() {
+	for _, sorted := range r.sorted {
+		sorted.Close()
+	}
 }
 
 func (r *spilledRun) page(row int) (rows vec.Chunk, first int, err error) {
@@ -67,26 +97,8 @@ func (r *spilledRun) take(a *vec.Arena, col int, rows []int32) (*vec.Vector, err
 }
 
 func (r *spilledRun) takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, error) {
-	var parts []*vec.Vector
-	within := vec.Scratch[int32](a, len(rows))
-	for len(rows) > 0 {
-		next := slices.IndexFunc(rows, func(row int32) bool { return row >= 0 })
-		if next < 0 {
-			parts = append(parts, vec.AllNull(a, r.columns[col], len(rows)))
-			break
-		}
-		page, first, err := r.page(int(rows[next]))
-		if err != nil {
-			return nil, err
-		}
-		n := 0
-		for ; n < len(rows) && (rows[n] < 0 || first <= int(rows[n]) && int(rows[n]) < first+page.Len); n++ {
-			within[n] = max(rows[n]-int32(first), -1)
-		}
-		values := page.Slice(a, 0, page.Len).Col(col)
-		parts, rows, within = append(parts, vec.TakeOrNull(a, values, within[:n])), rows[n:], within[n:]
-	}
-	return vec.Concat(a, r.columns[col], parts...), nil
+	values, err := r.pages.Take(a, col, rows)
+	return values, cmp.Or(err, r.ctx.Err())
 }
 
 // next gives the rows of one page.

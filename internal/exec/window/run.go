@@ -23,19 +23,21 @@ type run interface {
 	takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, error)
 	// mayStartFrame is false only where no RANGE frame starts.
 	mayStartFrame(row int32) bool
+	// batchRows returns how many rows to read at once.
+	batchRows() int
 }
 
 // A heldRun is in memory.
 type heldRun struct {
 	sorted, outputs *vec.Batch
-	batchRows       int
+	size            int
 	partitions      spanReader
 	ties            []spanReader // by the number of keys
 	startsPeers     []bool
 }
 
 func (op *window) newHeldRun(a *vec.Arena, sorted *vec.Batch) *heldRun {
-	r := &heldRun{sorted: sorted, batchRows: op.query.BatchRows, startsPeers: vec.Alloc[bool](a, sorted.Len+1)}
+	r := &heldRun{sorted: sorted, size: op.query.BatchRows, startsPeers: vec.Alloc[bool](a, sorted.Len+1)}
 	r.partitions.starts = sortkey.Starts(a, r.startsPeers, read(sorted, op.partition)...)
 	r.ties = make([]spanReader, len(op.keys)+1)
 	marked := 0
@@ -54,7 +56,7 @@ func (op *window) newHeldRun(a *vec.Arena, sorted *vec.Batch) *heldRun {
 func read(b *vec.Batch, places []int) []*vec.Vector { return buffer.Args(places).Of(b) }
 
 func (r *heldRun) next(in *function.WindowInput) (*vec.Batch, error) {
-	in.To = min(in.From+r.batchRows, r.sorted.Len)
+	in.To = min(in.From+r.size, r.sorted.Len)
 	in.Partition = r.partitions.read(in.Arena, in.From, in.To)
 	return r.outputs.Slice(in.From, in.To), nil
 }
@@ -74,6 +76,8 @@ func (r *heldRun) take(a *vec.Arena, col int, rows []int32) (*vec.Vector, error)
 func (r *heldRun) takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, error) {
 	return vec.TakeOrNull(a, r.sorted.Col(col), rows), nil
 }
+
+func (r *heldRun) batchRows() int { return r.size }
 
 func (r *heldRun) mayStartFrame(row int32) bool { return r.startsPeers[row] }
 

@@ -50,6 +50,7 @@ func New(q *pipeline.Query, n *plan.Window, how *physical.Node, input pipeline.S
 			op.measures = append(op.measures, newMeasure(&n.Measures[i], &s.Layout))
 		}
 		op.peerKeys = lo.Uniq(lo.Map(n.Measures, func(m plan.Measure, _ int) int { return len(op.keys) - m.SkippedKeys }))
+		s.RowBytes = tallyBytes * int64(lo.CountBy(n.Measures, physical.HasSweep))
 		s.LargeGroup = func(rows int, sort func(order.Reader) error) error {
 			return op.computeLarge(s.Layout.Types, rows, sort)
 		}
@@ -116,7 +117,9 @@ func (op *window) compute(w *pipeline.Worker, r run, rows int) (err error) {
 		case m.Bound.Func.Class == function.Window:
 			c.kernel, err = m.Bound.NewWindow(op.query.Functions)
 		case op.how.Window.OrderStatistics && physical.FollowsFrames(*m.Measure):
-			c.kernel = (&follower{measure: m, run: r, held: held, batchRows: op.query.BatchRows}).kernel
+			f := &follower{measure: m, run: r, held: held, batchRows: r.batchRows(), worker: w}
+			defer f.close()
+			c.kernel = f.kernel
 		default:
 			c.kernel, err = newAggregate(op.query, w, m, r, held)
 		}

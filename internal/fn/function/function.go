@@ -190,12 +190,12 @@ type Bound struct {
 	// UsesOrder says that an aggregate reads [Input.OrderOf], or that a window function with no
 	// ORDER BY goes by the order of its input.
 	UsesOrder bool
-	// Unmeasured says that an aggregate's states may point to memory that their Size leaves out.
-	Unmeasured bool
 	// State is the StateType of an aggregate whose accumulators are [Portable], and otherwise void.
 	State types.Type
 	// OrderStatistic is another way to compute an aggregate, for a window. It may be nil.
 	OrderStatistic *OrderStatistic
+	// Sweep is another, for a group with too many values for memory. It may be nil.
+	Sweep *Sweep
 	// Domain bounds the result from bounds on the arguments. It may be nil.
 	Domain func(q *Query, args []Range) Range
 	// Concurrency is how many rows a scalar works on at once, if that is several.

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/weft/weft/internal/base/usertype"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -22,14 +21,13 @@ type Aggregator[Buf, R any] struct {
 // Aggregate returns the aggregate function whose instances open makes.
 func Aggregate[Buf, R any](s *Spec, open func(*Context) (Aggregator[Buf, R], error)) *function.Function {
 	return s.define(function.Aggregate, func(b *binding) {
-		b.bound.Unmeasured = usertype.HasPointers(reflect.TypeFor[Buf]())
 		state := newStateCodec(reflect.TypeFor[Buf]())
 		if state != nil {
 			b.bound.State = state.stateType()
 		}
 		b.bound.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
 			acc := &accumulator[Buf, R]{binding: b, shift: pageShift(unsafe.Sizeof(*new(Buf)))}
-			acc.batch.State = s.Code
+			acc.batch.State, acc.sizer = s.Code, newSizer[Buf](q)
 			err := b.open(q, func(c *Context) (err error) {
 				acc.user, err = open(c)
 				return err
@@ -55,6 +53,7 @@ type accumulator[Buf, R any] struct {
 	batch   Batch
 	targets []*Buf // each row's buffer
 	pace    pace
+	sizer   *sizer // nil if the buffers point to nothing
 }
 
 func pageShift(size uintptr) uint {
@@ -74,6 +73,7 @@ func (acc *accumulator[Buf, R]) Resize(groups int) error {
 		acc.pages = append(acc.pages, make([]Buf, 1<<acc.shift))
 	}
 	if groups < acc.groups {
+		acc.sizer.shrink(groups, acc.groups)
 		clear(acc.pages[pages:])
 		clear(acc.targets[:cap(acc.targets)])
 		acc.pages, acc.groups = acc.pages[:pages], groups
@@ -81,12 +81,17 @@ func (acc *accumulator[Buf, R]) Resize(groups int) error {
 			clear(acc.pages[pages-1][groups-(pages-1)<<acc.shift:])
 		}
 	}
-	return acc.step("NewBuffer", func() error {
+	added := groups - acc.groups
+	err := acc.step("NewBuffer", func() error {
 		for ; acc.groups < groups; acc.groups++ {
 			*acc.buffer(int32(acc.groups)) = acc.user.NewBuffer()
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return acc.account(change{work: added})
 }
 
 func (acc *accumulator[Buf, R]) Update(in *function.Input, groups []int32) error {
@@ -106,12 +111,16 @@ func (acc *accumulator[Buf, R]) Update(in *function.Input, groups []int32) error
 		}
 	}
 	acc.batch.in = append(acc.batch.in, codec.Lend(targets))
-	return acc.paced(in, &acc.pace, func(lo, hi int) error {
+	err := acc.paced(in, &acc.pace, func(lo, hi int) error {
 		if err := acc.batch.call(acc.user.Iterate, lo, hi); err != nil {
 			return acc.failedAt(in, lo+acc.batch.Row, err)
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return acc.account(change{work: in.Len, isFeed: true, groups: groups, in: in})
 }
 
 func (acc *accumulator[Buf, R]) Merge(into []int32, other function.Accumulator, from []int32) error {
@@ -120,7 +129,7 @@ func (acc *accumulator[Buf, R]) Merge(into []int32, other function.Accumulator, 
 }
 
 func (acc *accumulator[Buf, R]) mergeEach(into []int32, from func(i int) *Buf) error {
-	return acc.step("Merge", func() error {
+	err := acc.step("Merge", func() error {
 		for i, group := range into {
 			if err := acc.user.Merge(acc.buffer(group), from(i)); err != nil {
 				return err
@@ -128,6 +137,11 @@ func (acc *accumulator[Buf, R]) mergeEach(into []int32, from func(i int) *Buf) e
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	const mergeWork = 64 // in rows, since a buffer may stand for any number
+	return acc.account(change{work: mergeWork * len(into), isFeed: true, groups: into})
 }
 
 func (acc *accumulator[Buf, R]) Finish(a *vec.Arena, groups []int32) (v *vec.Vector, err error) {
@@ -152,7 +166,10 @@ func (acc *accumulator[Buf, R]) Finish(a *vec.Arena, groups []int32) (v *vec.Vec
 	return v, err
 }
 
-// Size leaves out what buffers point to, which is the user's.
 func (acc *accumulator[Buf, R]) Size() int64 {
-	return int64(len(acc.pages)) << acc.shift * int64(unsafe.Sizeof(*new(Buf)))
+	size := int64(len(acc.pages)) << acc.shift * int64(unsafe.Sizeof(*new(Buf)))
+	if acc.sizer != nil {
+		size += acc.sizer.total
+	}
+	return size
 }

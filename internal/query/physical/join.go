@@ -43,6 +43,9 @@ func (j *Join) Holding(left bool) *Join {
 func (p *planner) join(n *Node, op *plan.Join, filters []runtimeFilter) {
 	j := p.newJoin(op)
 	n.Join, n.Strategy, n.Alternatives = j, j.Conditions[0].strategy(), j.alternatives()
+	if op.Kind.IsExistence() {
+		n.Alternatives |= Blocks
+	}
 	var pushed [2][]runtimeFilter
 	for i := range pushed {
 		pushed[i] = p.pushDown(n, filters, i)

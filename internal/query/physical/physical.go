@@ -110,11 +110,13 @@ const (
 	Blocks                                 // it holds a bucket that is too large a block at a time
 	BestFirst                              // a scan reads first the splits that may fill a top-k
 	FinerIndex                             // a join's keys are so common that it indexes more of its condition
+	SortValues                             // a median or the like has too many values for memory, and sorts them on disk
 )
 
 var alternativeNames = [...]string{
 	"array index", "bitmap index", "hash index", "Bloom filter", "nested loop",
 	"merged tables", "hot keys", "partitioned keys", "spill", "sort of all rows", "swapped sides", "blocks", "best splits first", "finer index",
+	"values sorted on disk",
 }
 
 func (set Alternative) String() string {

@@ -122,11 +122,17 @@ func (p *planner) aggregate(n *Node, op *plan.Aggregate, filters []runtimeFilter
 	if len(op.Keys) > 0 || slices.ContainsFunc(op.Measures, func(m plan.Measure) bool { return m.Distinct }) {
 		n.Alternatives = MergeTables | HotKeys | PartitionKeys | Spill
 	}
+	if slices.ContainsFunc(op.Measures, HasSweep) {
+		n.Alternatives |= Spill | SortValues
+	}
 	sets, ok := op.Input.(*plan.Expand)
 	if ok && len(sets.Cols) > 0 && !usesOrder(op) {
 		n.Inputs[0].Strategy = BatchwiseExpand
 	}
 }
+
+// HasSweep reports whether a measure may use [SortValues].
+func HasSweep(m plan.Measure) bool { return m.Bound.Sweep != nil }
 
 func usesOrder(op *plan.Aggregate) bool {
 	return slices.ContainsFunc(op.Measures, func(m plan.Measure) bool { return m.Bound.UsesOrder })
@@ -139,7 +145,7 @@ func (p *planner) sort(n *Node, op *plan.Sort) {
 		p.lowerInputs(n, nil)
 		return
 	}
-	n.Strategy = TopK
+	n.Strategy, n.Alternatives = TopK, Spill
 	n.Inputs = []*Node{p.lower(op.Input, []runtimeFilter{{key: op.Keys[0].Expr, number: &n.RuntimeFilter, order: &op.Keys[0], testsRows: true}})}
 	p.addPilot(n, op)
 }
@@ -156,10 +162,10 @@ func (p *planner) limit(n *Node, op *plan.Limit) {
 		n.Strategy = StreamingLimit
 		return
 	}
-	n.Strategy = BufferedLimit
+	n.Strategy, n.Alternatives = BufferedLimit, Spill
 	distinct, ok := op.Input.(*plan.Aggregate)
 	if ok && len(distinct.Measures) == 0 && len(distinct.Keys) > 0 && op.Rows <= mostBuffered-op.Offset {
 		input := n.Inputs[0]
-		input.Strategy, input.Alternatives, input.StopAfter = FirstDistinct, 0, int(op.Offset+op.Rows)
+		input.Strategy, input.StopAfter = FirstDistinct, int(op.Offset+op.Rows)
 	}
 }

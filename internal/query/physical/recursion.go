@@ -12,6 +12,9 @@ import (
 func (p *planner) recursion(n *Node, op *plan.Recursion) {
 	h := newHoister(func(constant plan.Operator) plan.Operator { return constant })
 	n.Alternatives = Spill
+	if op.Distinct { // whose rows are grouped once they spill
+		n.Alternatives |= MergeTables | HotKeys | PartitionKeys
+	}
 	n.Inputs = []*Node{p.lower(op.Anchor, nil), p.lower(h.hoist(op.Step), nil)}
 	for _, result := range h.varying {
 		n.Stale = append(n.Stale, p.results[result])

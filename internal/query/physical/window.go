@@ -26,6 +26,9 @@ func FollowsFrames(m plan.Measure) bool { return m.Bound.OrderStatistic != nil &
 func (p *planner) window(n *Node, op *plan.Window, filters []runtimeFilter) {
 	p.lowerInputs(n, filters)
 	n.Strategy, n.Alternatives = SortByKey, Spill
+	if slices.ContainsFunc(op.Measures, HasSweep) {
+		n.Alternatives |= SortValues
+	}
 	if p.Query.Settings.NoOptimizer {
 		return
 	}

@@ -116,7 +116,7 @@ func (q quantiles) bind(req *function.Request, arg int, modes ...function.Mode) 
 		params[2] = types.BigIntType
 	}
 	b := bound(q.wrap(element), func() function.Accumulator { return &sampling{quantiles: q, arg: arg, element: element} }, params...)
-	b.Modes = modes
+	b.Modes, b.Sweep = modes, q.sweep(element, len(params) == 3)
 	if len(q.fractions) > 0 {
 		b.OrderStatistic = q.statistic(arg, element)
 		if len(params) == 3 {
@@ -176,7 +176,13 @@ func (s *sampling) Resize(groups int) error {
 	return nil
 }
 
-func (s *sampling) Size() int64 { return 24*int64(cap(s.values)+cap(s.weights)) + 12*s.entries }
+func (s *sampling) Size() int64 {
+	size := 24*int64(cap(s.values)) + 12*s.entries
+	if s.weights != nil {
+		return 2 * size
+	}
+	return size
+}
 
 func (s *sampling) Update(in *function.Input, groups []int32) error {
 	values, groups := asDoubles(in.Arena, in.Args[s.arg]), groupsOf(in, groups)

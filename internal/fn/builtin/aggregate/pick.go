@@ -149,7 +149,8 @@ func (p *picking) offer(a *vec.Arena, b *vec.Batch, groups []int32) {
 		rows[i], p.leaders[group] = -1-p.leaders[group], int32(p.rows.Len+i+1)
 	}
 	p.rows.Append(b.Take(rows))
-	if p.rows.Len > 2*len(p.leaders)+vec.BatchRows {
+	const fewBytes = 256 << 10
+	if spare := p.rows.Len - 2*len(p.leaders); spare > vec.BatchRows || spare > 0 && p.rows.Size() > fewBytes {
 		p.dropBeaten(a)
 	}
 }
