@@ -56,10 +56,10 @@ func (o *optimizer) pays(before, after, leastGain stats.Estimate) bool {
 
 func (o *optimizer) run(analysed plan.Operator) plan.Operator {
 	cols := analysed.Columns()
-	o.verify("analysis", analysed, cols)
+	o.verify(analysed, cols, "analysis")
 	root := &plan.SharedResult{Input: o.apply(unnesting, analysed, cols)}
 	results := inlineShared(root)
-	o.verify("inlining shared results", root.Input, cols)
+	o.verify(root.Input, cols, "inlining shared results")
 	if o.Query.Settings.NoOptimizer {
 		o.shareLiveScans(results)
 	} else {
@@ -106,7 +106,7 @@ func (o *optimizer) apply(p phase, n plan.Operator, cols []plan.Column) plan.Ope
 		bind.Check(fault.Pos{}, o.Query.Ctx.Err())
 		o.outputs = cols
 		n = r.rewrite(o, n)
-		o.verify("the rule "+r.name, n, cols)
+		o.verify(n, cols, "the rule ", r.name)
 	}
 	return exactly(n, cols)
 }
@@ -121,12 +121,15 @@ func mapInputs(n plan.Operator, f func(plan.Operator) plan.Operator) plan.Operat
 
 // exactly returns just the given columns of n, in order.
 func exactly(n plan.Operator, cols []plan.Column) plan.Operator {
-	if slices.EqualFunc(n.Columns(), cols, func(x, y plan.Column) bool { return x.ID == y.ID }) {
-		return n
-	}
 	if project, ok := n.(*plan.Project); ok {
+		if slices.EqualFunc(project.Items, cols, func(item plan.Item, c plan.Column) bool { return item.ID == c.ID }) {
+			return n
+		}
 		items := lo.KeyBy(project.Items, func(item plan.Item) plan.ColumnID { return item.ID })
 		return &plan.Project{Input: project.Input, Items: lo.Map(cols, func(c plan.Column, _ int) plan.Item { return items[c.ID] })}
+	}
+	if slices.EqualFunc(n.Columns(), cols, func(x, y plan.Column) bool { return x.ID == y.ID }) {
+		return n
 	}
 	return &plan.Project{Input: n, Items: plan.Keep(cols)}
 }

@@ -3,6 +3,7 @@ package optimize
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // verify fails, if the settings ask for it, unless a plan is well formed and has the given columns.
-func (o *optimizer) verify(after string, n plan.Operator, cols []plan.Column) {
+func (o *optimizer) verify(n plan.Operator, cols []plan.Column, after ...string) {
 	if !o.Query.Settings.Verify {
 		return
 	}
@@ -23,7 +24,7 @@ func (o *optimizer) verify(after string, n plan.Operator, cols []plan.Column) {
 		return true
 	})
 	if err != nil {
-		bind.Fail(fault.Pos{}, "INTERNAL_ERROR", "after %s: %v, in\n%s", after, err, plan.Format(n))
+		bind.Fail(fault.Pos{}, "INTERNAL_ERROR", "after %s: %v, in\n%s", strings.Join(after, ""), err, plan.Format(n))
 	}
 }
 

@@ -27,13 +27,7 @@ func (n *Aggregate) exprs() []Expr {
 	for _, key := range n.Keys {
 		exprs = append(exprs, key.Expr)
 	}
-	for _, m := range n.Measures {
-		if m.Filter != nil {
-			exprs = append(exprs, m.Filter)
-		}
-		exprs = append(exprs, m.Args...)
-	}
-	return exprs
+	return appendMeasured(exprs, n.Measures)
 }
 
 func (n *Aggregate) input(i int) Operator   { return nth(i, n.Input) }
@@ -101,6 +95,24 @@ func (m Measure) From(states Column) Measure {
 		merged.Phase = Merging
 	}
 	return merged
+}
+
+// appendMeasured lists the measures' expressions in the order of [rebuilder.measures].
+func appendMeasured(exprs []Expr, measures []Measure) []Expr {
+	add := func(e Expr) {
+		if e != nil {
+			exprs = append(exprs, e)
+		}
+	}
+	for _, m := range measures {
+		add(m.Filter)
+		exprs = append(exprs, m.Args...)
+		if m.Frame != nil {
+			add(m.Frame.Start.Offset)
+			add(m.Frame.End.Offset)
+		}
+	}
+	return exprs
 }
 
 func withMeasures(cols []Column, measures []Measure) []Column {

@@ -24,6 +24,10 @@ func (n *Window) appendColumns(cols []Column) []Column {
 	return withMeasures(appendColumns(cols, n.Input), n.Measures)
 }
 
+func (n *Window) exprs() []Expr {
+	return appendMeasured(append(slices.Clone(n.PartitionBy), SortExprs(n.OrderBy)...), n.Measures)
+}
+
 func (n *Window) traits() Traits {
 	return Traits{Needs: RowsOfKey, Keys: n.PartitionBy, Purity: Fallible, PassesColumns: true, HoldsRows: true}
 }

@@ -24,6 +24,9 @@ const (
 
 // Rows estimates the size of n, at 1 or more, and notes the origins of its columns.
 func (m *Model) Rows(n plan.Operator) Estimate {
+	if m.rows == nil {
+		m.rows, m.origins = map[plan.Operator]Estimate{}, map[plan.ColumnID]Origin{}
+	}
 	if m.rows[n] == 0 {
 		m.rows[n] = min(max(m.estimate(n), 1), math.MaxFloat32)
 	}

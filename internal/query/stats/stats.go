@@ -17,9 +17,7 @@ type Model struct {
 }
 
 // New returns an empty model.
-func New() *Model {
-	return &Model{rows: map[plan.Operator]Estimate{}, origins: map[plan.ColumnID]Origin{}}
-}
+func New() *Model { return new(Model) }
 
 // SourceRows returns what a scan's source says of all its rows.
 func SourceRows(n *plan.Scan) source.Count {
