@@ -235,6 +235,23 @@ func TestFailingKeyOfAnOrIsNoError(t *testing.T) {
 	}, frame.Functions(tenOver))
 }
 
+// The tables are listed in an order in which they would make a product of ten billion rows.
+func TestKeysThatCanFailTieAListOfTables(t *testing.T) {
+	const tables = "WITH t AS (SELECT id, string(id) AS s FROM range(%d)) SELECT count(*) FROM t a, t b, t c, t d WHERE "
+	for where, want := range map[string]func(rows int) int{
+		"a.id = d.id AND a.s = b.id AND d.s = c.id":                                         func(rows int) int { return rows },
+		"a.s = d.id AND d.id * 2 = c.id AND b.id = a.id * 2 AND 9 div (b.id + 1) > 0":       func(int) int { return 5 },
+		"c.id > 3 AND b.id = c.id AND a.s = d.id AND a.id * 2 = b.id":                       func(rows int) int { return rows/2 - 2 },
+		"b.id < 0 AND a.id = d.id AND 1 div a.id = c.id AND d.s = b.id":                     func(int) int { return 0 },
+		"d.id > 0 AND a.id = d.id AND 1 div a.id = c.id AND 2 div (a.id - c.id + 1) = b.id": func(rows int) int { return rows - 1 },
+	} {
+		sqltest.Want(t, frame.SQL(fmt.Sprintf(tables, 100_000)+where), fmt.Sprint(want(100_000)))
+		sqltest.InEachMode(t, func(t *testing.T, s *frame.Session) {
+			sqltest.Want(t, s.SQL(fmt.Sprintf(tables, 12)+where), fmt.Sprint(want(12)))
+		})
+	}
+}
+
 func TestOrKeepsRowsFromLaterKeys(t *testing.T) {
 	positive := udf.Func1("positive", func(x int) int {
 		if x == 0 {

@@ -17,6 +17,9 @@ func (o *optimizer) orderJoins(n plan.Operator) plan.Operator {
 	if o.ordered[n] {
 		return n
 	}
+	if joined := o.joinLast(n); joined != nil {
+		return joined
+	}
 	j, ok := n.(*plan.Join)
 	switch {
 	case !ok:
@@ -38,7 +41,7 @@ func (o *optimizer) markOrdered(n plan.Operator) {
 }
 
 func (o *optimizer) orderInner(j *plan.Join) plan.Operator {
-	free, last := lo.FilterReject(lo.Map(plan.Conjuncts(j.On), withoutIndex(o.withoutOverflow)), func(e plan.Expr, _ int) bool { return plan.IsHarmless(e) })
+	free, last := o.freeConditions(plan.Conjuncts(j.On))
 	g := &joinGraph{optimizer: o}
 	conds := append(g.flatten(&plan.Join{Left: j.Left, Right: j.Right}, max(o.thresholds().JoinGraphTables.Or(mostTables), 2)), free...)
 	if len(g.tables) == 2 {
@@ -57,6 +60,11 @@ func (o *optimizer) orderInner(j *plan.Join) plan.Operator {
 	top := g.build(&best[len(best)-1]).(*plan.Join)
 	top.On = o.And(top.On, o.And(last...))
 	return top
+}
+
+// freeConditions returns those that can be tested anywhere, and the others.
+func (o *optimizer) freeConditions(conds []plan.Expr) (free, last []plan.Expr) {
+	return lo.FilterReject(lo.Map(conds, withoutIndex(o.withoutOverflow)), withoutIndex(plan.IsHarmless))
 }
 
 // withoutOverflow frees a key such as a.n = b.n + 1 to be tested anywhere. A sum that overflows
