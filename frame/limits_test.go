@@ -22,53 +22,6 @@ func list(n int, format string) string {
 	return strings.Join(lo.Times(n, func(i int) string { return fmt.Sprintf(format, i) }), ",")
 }
 
-// doubling reads the last of 40 tables, each of which is made from the one before.
-func doubling(format string) *frame.DataFrame {
-	tables := lo.Times(40, func(i int) string { return fmt.Sprintf("t%d AS (%s)", i+1, fmt.Sprintf(format, i)) })
-	return frame.SQL("WITH t0 AS (SELECT 1 AS a), " + strings.Join(tables, ", ") + " SELECT * FROM t40")
-}
-
-func TestRefusalsAreShortAndNameTheLimit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes gigabytes")
-	}
-	const deep = 200_000
-	value := func(expression string) *frame.DataFrame { return frame.SQL("SELECT " + expression) }
-	for i, c := range []struct {
-		df    *frame.DataFrame
-		limit string
-	}{
-		{value(strings.Repeat("(", deep) + "1" + strings.Repeat(")", deep)), "1000 deep"},
-		{value(strings.Repeat("NOT ", deep) + "true"), "1000 deep"},
-		{frame.ReadJSONL("t", text(`{"a":`+strings.Repeat("[", deep)+strings.Repeat("]", deep)+"}")), "500 levels"},
-		{value("parse_json(repeat('[', 200000))"), "500 levels"},
-		{frame.ReadCSV("t", text(list(100_001, "c%d"))), "100000 columns"},
-		{value("repeat('abcd', 2000000000)"), "268435456"},
-		{value("sequence(1, 20000000000)"), "16777216"},
-		{value("array_repeat(1, 2000000000)"), "16777216"},
-		{value("array_repeat(sequence(1, 1000), 1000000)"), "16777216"},
-		{value("array_repeat(named_struct('a', array(space(100000))), 100000)"), "268435456"},
-		{value("transform(sequence(1, 100000), x -> space(100000))"), "1073741824"},
-		{value("transform(sequence(1, 100000), x -> sequence(1, 10000))"), "67108864"},
-		{value("format_string(repeat('%1$s', 100000), space(100000))"), "268435456"},
-		{value("length(hex(space(150000000 + id))) FROM range(1)"), "268435456"},
-		{value("length(hex(space(150000000)))"), "268435456"},
-		{value("listagg('a', space(1000000)) FROM range(3000)"), "268435456"},
-		{value("array(" + strings.Repeat("a, ", 100) + "a) FROM (SELECT sequence(id, 1000000) AS a FROM range(1))"), "67108864"},
-		{value("* FROM range(3) PIVOT (" + list(1000, "sum(id + %d)") + " FOR id IN (" + list(1000, "%d") + "))"), "200000 columns"},
-		{value("* FROM (SELECT " + list(10_000, "1 AS c%d") + ") UNPIVOT (v FOR k IN (" + list(5000, "c%d") + "))"), "16000000 columns"},
-		{value(list(2000, "sum(id + %d)") + " FROM range(3) GROUP BY CUBE (" + list(12, "id + %d") + ")"), "16000000 columns"},
-		{doubling("SELECT " + strings.Repeat("array(", 30) + "a" + strings.Repeat(")", 30) + " AS a FROM t%d"), "1000 deep"},
-		{doubling("SELECT *, * FROM t%d"), "200000 columns"},
-		{doubling("SELECT struct(a AS x, a AS y) AS a FROM t%d"), "200000 fields"},
-		{lo.Reduce(lo.Range(40), func(df *frame.DataFrame, _, _ int) *frame.DataFrame { return df.Union(df) }, value("1")), "400000 steps"},
-	} {
-		if _, err := c.df.Collect(t.Context()); err == nil || !strings.Contains(err.Error(), c.limit) || len(err.Error()) > 500 {
-			t.Errorf("case %d gives %.600v", i, err)
-		}
-	}
-}
-
 func TestLargeQueriesWithinTheLimits(t *testing.T) {
 	wide := frame.ReadCSV("t", text(list(10_000, "c%d")+"\n"+list(10_000, "%d")))
 	sqltest.Want(t, wide.Distinct().Select("c9999"), "9999")

@@ -85,7 +85,7 @@ func (s *Session) createFunction(ctx context.Context, st *sql.CreateFunction) er
 	}
 	// As an override, it is seen by the functions that it calls too, so a cycle shows now.
 	override := &option.Settings{Functions: lo.Filter(trial.routinesIn(trial.database), func(f *function.Function, _ int) bool { return plan.RoutineOf(f) == r })}
-	if _, err := (&DataFrame{trialOf(key, r), trial}).job(override).Schema(ctx); err != nil {
+	if err := (&DataFrame{trialOf(key, r), trial}).job(override).Check(ctx); err != nil {
 		return err
 	}
 	return s.change(add)

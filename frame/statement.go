@@ -58,7 +58,7 @@ func (s *Session) parse(ctx context.Context, query string, params sql.Params) (s
 	if env.open != nil {
 		params.Open, params.OpenAs = func(path string) plan.Node { return env.open(path) }, env.openAs
 	}
-	params.Attached = env.attachedTable
+	params.Ctx, params.Attached = ctx, env.attachedTable
 	params.Evaluate = func(e plan.Expr) (*plan.Literal, error) { return s.evaluate(ctx, e, query) }
 	return sql.Parse(query, params)
 }
@@ -159,7 +159,7 @@ func (s *Session) createView(ctx context.Context, st *sql.CreateView, query *Dat
 	}
 	query.env.config.TimeZone = cmp.Or(query.env.config.TimeZone, calendar.UTC) // a later SET doesn't change the view
 	view := query.env.define(query.scoped(), key)
-	if _, err := query.derive(view).schema(ctx); err != nil {
+	if err := query.derive(view).job(new(option.Settings)).Check(ctx); err != nil {
 		return err
 	}
 	return s.changeTables(func(env environment) (environment, error) {

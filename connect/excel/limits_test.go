@@ -3,6 +3,7 @@ package excel_test
 import (
 	"archive/zip"
 	"bytes"
+	"html"
 	"io"
 	"strings"
 	"testing"
@@ -15,17 +16,22 @@ import (
 
 // handmade reads a workbook of one sheet, given what some of its elements hold.
 func handmade(workbook, sharedStrings, sheetData string) *frame.DataFrame {
+	return styled("", workbook, sharedStrings, sheetData)
+}
+
+func styled(styles, workbook, sharedStrings, sheetData string) *frame.DataFrame {
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
 	for name, text := range map[string]string{
 		"_rels/.rels": `<Relationships><Relationship Type="/officeDocument" Target="book.xml"/></Relationships>`,
 		"_rels/book.xml.rels": `<Relationships><Relationship Id="1" Type="/worksheet" Target="sheet.xml"/>` +
-			`<Relationship Id="2" Type="/sharedStrings" Target="strings.xml"/></Relationships>`,
+			`<Relationship Id="2" Type="/sharedStrings" Target="strings.xml"/><Relationship Id="3" Type="/styles" Target="styles.xml"/></Relationships>`,
 		"book.xml":    `<workbook><sheets><sheet name="a" id="1"/></sheets>` + workbook + `</workbook>`,
+		"styles.xml":  `<styleSheet>` + styles + `</styleSheet>`,
 		"strings.xml": `<sst>` + sharedStrings + `</sst>`,
 		"sheet.xml":   `<worksheet><dimension ref="A1:XFD1048576"/><sheetData>` + sheetData + `</sheetData></worksheet>`,
 	} {
-		lo.Must(io.WriteString(lo.Must(archive.Create(name)), text))
+		lo.Must(io.WriteString(lo.Must(archive.CreateHeader(&zip.FileHeader{Name: name, Method: lo.Ternary(len(text) > 1<<12, zip.Deflate, zip.Store)})), text))
 	}
 	lo.Must0(archive.Close())
 	return frame.Read("book.xlsx", frame.Input(&file))
@@ -48,4 +54,20 @@ func TestSmallWorkbooksStaySmall(t *testing.T) {
 	if !testing.Short() {
 		sqltest.WantError(t, handmade("", strings.Repeat("<si/>", 14<<20), header), "strings.xml", "zip bomb")
 	}
+}
+
+func FuzzWorkbook(f *testing.F) {
+	const strs = `<si><t>a_x000D_</t></si><si><r><t>b</t></r><rPh><t>c</t></rPh></si>`
+	for _, format := range []string{`yyyy\-mm\-dd hh:mm`, `[h]:mm:ss.000`, `"x"00000;[Red]0.0%`, `@`} {
+		f.Add(format, `<workbookPr date1904="1"/>`, strs, header+`<row r="3"><c r="A3" s="1"><v>45000.25</v></c></row><row><c s="0"><v>-1E-3</v></c></row>`)
+	}
+	f.Add("", "", strs, `<row><c t="s"><v>1</v></c><c r="C1" t="inlineStr"><is><t>x</t></is></c></row>`+
+		`<row><c t="b"><v>1</v></c><c t="e"><f>1/0</f><v>#DIV/0!</v></c><c t="d"><v>2024-01-02T03:04:05Z</v></c></row>`)
+	f.Fuzz(func(t *testing.T, format, workbook, sharedStrings, sheetData string) {
+		styles := `<numFmts><numFmt numFmtId="164" formatCode="` + html.EscapeString(format) + `"/></numFmts><cellXfs><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs>`
+		_, err := styled(styles, workbook, sharedStrings, sheetData).Collect(t.Context(), frame.Workers(1))
+		if err != nil && (!strings.Contains(err.Error(), "book.xlsx") || strings.Contains(err.Error(), "runtime error")) {
+			t.Fatal(err)
+		}
+	})
 }

@@ -142,14 +142,15 @@ func (f *folder) read(ctx context.Context, location string) (*state, error) {
 }
 
 func gunzip(data []byte) ([]byte, error) {
-	const mostBytes = 1 << 30
+	const freeBytes, maxGrowth = 32 << 20, 250 // real metadata shrinks some tenfold
+	mostBytes := min(max(freeBytes, maxGrowth*len(data)), 1<<30)
 	r, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
-	data, err = io.ReadAll(io.LimitReader(r, mostBytes))
+	data, err = io.ReadAll(io.LimitReader(r, int64(mostBytes)))
 	if len(data) == mostBytes {
-		return nil, errors.New("it is larger than the limit of 1 GiB")
+		return nil, fmt.Errorf("it unpacks to more than the limit of 1 GiB, or of %d times its size", maxGrowth)
 	}
 	return data, err
 }

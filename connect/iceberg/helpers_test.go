@@ -75,13 +75,13 @@ func filesIn(dir string) (paths []string) {
 
 // A handmade table is changed as other engines would, in ways that weft's writer has no use for.
 type handmade struct {
-	*testing.T
+	testing.TB
 	dir   string
 	files int
 }
 
-func newHandmade(t *testing.T, version int, fields, spec string) *handmade {
-	h := &handmade{T: t, dir: filepath.ToSlash(t.TempDir())}
+func newHandmade(t testing.TB, version int, fields, spec string) *handmade {
+	h := &handmade{TB: t, dir: filepath.ToSlash(t.TempDir())}
 	properties := ice.Properties{"format-version": fmt.Sprint(version)}
 	first := lo.Must(table.NewMetadata(schemaOf(0, fields), specOf(0, spec), table.UnsortedSortOrder, h.dir, properties))
 	laketest.WriteFile(t, h.metadataFile(1), lo.Must(json.Marshal(first)))

@@ -217,7 +217,7 @@ func TestRivalWriters(t *testing.T) {
 	if !errors.Is(err, fs.ErrExist) {
 		t.Errorf("the second to create it got %v", err)
 	}
-	h := &handmade{T: t, dir: dir}
+	h := &handmade{TB: t, dir: dir}
 	wantConflict(t, frame.SQL("SELECT 3 AS n").WriteSink(t.Context(), meanwhile(iceberg.Append(dir), func() { h.setSchema("1 m long") })))
 	check(t, frame.Read(dir), "2")
 	if files := filesIn(filepath.Join(dir, "data")); len(files) != 1 {

@@ -43,6 +43,7 @@ type Job struct {
 
 	readsRows   bool // and so must be admitted
 	holdsResult bool // in memory
+	onlyChecks  bool
 }
 
 // A NewSink makes the sink of a query whose result has the given schema. What it keeps in
@@ -59,6 +60,13 @@ func (j Job) Schema(ctx context.Context) (schema types.Schema, err error) {
 		return err
 	})
 	return schema, err
+}
+
+// Check is [Job.Schema] for a caller that wants only the error, and is quicker for a query that repeats its parts.
+func (j Job) Check(ctx context.Context) error {
+	j.onlyChecks = true
+	_, err := j.Schema(ctx)
+	return err
 }
 
 // Run writes each of the query's results to a sink. It commits those, in order, only if all
@@ -180,7 +188,7 @@ func (r *run) analyze() (plan.Operator, error) {
 	return analyze.Run(r.Functions.Ctx, r.job.Node, analyze.Env{
 		IDs: &r.ids, Query: r.Functions, Views: r.job.Views, Functions: r.job.Functions,
 		Snapshots: &r.snapshots, Conditions: conditions{r}, ReadsRows: r.job.readsRows && r.job.Cluster == nil,
-		OnView: r.job.OnView, Collect: r.collect, HoldsResult: r.job.holdsResult,
+		OnView: r.job.OnView, Collect: r.collect, HoldsResult: r.job.holdsResult, OnlyChecks: r.job.onlyChecks,
 	})
 }
 

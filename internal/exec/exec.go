@@ -67,7 +67,12 @@ type executor struct {
 
 // stream does no work until it is started, which some never are.
 func (e *executor) stream(n *physical.Node) pipeline.Stream {
-	run := func(out pipeline.Consumer) error { return plan.Visit(n.Op, &operator{e, n, out}) }
+	run := func(out pipeline.Consumer) error {
+		if err := e.q.Functions.Ctx.Err(); err != nil { // a long plan takes long to start
+			return err
+		}
+		return plan.Visit(n.Op, &operator{e, n, out})
+	}
 	if e.q.Profile != nil {
 		return e.q.Profile.Measure(n, run)
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/weft/weft/internal/base/calendar"
+	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/sched"
 	"github.com/weft/weft/internal/data/vec"
@@ -225,7 +226,10 @@ func (r *blockReader) sniff(f *Format, o *Options) error {
 func (r *blockReader) fill(size int) error {
 	b := &r.rest
 	if size > MaxRowBytes && len(b.buffer) >= MaxRowBytes {
-		return b.Fail(0, fmt.Sprintf("the row is longer than the limit of %d MiB; perhaps a quote is never closed, which the quote and escape options may settle", MaxRowBytes>>20))
+		return fault.Final{Err: b.Fail(0, fmt.Sprintf("the row is longer than the limit of %d MiB; perhaps a quote is never closed, which the quote and escape options may settle", MaxRowBytes>>20))}
+	}
+	if size > MaxRowBytes/4 && cap(b.buffer) < size+Padding { // to go on doubling would leave as much again in garbage
+		b.buffer = append(make([]byte, 0, max(size, MaxRowBytes)+Padding), b.buffer...)
 	}
 	b.buffer = slices.Grow(b.buffer, max(size-len(b.buffer), 0)+Padding)
 	for r.text != nil && len(b.buffer) < size {

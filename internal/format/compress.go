@@ -44,13 +44,7 @@ var compressions = []compression{
 	},
 	{
 		name: "zstd", extensions: []string{".zst", ".zstd"}, magic: []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, // pzstd starts with the second
-		newReader: func(r io.Reader) (io.ReadCloser, error) {
-			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-			if err != nil {
-				return nil, err
-			}
-			return d.IOReadCloser(), nil
-		},
+		newReader: NewZstdReader,
 		newWriter: func() (compressor, error) { return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)) },
 	},
 	{

@@ -3,10 +3,13 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
 
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 )
 
 // An xzReader insists on the footer, since the library takes a file that is cut between blocks for whole.
@@ -17,8 +20,31 @@ type xzReader struct {
 
 func newXZReader(r io.Reader) (io.ReadCloser, error) {
 	input := &xzInput{Reader: r}
-	stream, err := xz.NewReader(bufio.NewReader(input))
+	buffered := bufio.NewReader(input)
+	if windowOf(buffered) > maxWindow {
+		return nil, errWindow
+	}
+	stream, err := xz.NewReader(buffered)
 	return io.NopCloser(xzReader{stream, input}), err
+}
+
+// windowOf returns what the header of the first block asks for, which the library would allocate unchecked.
+func windowOf(r *bufio.Reader) int64 {
+	const streamHeader, enough, lzma2 = 12, 48, "\x21\x01"
+	head, _ := r.Peek(enough) // the library words any failure
+	if len(head) < streamHeader+2 || head[streamHeader] == 0 {
+		return 0
+	}
+	flags, rest := head[streamHeader+1], head[streamHeader+2:]
+	for range bits.OnesCount8(flags >> 6) { // the two sizes are optional
+		_, length := binary.Uvarint(rest)
+		rest = rest[max(length, 0):]
+	}
+	if len(rest) <= len(lzma2) || string(rest[:len(lzma2)]) != lzma2 {
+		return 0
+	}
+	size, _ := lzma.DecodeDictCap(rest[len(lzma2)])
+	return size
 }
 
 func (r xzReader) Read(p []byte) (int, error) {

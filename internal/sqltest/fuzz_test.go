@@ -1,9 +1,11 @@
 package sqltest_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/sqltest"
@@ -41,6 +43,38 @@ func FuzzTextFunctions(f *testing.F) {
 		}
 		if err != nil && (err.Error()[len("weft: ")] != '[' || strings.Contains(err.Error(), "runtime error") || strings.Contains(err.Error(), "UNRESOLVED_ROUTINE")) {
 			t.Fatalf("%s: %v", query, err)
+		}
+	})
+}
+
+// FuzzScripts takes what the parser accepts on through analysis, planning and a run. Its session may name no files.
+func FuzzScripts(f *testing.F) {
+	for _, script := range []string{
+		"WITH RECURSIVE r(n) MAX RECURSION LEVEL 5 AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE n < 3) SELECT n FROM r QUALIFY rank() OVER w = 1 WINDOW w AS (ORDER BY n)",
+		"FROM IDENTIFIER('t') |> SET a = a + 1 |> EXTEND a * 2 AS c |> DROP b |> RENAME c AS d |> AGGREGATE sum(a) GROUP BY d |> ORDER BY 1 |> LIMIT 2",
+		"FROM t PIVOT (sum(a) FOR b IN ('x' p, 'y' q)) UNPIVOT INCLUDE NULLS (v FOR n IN (p, q))",
+		"CREATE TEMP FUNCTION f(x INT DEFAULT 1) RETURNS TABLE (y INT) RETURN SELECT x + a FROM t; FROM t, LATERAL f(x => a)",
+		"CREATE TEMP FUNCTION g(x INT) RETURN (SELECT max(a) FROM t WHERE a < x); SELECT g(a), * EXCEPT (b) FROM t",
+		"CREATE TABLE u (a INT NOT NULL, b STRING); INSERT INTO u (b, a) VALUES ('x', 1); ALTER TABLE u ADD COLUMNS (c DATE); FROM u",
+		"DECLARE v INT DEFAULT 1; SET VAR v = (SELECT max(a) FROM t); EXECUTE IMMEDIATE 'SELECT :n + v' USING (1 AS n)",
+		"SET TIME ZONE 'Asia/Kathmandu'; SELECT TIMESTAMP '2024-03-10 02:30' + INTERVAL '1 2' DAY TO HOUR, TIME '1:02:03.5', window(now(), '1 hour') FROM t",
+		`SELECT parse_json('{"a":[1]}'):a[0]::int, listagg(DISTINCT b, ',') WITHIN GROUP (ORDER BY b) FROM t GROUP BY ROLLUP (a)`,
+		"SELECT a, sum(a) FILTER (WHERE b LIKE ANY ('x%')) OVER (ORDER BY a RANGE 1 PRECEDING) FROM t x WHERE a IN (FROM t |> SELECT a) OR EXISTS (SELECT 1 FROM t WHERE a > x.a)",
+	} {
+		f.Add(script)
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		s := frame.NewSession(frame.Workers(1), frame.MemoryLimit(64<<20))
+		for statement := range strings.SplitSeq("SET weft.verify = true; CREATE TEMP VIEW t AS VALUES (1, 'x'), (2, NULL) v(a, b); "+script, ";") {
+			err := s.Exec(ctx, statement)
+			if panicked, ok := errors.AsType[*parallel.PanicError](err); ok {
+				t.Fatalf("%s: %v\n%s", statement, err, panicked.Stack)
+			}
+			if err != nil && strings.Contains(err.Error(), "[INTERNAL_ERROR]") {
+				t.Fatalf("%s: %v", statement, err)
+			}
 		}
 	})
 }

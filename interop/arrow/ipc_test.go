@@ -2,6 +2,7 @@ package arrow_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
@@ -102,6 +103,24 @@ func TestDamagedFiles(t *testing.T) {
 		if _, err := decode(damaged).Collect(t.Context()); err != nil && !strings.HasPrefix(err.Error(), "weft: t.arrow: ") {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestACompressedBufferThatClaimsMuchIsRefused(t *testing.T) {
+	for codec, magic := range map[string]string{"zstd": "\x28\xb5\x2f\xfd", "lz4": "\x04\x22\x4d\x18"} {
+		t.Run(codec, func(t *testing.T) {
+			if !testenv.Alone(t) {
+				return
+			}
+			var out bytes.Buffer
+			df := frame.SQL("SELECT xxhash64(id) & 1099511627775 AS n FROM range(4000)", frame.Workers(1))
+			check(t, arrow.WriteIPC(t.Context(), df, "", frame.Output(&out), frame.Compression(codec)))
+			binary.LittleEndian.PutUint64(out.Bytes()[bytes.Index(out.Bytes(), []byte(magic))-8:], 1<<29)
+			testenv.Cap(t)
+			if _, err := decode(out.Bytes()).Collect(t.Context()); err == nil || !strings.Contains(err.Error(), "claims 536870912 bytes") {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }
 

@@ -47,8 +47,8 @@ func (m *memo[K, V]) get(key K, load func(K) (V, error)) (V, error) {
 // deletedRows returns the positions of a file's deleted rows, in order.
 func (s *scanner) deletedRows(f *File) (rows []int64, err error) {
 	if f.Vector != nil {
-		if f.Rows >= 0 && f.Vector.Rows > f.Rows {
-			return nil, Named(f.Location, errVector)
+		if err := s.checkVector(f); err != nil {
+			return nil, err
 		}
 		rows, err = f.Vector.rows(s.ctx, s.storage)
 		if err != nil {
@@ -70,6 +70,23 @@ func (s *scanner) deletedRows(f *File) (rows []int64, err error) {
 	}
 	slices.Sort(rows)
 	return slices.Compact(rows), nil
+}
+
+// checkVector refuses one of more rows than its file has. For a large one it doesn't take the log's word.
+func (s *scanner) checkVector(f *File) error {
+	const large = 1 << 20
+	rows := f.Rows
+	if f.Vector.Rows > large {
+		file, err := s.openAs(f, s.layout.Fields, s.schema, parquet.ReadOptions{})
+		if err != nil {
+			return err
+		}
+		rows = file.Rows().N
+	}
+	if rows >= 0 && f.Vector.Rows > rows {
+		return Named(f.Location, errVector)
+	}
+	return nil
 }
 
 func (s *scanner) readPositions(b Blob) (map[string][]int64, error) {

@@ -25,10 +25,16 @@ type Vector struct {
 // VectorFrame is the bytes that a stored bitmap's length and checksum take.
 const VectorFrame = 8
 
+// maxVectorRows bounds the memory of a vector, a few bytes of which can stand for any number of rows.
+const maxVectorRows = 1 << 26
+
 var errVector = errors.New("its deletion vector is damaged")
 
 // rows returns those that v deletes, in order.
 func (v *Vector) rows(ctx context.Context, s *Storage) ([]int64, error) {
+	if v.Rows > maxVectorRows {
+		return nil, fmt.Errorf("its deletion vector has %d rows, and the limit is %d: compact the table", v.Rows, maxVectorRows)
+	}
 	if v.Inline != nil {
 		return decodeVector(v.Inline, v.Rows)
 	}
@@ -60,17 +66,32 @@ func decodeVector(data []byte, count int64) (rows []int64, err error) {
 	if head.Magic != magic {
 		return nil, fmt.Errorf("its deletion vector has the unknown format %d", head.Magic)
 	}
+	type bucket struct {
+		high int32
+		lows *roaring.Bitmap
+	}
+	var buckets []bucket
+	var found int64
 	for range head.Buckets {
-		var high int32
-		bitmap := roaring.New()
-		if binary.Read(r, binary.LittleEndian, &high) != nil {
+		b := bucket{lows: roaring.New()}
+		if binary.Read(r, binary.LittleEndian, &b.high) != nil {
 			return nil, errVector
 		}
-		if _, err := bitmap.ReadFrom(r); err != nil || int64(bitmap.GetCardinality()) > count-int64(len(rows)) {
+		if _, err := b.lows.ReadFrom(r); err != nil {
 			return nil, errVector
 		}
-		for low := range roaring.Values(bitmap) {
-			rows = append(rows, int64(high)<<32|int64(low))
+		buckets, found = append(buckets, b), found+int64(b.lows.GetCardinality())
+	}
+	if found != count {
+		return nil, errVector
+	}
+	rows = make([]int64, 0, count)
+	for _, b := range buckets {
+		for low := range roaring.Values(b.lows) {
+			if len(rows) == cap(rows) {
+				return nil, errVector
+			}
+			rows = append(rows, int64(b.high)<<32|int64(low))
 		}
 	}
 	if int64(len(rows)) != count {

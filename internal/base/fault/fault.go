@@ -18,6 +18,12 @@ func New(condition, format string, args ...any) error {
 func (e *Error) Error() string { return "[" + e.Condition + "] " + e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
+// A Final error took long to meet, and another try would only meet it again.
+type Final struct{ Err error }
+
+func (e Final) Error() string { return e.Err.Error() }
+func (e Final) Unwrap() error { return e.Err }
+
 // Shorten cuts s to about limit characters, so that a message stays short. It masks the secrets of URLs.
 func Shorten(s string, limit int) string {
 	s = maskSecrets(s)

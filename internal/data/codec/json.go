@@ -31,6 +31,7 @@ type JSONEncoder struct {
 	// Dates, timestamps and local timestamps are in ISO 8601, unless given a pattern.
 	Date, Timestamp, Local *pattern.Pattern
 	Zone                   calendar.Zone // whose clocks and offset show timestamps
+	Arena                  *vec.Arena    // unless nil, may stop a built-in that is writing a long value
 }
 
 // AppendValue writes one row of v, which may be in any encoding and form.
@@ -58,7 +59,7 @@ func (e *JSONEncoder) AppendValue(dst []byte, v *vec.Vector, row int) []byte {
 	case kind == types.KindBoolean:
 		return AppendScalar(dst, v, row)
 	case kind == types.KindVariant:
-		return variant.Of(vec.At[string](v, row)).AppendJSONIn(dst, e.Zone)
+		return variant.Of(vec.At[string](v, row)).AppendJSONIn(e.Arena, dst, e.Zone)
 	case kind == types.KindArray, kind == types.KindMap:
 		return e.appendList(dst, v, row)
 	case kind == types.KindStruct:
@@ -112,6 +113,9 @@ func (e *JSONEncoder) appendString(dst []byte, s string) []byte {
 	if e.ForFile {
 		return jsontext.AppendQuoted(dst, s)
 	}
+	if len(s) > vec.Stint {
+		return append(e.Arena.AppendInStints(append(dst, '"'), jsontext.ValidUTF8(s), jsontext.AppendEscaped), '"')
+	}
 	return jsontext.AppendString(dst, s)
 }
 
@@ -130,6 +134,7 @@ func (e *JSONEncoder) appendList(dst []byte, v *vec.Vector, row int) []byte {
 		dst = append(dst, '[')
 		for i := from; i < to; i++ {
 			dst = append(e.AppendValue(dst, v.Child(0), i), ',')
+			e.Arena.Writing(dst)
 		}
 		return jsontext.CloseWith(dst, ']')
 	}
@@ -145,6 +150,7 @@ func (e *JSONEncoder) appendList(dst []byte, v *vec.Vector, row int) []byte {
 			dst = e.appendString(dst[:start], string(dst[start:]))
 		}
 		dst = append(e.AppendValue(append(dst, ':'), v.Child(1), i), ',')
+		e.Arena.Writing(dst)
 	}
 	return jsontext.CloseWith(dst, '}')
 }

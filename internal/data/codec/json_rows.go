@@ -57,6 +57,7 @@ func (e *JSONEncoder) arrayRows(v *vec.Vector) RowAppender {
 		dst = append(dst, '[')
 		for i := offsets[row]; i < offsets[row+1]; i++ {
 			dst = append(element(dst, int(i)), ',')
+			e.Arena.Writing(dst)
 		}
 		return jsontext.CloseWith(dst, ']')
 	}

@@ -46,7 +46,7 @@ func (p *Printout) Prepare(a *vec.Arena, v *vec.Vector) (*vec.Vector, error) {
 
 // Append is [AppendText], and also returns the first failure of user code, which must end a query.
 func (p *Printout) Append(dst []byte, v *vec.Vector, row int) ([]byte, error) {
-	return p.AppendIn(p.zone(), dst, v, row)
+	return p.AppendIn(p.zone(), nil, dst, v, row)
 }
 
 func (p *Printout) zone() calendar.Zone {
@@ -56,9 +56,9 @@ func (p *Printout) zone() calendar.Zone {
 	return p.Zone
 }
 
-// AppendIn is [Printout.Append] in another zone.
-func (p *Printout) AppendIn(zone calendar.Zone, dst []byte, v *vec.Vector, row int) ([]byte, error) {
-	w := textWriter{printout: p, zone: zone}
+// AppendIn is [Printout.Append] in another zone. The arena, which may be nil, only stops long work.
+func (p *Printout) AppendIn(zone calendar.Zone, a *vec.Arena, dst []byte, v *vec.Vector, row int) ([]byte, error) {
+	w := textWriter{printout: p, arena: a, zone: zone}
 	dst = w.append(dst, v, row)
 	return dst, w.err
 }

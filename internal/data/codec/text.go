@@ -26,6 +26,7 @@ func AppendText(dst []byte, v *vec.Vector, row int) []byte {
 
 type textWriter struct {
 	printout *Printout
+	arena    *vec.Arena // unless nil, may stop a built-in that is writing a long value
 	zone     calendar.Zone
 	display  bool  // as a table shows values: NULL in capitals, and binary in hexadecimal
 	err      error // the first failure of user code
@@ -38,6 +39,7 @@ func (w *textWriter) append(dst []byte, v *vec.Vector, row int) []byte {
 	case v.IsNull(row):
 		return append(dst, "null"...)
 	}
+	w.arena.Writing(dst)
 	v, row = v.Resolve(row)
 	if v.Type.Name() != "" {
 		text, ok, err := w.appendUser(dst, v, row)
@@ -61,7 +63,7 @@ func (w *textWriter) append(dst []byte, v *vec.Vector, row int) []byte {
 		micros, nanos := v.TimeAt(row)
 		return calendar.AppendTimestampNanos(dst, w.zone.FromUTC(micros), nanos)
 	case kind == types.KindVariant:
-		return variant.Of(vec.At[string](v, row)).AppendJSONIn(dst, w.zone)
+		return variant.Of(vec.At[string](v, row)).AppendJSONIn(w.arena, dst, w.zone)
 	}
 	return AppendScalar(dst, v, row)
 }

@@ -141,7 +141,7 @@ func encodeVariantText(g reflect.Type) encodeStep {
 // variantOf returns the variant of a JSON text.
 func variantOf(a *vec.Arena, text []byte) (string, error) {
 	const room = 16
-	stored, err := variant.Parse(a.Text(len(text)+room), vec.StringOf(text), variant.Printed)
+	stored, err := variant.Parse(a, a.Text(len(text)+room), vec.StringOf(text), variant.Printed)
 	if err != nil {
 		return "", fmt.Errorf("%q is not a valid variant: %w", fault.Shorten(string(text), 40), err)
 	}

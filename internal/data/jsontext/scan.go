@@ -54,6 +54,9 @@ func (e *SyntaxError) Error() string { return e.Reason }
 //		s.Skip()
 //	}
 type Scanner struct {
+	// Arena, unless nil, may stop a built-in that is reading a long text.
+	Arena *vec.Arena
+
 	text  string
 	at    int
 	depth int
@@ -64,7 +67,7 @@ type Scanner struct {
 }
 
 // Reset starts on another text.
-func (s *Scanner) Reset(text string) { *s = Scanner{text: text} }
+func (s *Scanner) Reset(text string) { *s = Scanner{Arena: s.Arena, text: text} }
 
 // Offset returns how many bytes have been read.
 func (s *Scanner) Offset() int { return s.at }
@@ -150,6 +153,7 @@ func (s *Scanner) more(closer byte, what string) bool {
 	switch s.next() {
 	case ',':
 		s.at++
+		s.Arena.Spend(1)
 		return true
 	case closer:
 		s.at++

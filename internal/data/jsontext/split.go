@@ -35,12 +35,14 @@ type Parts struct {
 // Split takes texts apart as values of the nested type t. Of a repeated key, a struct keeps the last value.
 func Split(a *vec.Arena, t types.Type, texts []string) Parts {
 	p := splitter{Parts: Parts{Nulls: vec.Scratch[bool](a, len(texts)), Misfits: vec.Scratch[bool](a, len(texts))}, kind: Object}
+	p.Arena = a
 	if t.Kind() == types.KindStruct {
 		p.expectFields(a, t, len(texts))
 	} else {
 		p.expectLists(a, t, len(texts))
 	}
 	for row, text := range texts {
+		a.Spend(1)
 		p.Reset(cmp.Or(text, "null"))
 		kind := p.Peek()
 		switch {
@@ -121,14 +123,22 @@ func (p *splitter) fieldOf(key string, likely int) int {
 func (p *splitter) readList() {
 	if p.kind == Array {
 		for more := p.Enter(); more; more = p.NextElement() {
-			p.Children[0] = append(p.Children[0], p.Skip())
+			p.Children[0] = appendPart(p.Children[0], p.Skip())
 		}
 		return
 	}
 	for more := p.Enter(); more; more = p.NextMember() {
-		p.Children[0] = append(p.Children[0], p.Key())
-		p.Children[1] = append(p.Children[1], p.Skip())
+		p.Children[0] = appendPart(p.Children[0], p.Key())
+		p.Children[1] = appendPart(p.Children[1], p.Skip())
 	}
+}
+
+// appendPart doubles the room, where append would copy a long list many times.
+func appendPart(parts []string, part string) []string {
+	if len(parts) == cap(parts) {
+		parts = slices.Grow(parts, len(parts)+1)
+	}
+	return append(parts, part)
 }
 
 // endRow takes back the parts of a misfit.

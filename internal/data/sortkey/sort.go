@@ -27,7 +27,7 @@ func (s *Sorter) Sort(a *vec.Arena, order Order, cols []*vec.Vector, n int) []in
 	}
 	defer a.Release(a.Open())
 	job := sorting{
-		terms: s.terms(a, order, cols), rows: rows,
+		arena: a, terms: s.terms(a, order, cols), rows: rows,
 		entries: vec.Scratch[uint64](a, n), spare: vec.Scratch[uint64](a, n), nulls: vec.Scratch[bool](a, n),
 	}
 	job.refine(0, n, place{})
@@ -38,6 +38,7 @@ func (s *Sorter) Sort(a *vec.Arena, order Order, cols []*vec.Vector, n int) []in
 // group that ties by the bits that follow. Since every group measures its own range of
 // values, no time goes on a common prefix or on bits that a column doesn't use.
 type sorting struct {
+	arena          *vec.Arena
 	terms          []term
 	rows           []int32
 	entries, spare []uint64
@@ -60,6 +61,7 @@ func (s *sorting) refine(lo, hi int, at place) {
 		return
 	}
 	width, next := s.pack(entries, rows, at)
+	s.arena.Spend(len(rows))
 	if width > 0 {
 		sortEntries(entries, s.spare, width)
 		for i, entry := range entries {
@@ -87,6 +89,7 @@ func (s *sorting) pack(entries []uint64, rows []int32, at place) (width int, nex
 	}
 	words := s.spare[:len(rows)]
 	for ; at.term < len(s.terms) && s.terms[at.term].nested == nil; at = (place{term: at.term + 1}) {
+		s.arena.Spend(len(rows))
 		t := &s.terms[at.term]
 		var nulls []bool
 		if t.nulls != nil {
@@ -155,6 +158,7 @@ func (s *sorting) sortNested(lo, hi, term int) {
 	t, rows := &s.terms[term], s.rows[lo:hi]
 	compare := func(i, j int32) int { return t.Compare(t.nested, int(i), t.nested, int(j)) }
 	slices.SortFunc(rows, func(i, j int32) int {
+		s.arena.Spend(1)
 		if order := compare(i, j); order != 0 {
 			return order
 		}

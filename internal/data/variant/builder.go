@@ -16,6 +16,7 @@ import (
 // A builder makes one variant at a time. No byte of an array or an object is known until all
 // the keys are, so it lists the values first, and then measures and writes them. A failure sticks.
 type builder struct {
+	arena   *vec.Arena // unless nil, may stop the work
 	scalars []byte
 	open    []item // the values of the containers that have yet to end
 	closed  []item // those of the others, which come before the containers themselves
@@ -51,7 +52,7 @@ func newBuilder() *builder { return builders.Get().(*builder) }
 
 // release may be left out, as when an arena stops a function.
 func (b *builder) release() {
-	b.checked, b.keepsFirst = dictionary{}, false
+	b.arena, b.checked, b.keepsFirst = nil, dictionary{}, false
 	builders.Put(b)
 }
 
@@ -69,8 +70,17 @@ func (b *builder) name(key string) {
 
 // push takes the scalars, with one appended.
 func (b *builder) push(scalars []byte) {
-	b.open = append(b.open, item{key: b.key, from: len(b.scalars), to: len(scalars), size: len(scalars) - len(b.scalars)})
+	b.arena.Spend(1)
+	b.open = append(doubled(b.open), item{key: b.key, from: len(b.scalars), to: len(scalars), size: len(scalars) - len(b.scalars)})
 	b.scalars = scalars
+}
+
+// doubled makes room for an item, where append would copy a long list many times.
+func doubled(items []item) []item {
+	if len(items) < cap(items) {
+		return items
+	}
+	return slices.Grow(items, len(items)+1)
 }
 
 var errDepth = fmt.Errorf("a variant is nested deeper than the limit of %d levels", jsontext.MaxDepth)
@@ -87,7 +97,7 @@ func (b *builder) begin(basic byte) item {
 func (b *builder) end(c item) {
 	first := c.from
 	c.from = len(b.closed)
-	b.closed = append(b.closed, b.open[first:]...)
+	b.closed = append(doubled(b.closed), b.open[first:]...)
 	c.to = len(b.closed)
 	b.open = append(b.open[:first], c)
 	b.depth--
@@ -125,7 +135,10 @@ func (b *builder) numberKeys() {
 	for i := range b.keys {
 		b.order, b.ids = append(b.order, int32(i)), append(b.ids, 0)
 	}
-	slices.SortFunc(b.order, func(i, j int32) int { return strings.Compare(b.keys[i], b.keys[j]) })
+	slices.SortFunc(b.order, func(i, j int32) int {
+		b.arena.Spend(1)
+		return strings.Compare(b.keys[i], b.keys[j])
+	})
 	size := 0
 	for _, i := range b.order {
 		if key := b.keys[i]; len(b.names) == 0 || key != b.names[len(b.names)-1] {
@@ -168,7 +181,10 @@ func (b *builder) sortMembers(object *item) {
 	for i := range members {
 		members[i].key = b.ids[members[i].key]
 	}
-	slices.SortStableFunc(members, func(x, y item) int { return int(x.key - y.key) })
+	slices.SortStableFunc(members, func(x, y item) int {
+		b.arena.Spend(1)
+		return int(x.key - y.key)
+	})
 	for i := 1; i < len(members); i++ {
 		if members[i].key != members[i-1].key {
 			continue
@@ -186,6 +202,7 @@ func (b *builder) sortMembers(object *item) {
 // layoutOf returns the smallest layout of a container, and the size of its values.
 func (b *builder) layoutOf(c *item) (layout container, size int) {
 	values := b.closed[c.from:c.to]
+	b.arena.Spend(len(values))
 	for i := range values {
 		size += values[i].size
 	}

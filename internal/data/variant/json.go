@@ -29,11 +29,12 @@ const (
 )
 
 // Parse appends the variant of a JSON text. A number of up to 38 digits is exact, unless it has an exponent.
-func Parse(dst []byte, text string, d Dialect) ([]byte, error) {
+// The arena, which may be nil, only stops long work.
+func Parse(a *vec.Arena, dst []byte, text string, d Dialect) ([]byte, error) {
 	var s jsontext.Scanner
 	s.Reset(jsontext.ValidUTF8(text))
 	b, start := newBuilder(), len(dst)
-	b.keepsFirst, b.dropped = d == Stored, false
+	b.arena, b.keepsFirst, b.dropped = a, d == Stored, false
 	b.json(&s, d)
 	if d != Strict {
 		s.End()
@@ -151,10 +152,10 @@ func (b *builder) spell(f float64) string {
 }
 
 // AppendJSON writes v as Spark does: compactly, with keys in order, and with strings for what JSON lacks.
-func (v Value) AppendJSON(dst []byte) []byte { return v.AppendJSONIn(dst, calendar.Zone{}) }
+func (v Value) AppendJSON(dst []byte) []byte { return v.AppendJSONIn(nil, dst, calendar.Zone{}) }
 
-// AppendJSONIn is [Value.AppendJSON] with a zone's clocks and offset for timestamps.
-func (v Value) AppendJSONIn(dst []byte, zone calendar.Zone) []byte {
+// AppendJSONIn is [Value.AppendJSON] with a zone's clocks and offset for timestamps. The arena is as for [Parse].
+func (v Value) AppendJSONIn(a *vec.Arena, dst []byte, zone calendar.Zone) []byte {
 	switch kind := v.Kind(); kind {
 	case Null:
 		return append(dst, "null"...)
@@ -174,7 +175,7 @@ func (v Value) AppendJSONIn(dst []byte, zone calendar.Zone) []byte {
 	case String:
 		return jsontext.AppendQuoted(dst, v.bytes())
 	case Array, Object:
-		return v.appendContainer(dst, zone)
+		return v.appendContainer(a, dst, zone)
 	case Binary:
 		dst = base64.StdEncoding.AppendEncode(append(dst, '"'), vec.BytesOf(v.bytes()))
 	case Date:
@@ -190,7 +191,7 @@ func (v Value) AppendJSONIn(dst []byte, zone calendar.Zone) []byte {
 	return append(dst, '"')
 }
 
-func (v Value) appendContainer(dst []byte, zone calendar.Zone) []byte {
+func (v Value) appendContainer(a *vec.Arena, dst []byte, zone calendar.Zone) []byte {
 	c, keys := containerOf(v.data), v.metadata.dictionary()
 	opener, closer := byte('['), byte(']')
 	if c.idWidth > 0 {
@@ -204,7 +205,8 @@ func (v Value) appendContainer(dst []byte, zone calendar.Zone) []byte {
 		if c.idWidth > 0 {
 			dst = append(jsontext.AppendQuoted(dst, keys.key(c.id(v.data, i))), ':')
 		}
-		dst = Value{v.metadata, c.value(v.data, i)}.AppendJSONIn(dst, zone)
+		dst = Value{v.metadata, c.value(v.data, i)}.AppendJSONIn(a, dst, zone)
+		a.Writing(dst)
 	}
 	return append(dst, closer)
 }

@@ -160,9 +160,10 @@ func HoldsWithObjects(t types.Type) bool {
 	return Holds(t)
 }
 
-// Encode appends the variant of a row of v, which may be in any encoding and form.
-func Encode(dst []byte, v *vec.Vector, row int) ([]byte, error) {
+// Encode appends the variant of a row of v, which may be in any encoding and form. The arena is as for [Parse].
+func Encode(a *vec.Arena, dst []byte, v *vec.Vector, row int) ([]byte, error) {
 	b := newBuilder()
+	b.arena = a
 	b.row(v, row)
 	dst, err := b.finish(dst)
 	b.release()

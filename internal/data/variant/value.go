@@ -1,7 +1,7 @@
 // Package variant holds values of any shape in Parquet's binary encoding, which
 // VariantEncoding.md and VariantShredding.md in apache/parquet-format describe.
 //
-//	stored, err := variant.Parse(nil, `{"a": [7]}`, variant.Strict)
+//	stored, err := variant.Parse(nil, nil, `{"a": [7]}`, variant.Strict)
 //	text := variant.Of(string(stored)).AppendJSON(nil)
 //
 // A vector holds each variant as one string: its metadata, and then its value. Of the many

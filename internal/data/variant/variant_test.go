@@ -16,7 +16,7 @@ import (
 
 func parse(t testing.TB, text string, d variant.Dialect) string {
 	t.Helper()
-	stored, err := variant.Parse(nil, text, d)
+	stored, err := variant.Parse(nil, nil, text, d)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
@@ -75,7 +75,7 @@ func TestDialects(t *testing.T) {
 		`12345678901234567890.10`: {"12345678901234567890.1", "12345678901234567890.1", "12345678901234567890.1"},
 	} {
 		for d, want := range want {
-			stored, err := variant.Parse(nil, text, variant.Dialect(d))
+			stored, err := variant.Parse(nil, nil, text, variant.Dialect(d))
 			if (err != nil) != (want == "") || err == nil && printed(string(stored)) != want {
 				t.Errorf("%s in dialect %d: got %s, %v; want %s", text, d, printed(string(stored)), err, want)
 			}
@@ -224,7 +224,35 @@ func FuzzJoin(f *testing.F) {
 	for _, c := range malformed {
 		f.Add(c.metadata, c.value)
 	}
+	stored := parse(f, sample, variant.Strict)
+	metadatas, _ := variant.Split(nil, vec.Scalar(types.VariantType, stored))
+	f.Add(metadatas[0], stored[len(metadatas[0]):])
 	f.Fuzz(checkJoin)
+}
+
+// FuzzParse requires that a variant is sound, and that its JSON gives the same JSON again.
+func FuzzParse(f *testing.F) {
+	f.Add(sample, "$.user['name']")
+	f.Add(`[1e400, -0.0, "\ud83d\ude00", {"": [99999999999999999999999999999999999999.5]}]`, `$[3][""][0]`)
+	f.Fuzz(func(t *testing.T, text, pathText string) {
+		made, err := variant.Parse(nil, nil, text, variant.Strict)
+		if err != nil {
+			return
+		}
+		stored := string(made)
+		metadatas, _ := variant.Split(nil, vec.Scalar(types.VariantType, stored))
+		if joined, err := join(metadatas[0], stored[len(metadatas[0]):]); err != nil || joined != stored {
+			t.Errorf("% x is joined as % x, %v", stored, joined, err)
+		}
+		if again := printed(parse(t, printed(stored), variant.Printed)); again != printed(stored) {
+			t.Errorf("%s is read back as %s", printed(stored), again)
+		}
+		if steps, ok := jsontext.ParsePath(nil, pathText); ok {
+			var path variant.Path
+			path.Reset(steps...)
+			printed(string(path.Follow(variant.Of(stored)).AppendTo(nil)))
+		}
+	})
 }
 
 const sample = `{"id":700,"tags":["a\n",null,1e0,{}],"user":{"name":"Ann","score":1.25,"wide":123456789012.5}}`
@@ -247,7 +275,7 @@ func BenchmarkParse(b *testing.B) {
 	b.SetBytes(int64(len(sample)))
 	var stored []byte
 	for b.Loop() {
-		stored, _ = variant.Parse(stored[:0], sample, variant.Strict)
+		stored, _ = variant.Parse(nil, stored[:0], sample, variant.Strict)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 func FromJSON(a *vec.Arena, t types.Type, texts *vec.Vector, d Dialect) (*vec.Vector, error) {
 	return each(a, t, texts, func(dst []byte, row int) ([]byte, error) {
 		text := vec.At[string](texts, row)
-		dst, err := Parse(dst, text, d)
+		dst, err := Parse(a, dst, text, d)
 		if err != nil {
 			return dst, fmt.Errorf("%q is not a valid variant: %w", fault.Shorten(text, 40), err)
 		}

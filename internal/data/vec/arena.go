@@ -28,10 +28,12 @@ type Arena struct {
 	text           []byte // room for string bytes, which are not recycled
 	textSize       int    // of the last block of text
 	sealed         int    // bytes so far
-	textLimit      int    // of those, or 0
 	lent           int    // bytes of values, in the open scopes
 	charged, quota int64
 	isOverQuota    bool
+	guard          Guard
+	spent          int      // work, since the last look at the guard's context
+	stopped        error    // that context's, while its panic unwinds
 	open           []uint64 // the ids of the open scopes
 	lastID         uint64
 }
@@ -134,6 +136,7 @@ func Scratch[T Value](a *Arena, n int) []T {
 	}
 	a.lent += n * sizeOf[T]()
 	a.checkQuota(0)
+	a.Spend(n)
 	if isString[T]() {
 		return view[T](start(a.strings.take(n)), n)
 	}
@@ -170,6 +173,7 @@ func (a *Arena) Text(size int) []byte {
 	}
 	if cap(a.text) < size {
 		a.checkQuota(size)
+		a.Spend(max(size, a.textSize))
 		a.textSize = min(max(2*a.textSize, smallest), largest)
 		a.text = make([]byte, 0, max(size, a.textSize))
 	}
@@ -180,7 +184,7 @@ func (a *Arena) Text(size int) []byte {
 func (a *Arena) Seal(text []byte) string {
 	if a != nil {
 		a.text, a.sealed = text[len(text):], a.sealed+len(text)
-		if (a.sealed > a.textLimit || len(text) > MaxValueBytes) && a.textLimit > 0 {
+		if (a.sealed > a.guard.textLimit || len(text) > MaxValueBytes) && a.guard.textLimit > 0 {
 			panic(errTooMuchText)
 		}
 	}

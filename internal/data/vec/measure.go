@@ -9,6 +9,42 @@ func (v *Vector) CopySize() int64 {
 	return sizeOfValue*values + bytes
 }
 
+// RoughSize guesses what a pass over all of v's strings and lists would read, from a sample of its rows.
+func (v *Vector) RoughSize() (bytes int64) {
+	const stride = 61
+	switch {
+	case v.layout.IsFixed():
+		return 0
+	case v.encoding == Constant:
+		return v.roughSizeAt(0) * int64(v.Len)
+	}
+	for row := 0; row < v.Len; row += stride {
+		bytes += v.roughSizeAt(row) * int64(min(stride, v.Len-row))
+	}
+	return bytes
+}
+
+func (v *Vector) roughSizeAt(row int) (bytes int64) {
+	if v.layout.IsFixed() || v.IsNull(row) {
+		return 0
+	}
+	v, row = v.Resolve(row)
+	switch v.layout {
+	case String:
+		return int64(len(At[string](v, row)))
+	case List:
+		from, to := int(v.Offsets()[row]), int(v.Offsets()[row+1])
+		if from == to {
+			return 0
+		}
+		return int64(to-from) * (sizeOfValue + v.children[0].roughSizeAt(from))
+	}
+	for _, field := range v.children {
+		bytes += field.roughSizeAt(row)
+	}
+	return bytes
+}
+
 // sizeOfValue stands for a number, an offset or a view.
 const sizeOfValue = 8
 

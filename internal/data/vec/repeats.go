@@ -131,26 +131,3 @@ func CheckRepeats(a *Arena, v *Vector) {
 		CheckRepeats(a, child)
 	}
 }
-
-// LimitText refuses more than [MaxBatchBytes] of further strings, and any one over
-// [MaxValueBytes], or lifts the limit. It returns what to pass to [Arena.RestoreText].
-func (a *Arena) LimitText(limited bool) (earlier int) {
-	if a == nil {
-		return 0
-	}
-	earlier, a.textLimit = a.textLimit, 0
-	if limited {
-		a.textLimit = a.sealed + MaxBatchBytes
-	}
-	return earlier
-}
-
-// RestoreText undoes [Arena.LimitText].
-func (a *Arena) RestoreText(earlier int) {
-	if a != nil {
-		a.textLimit = earlier
-	}
-}
-
-var errTooMuchText = fault.New("EXCEED_LIMIT_LENGTH",
-	"a function would make too many bytes; the limit is %d for one value, and %d for one batch of rows", MaxValueBytes, MaxBatchBytes)

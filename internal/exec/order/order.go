@@ -162,7 +162,11 @@ func (s *Sort) finish(q *pipeline.Query, limit int64, buf *buffer.Buffer, out pi
 			return err
 		}
 		b := concat(w.Arena, r.pieces)
-		rows := sorters.Get(w).Sort(w.Arena, s.order, b.Pick(s.keys).Cols(), b.Len)
+		var rows []int32
+		err := w.Arena.Stoppable(w.Ctx, func() { rows = sorters.Get(w).Sort(w.Arena, s.order, b.Pick(s.keys).Cols(), b.Len) })
+		if err != nil {
+			return err
+		}
 		return read(w, b.Take(rows[:r.kept]))
 	})
 }

@@ -1,6 +1,7 @@
 package builtin_test
 
 import (
+	"fmt"
 	"net/netip"
 	"strings"
 	"testing"
@@ -91,4 +92,23 @@ func TestElementsKeepTheirUserType(t *testing.T) {
 			}
 		}
 	}, host)
+}
+
+// Long values are worked on a piece at a time, and many rows of them a few at a time.
+func TestLongValuesAgreeWithShortOnes(t *testing.T) {
+	for _, call := range []string{
+		"upper(%s)", "lower(%s)", "lower(replace(%s, 'Σ'))", "initcap(%s)", "translate(%s, 'é😀', 'x')", "mask(%s)", "hex(%s)", "url_encode(%s)",
+		"trim('[]' FROM replace(to_json(array(%s)), '\"'))",
+	} {
+		const unit = "'Aé😀ß\\n ΟΣ '"
+		long, short := fmt.Sprintf(call, "repeat("+unit+", 30000)"), fmt.Sprintf(call, unit)
+		sqltest.Want(t, frame.SQL("SELECT "+long+" = repeat("+short+", 30000)"), "true")
+	}
+	for query, want := range map[string]string{
+		"btrim('éaxé', repeat('aé', 1000)), contains(repeat('ab', 99), repeat('ba', 98))":                                                    "x, true",
+		"array_join(transform(sequence(1, 40), x -> substr(nullif(repeat('abc', 500000), if(x = 2, repeat('abc', 500000), '')), x, 1)), '')": "ac" + strings.Repeat("abc", 12) + "a",
+		"array_sort(cast(cast(sequence(300000, 1) AS array<string>) AS array<int>)) = sequence(1, 300000)":                                   "true",
+	} {
+		sqltest.Want(t, frame.SQL("SELECT "+query), want)
+	}
 }

@@ -17,6 +17,7 @@ type callState struct {
 	thunks   []*thunk
 	constant *vec.Vector
 	memos    *memoHistory
+	work     int // about the bytes and elements of the input, if that is a built-in's
 }
 
 func newCallState(owner *Evaluator, st *step) *callState {
@@ -44,7 +45,7 @@ func (c *callState) evaluate() (*vec.Vector, error) {
 			if err != nil {
 				return nil, err
 			}
-			c.constant = vec.Slice(nil, vec.Store(b.Arena(), v), 0, 1)
+			c.constant = lastingRow(b.Arena(), v)
 		}
 		return vec.Repeat(b.Arena(), c.constant, b.Len), nil
 	}
@@ -57,6 +58,14 @@ func (c *callState) evaluate() (*vec.Vector, error) {
 		}
 	}
 	return c.invoke(nil)
+}
+
+// lastingRow takes a vector of one row out of the arena. The bytes of a string last as they are.
+func lastingRow(a *vec.Arena, v *vec.Vector) *vec.Vector {
+	if v.Layout() == vec.String && !v.IsNull(0) {
+		return vec.Scalar(v.Type, vec.At[string](v, 0))
+	}
+	return vec.Slice(nil, vec.Store(a, v), 0, 1)
 }
 
 // worthRemembering leaves out built-ins over numbers, which are no dearer than a look-up,
@@ -75,6 +84,15 @@ func (c *callState) worthRemembering() bool {
 
 // invoke computes the listed rows of the batch, or all of them if the list is nil.
 func (c *callState) invoke(rows []int32) (*vec.Vector, error) {
+	c.load(rows)
+	if c.mayTakeLong() {
+		return c.invokeInStints(rows)
+	}
+	return c.invokeLoaded(rows)
+}
+
+// load makes the listed rows the input.
+func (c *callState) load(rows []int32) {
 	e, bound, in := c.owner, c.call.Bound, &c.input
 	a := e.batch.Arena()
 	in.Ctx, in.Arena, in.Order, in.Orders, in.Len = e.ctx, a, e.order, e.ordersOf(rows), e.batch.Len
@@ -89,6 +107,11 @@ func (c *callState) invoke(rows []int32) (*vec.Vector, error) {
 			}
 		}
 	}
+}
+
+func (c *callState) invokeLoaded(rows []int32) (*vec.Vector, error) {
+	e, bound, in := c.owner, c.call.Bound, &c.input
+	a := in.Arena
 	if pieces := c.piecesNeeded(); pieces > 1 {
 		return c.invokeInPieces(rows, pieces)
 	}
@@ -141,7 +164,8 @@ func (c *callState) runKernel() (out *vec.Vector, err error) {
 		}
 	}
 	defer Account(q, bound, in).Stop()
-	defer in.Arena.RestoreText(in.Arena.LimitText(bound.Func.Builtin))
+	defer in.Arena.Leave(in.Arena.Enter(in.Ctx, bound.Func.Builtin), &err)
+	in.Arena.Spend(c.work)
 	return c.kernel(in)
 }
 

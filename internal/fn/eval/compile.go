@@ -57,6 +57,8 @@ type step struct {
 	depends  int
 	lastUse  int          // the last step, or conjunct's stop, that reads it
 	memos    *memoHistory // shared by the workers, for user code
+
+	hasCounted uint32 // towards the query's growth; the workers set it atomically
 }
 
 // A closure is a lazy argument. Its program's input is its parameters, then its captures.

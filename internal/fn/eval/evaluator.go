@@ -1,12 +1,12 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
-	"github.com/weft/weft/internal/query/plan"
 )
 
 // An Evaluator runs a program for one goroutine. Its results live in the batch's arena.
@@ -137,7 +137,7 @@ func (e *Evaluator) run(from, to int) (err error) {
 		if err != nil {
 			return err
 		}
-		if err := e.checkMade(st, e.values[i], before); err != nil {
+		if err := cmp.Or(e.checkMade(st, e.values[i], before), e.checkGrowth(st, e.values[i])); err != nil {
 			return fault.At(st.call.Pos, err)
 		}
 	}
@@ -161,16 +161,4 @@ func (e *Evaluator) assemble(slots []slot) *vec.Batch {
 		}
 	}
 	return e.batch.Assemble(from, computed)
-}
-
-// Constant computes an expression that reads no column, as a lasting vector of one row.
-func Constant(q *function.Query, e plan.Expr) (*vec.Vector, error) {
-	if literal, ok := e.(*plan.Literal); ok {
-		return literal.Value, nil
-	}
-	out, err := Compile(q, nil, e).NewEvaluator().Project(q.Ctx, 0, vec.NewBatch(nil, 1))
-	if err != nil {
-		return nil, err
-	}
-	return vec.Flatten(nil, out.Col(0)), nil
 }

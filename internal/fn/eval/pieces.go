@@ -22,6 +22,9 @@ func (c *callState) piecesNeeded() int {
 // invokeInPieces is invoke, in so many calls.
 func (c *callState) invokeInPieces(rows []int32, pieces int) (*vec.Vector, error) {
 	e, a := c.owner, c.owner.batch.Arena()
+	if err := c.foreseeLengths(); err != nil {
+		return nil, fault.At(c.call.Pos, err)
+	}
 	if rows == nil {
 		rows = vec.Sequence(a, 0, e.batch.Len)
 	}
@@ -46,4 +49,23 @@ func (c *callState) invokeInPieces(rows []int32, pieces int) (*vec.Vector, error
 		}
 	}
 	return vec.Slice(a, results.Vector(), 0, len(rows)), nil
+}
+
+// foreseeLengths refuses results that would have too many elements together, if the input tells so.
+func (c *callState) foreseeLengths() error {
+	if !c.call.Bound.KeepsLength {
+		return nil
+	}
+	lists, tally := c.input.Args[0], limit.Tally{Function: c.call.Bound.Func.Name}
+	for row := range lists.Len {
+		if lists.IsNull(row) {
+			continue
+		}
+		list, at := lists.Resolve(row)
+		length := int64(list.Offsets()[at+1] - list.Offsets()[at])
+		if err := tally.Elements(min(length, limit.MaxElements)); err != nil { // a longer one came from a file, and may go through
+			return err
+		}
+	}
+	return nil
 }

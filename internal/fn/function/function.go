@@ -187,6 +187,8 @@ type Bound struct {
 	// or a [MatchedType]. A decimal that doesn't fit that then neither fails nor is rounded:
 	// it arrives as ±10^38, which is beyond every other.
 	Compares bool
+	// KeepsLength says that the result is a list as long as the first argument, so its size can be foreseen.
+	KeepsLength bool
 	// UsesOrder says that an aggregate reads [Input.OrderOf], or that a window function with no
 	// ORDER BY goes by the order of its input.
 	UsesOrder bool

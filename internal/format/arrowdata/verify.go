@@ -3,10 +3,13 @@ package arrowdata
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	flatbuffers "github.com/google/flatbuffers/go"
+	"github.com/pierrec/lz4/v4"
 
+	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/arrowmeta"
 )
 
@@ -23,6 +26,7 @@ const (
 	schemaFields, schemaPairs                                    = 1, 2
 	fieldKind, fieldType, fieldChildren, fieldPairs              = 2, 3, 5, 6
 	recordBuffers, recordVariadics, dictionaryRecord, unionCodes = 2, 4, 1, 1
+	recordCompression, compressionCodec                          = 3, 0
 )
 
 // A verifier has a budget of elements, which real metadata of its size can't exceed.
@@ -101,9 +105,9 @@ func (v *verifier) message(offset int64) int64 {
 	case schema:
 		v.fields(header, schemaFields, schemaPairs, 0)
 	case dictionary:
-		v.record(header.Child(dictionaryRecord))
+		v.record(header.Child(dictionaryRecord), offset+size)
 	default:
-		v.record(header)
+		v.record(header, offset+size)
 	}
 	body := m.GetInt64Slot(arrowmeta.Slot(messageBody), 0)
 	if body < 0 || body > v.file.Size()-offset-size {
@@ -112,13 +116,40 @@ func (v *verifier) message(offset int64) int64 {
 	return offset + size + body
 }
 
-func (v *verifier) record(t arrowmeta.Table) {
-	buffers := v.each(t, recordBuffers, 16, nil)
+func (v *verifier) record(t arrowmeta.Table, body int64) {
+	const smallFile = 16 << 20 // in a larger one it would cost a read for each buffer
+	var checkClaim func(at flatbuffers.UOffsetT)
+	if t.Place(recordCompression) != 0 && v.file.Size() < smallFile {
+		compression := t.Child(recordCompression)
+		codec := compression.GetByteSlot(arrowmeta.Slot(compressionCodec), 0)
+		checkClaim = func(at flatbuffers.UOffsetT) { v.compressed(codec, body+t.GetInt64(at), t.GetInt64(at+8)) }
+	}
+	buffers := v.each(t, recordBuffers, 16, checkClaim)
 	v.each(t, recordVariadics, 8, func(at flatbuffers.UOffsetT) {
 		if t.GetUint64(at) > uint64(buffers) {
 			v.err = errMetadata
 		}
 	})
+}
+
+// compressed checks the size that a buffer starts with.
+func (v *verifier) compressed(codec byte, offset, length int64) {
+	const zstd, sizeBytes = 1, 8
+	if length < sizeBytes {
+		return
+	}
+	head := v.read(offset, sizeBytes)
+	if v.err != nil {
+		return
+	}
+	open := func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(lz4.NewReader(r)), nil }
+	if codec == zstd {
+		open = format.NewZstdReader
+	}
+	size := int64(binary.LittleEndian.Uint64(head))
+	if format.IsBoldClaim(size, min(length, v.file.Size())) && !format.Holds(io.NewSectionReader(v.file, offset+sizeBytes, length-sizeBytes), open, size) {
+		v.err = fmt.Errorf("%w: a buffer claims %d bytes", errMetadata, size)
+	}
 }
 
 func verifyStream(file *io.SectionReader) error {

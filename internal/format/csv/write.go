@@ -162,7 +162,7 @@ func (w *writer) appendColumn(a *vec.Arena, dst []byte, v *vec.Vector, ends []in
 		case isNumber:
 			dst = codec.AppendText(dst, v, row)
 		default:
-			text, failure = w.printout.AppendIn(w.zone, text[:0], v, row)
+			text, failure = w.printout.AppendIn(w.zone, nil, text[:0], v, row)
 			if v.Type.Kind() == types.KindBinary && string(text) == vec.At[string](v, row) {
 				text = infer.AppendEscaped(text[:0], vec.At[string](v, row))
 			}

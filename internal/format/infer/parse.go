@@ -60,7 +60,7 @@ func (p *Parser) Append(b *vec.Builder, text string) bool {
 func appendVariant(b *vec.Builder, text string) bool {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	stored, err := variant.Parse((*buffer)[:0], text, variant.Printed)
+	stored, err := variant.Parse(nil, (*buffer)[:0], text, variant.Printed)
 	if err != nil {
 		return false
 	}

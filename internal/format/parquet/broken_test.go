@@ -2,15 +2,22 @@ package parquet_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+	spec "github.com/parquet-go/parquet-go/format"
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/data/vec/vectest"
+	"github.com/weft/weft/internal/format/parquet"
 	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/types"
 )
@@ -34,6 +41,48 @@ func TestBrokenFiles(t *testing.T) {
 		if _, err := tryRead(t.Context(), c.data, 10); err == nil || err.Error() != "t.parquet: "+c.want {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
+	}
+}
+
+// runs returns the levels of one array of so many NULLs.
+func runs(elements uint64) (page []byte) {
+	run := func(n uint64, level byte) []byte { return append(binary.AppendUvarint(nil, n<<1), level) }
+	for _, levels := range [][]byte{append(run(1, 0), run(elements-1, 1)...), run(elements, 1)} {
+		page = append(binary.LittleEndian.AppendUint32(page, uint32(len(levels))), levels...)
+	}
+	return page
+}
+
+func TestSmallFilesThatClaimMuchAreRefused(t *testing.T) {
+	const most, notAsClaimed = math.MaxInt32, "its size is not as claimed"
+	for name, c := range map[string]struct {
+		data []byte
+		want string
+	}{
+		"runs":   {parquet.OnePage(spec.Uncompressed, most, 0, runs(most)), "the limit of 67108864 elements"},
+		"page":   {parquet.OnePage(spec.Zstd, 1, most, nil), "the limit of 1 GiB"},
+		"brotli": {parquet.OnePage(spec.Brotli, 1, 1<<30, make([]byte, 2<<10)), notAsClaimed},
+		"zstd":   {parquet.OnePage(spec.Zstd, 1, 1<<30, make([]byte, 40<<10)), notAsClaimed},
+		"gzip":   {parquet.OnePage(spec.Gzip, 1, 1<<30, make([]byte, 1<<20)), notAsClaimed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if !testenv.Alone(t) {
+				return
+			}
+			testenv.Cap(t)
+			if _, err := tryRead(t.Context(), c.data, 10); err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %v, want %s", err, c.want)
+			}
+		})
+	}
+}
+
+func TestSmallFilesThatHoldMuchAreRead(t *testing.T) {
+	const elements, size = 3 << 20, 40 << 20
+	page := append(runs(elements), make([]byte, size)...)[:size]
+	compressed := lo.Must(zstd.NewWriter(nil)).EncodeAll(page, nil)
+	if got := read(t, parquet.OnePage(spec.Zstd, elements, size, compressed)).Cols[0].Child(0).Len; got != elements {
+		t.Errorf("the array has %d elements", got)
 	}
 }
 

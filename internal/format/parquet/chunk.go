@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"errors"
 	"math/bits"
 
@@ -15,6 +16,8 @@ import (
 // pages that are passed over, and decodes no value that isn't asked for.
 type chunkReader struct {
 	*leaf
+	ctx      context.Context // of the scan that reads its rows
+	scouter  *chunkReader    // nil until a batch is long
 	file     *file
 	group    *rowGroup
 	chunk    *chunk
@@ -70,12 +73,15 @@ func (f *file) newChunkReader(l *leaf, g *rowGroup) (*chunkReader, error) {
 	// Early writers left the dictionary's header out of the chunk's size.
 	const slack = 100
 	pages := pager{file: f.data, at: start, end: min(start+m.CompressedBytes+slack, f.size)}
-	return &chunkReader{leaf: l, file: f, group: g, chunk: c, pages: pages, unread: m.Values}, nil
+	return &chunkReader{ctx: context.Background(), leaf: l, file: f, group: g, chunk: c, pages: pages, unread: m.Values}, nil
 }
 
 func (r *chunkReader) close() {
 	r.pages.buffer.release()
 	r.inflated.release()
+	if r.scouter != nil {
+		r.scouter.close()
+	}
 }
 
 func (r *chunkReader) hasPages() bool { return r.unread > 0 && r.pages.at < r.pages.end }

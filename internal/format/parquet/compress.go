@@ -20,6 +20,7 @@ import (
 
 	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/gunzip"
 )
 
@@ -30,15 +31,24 @@ type decompressor struct {
 	ratio int
 	// fill writes exactly len(dst) bytes.
 	fill func(dst, src []byte) error
+	// stream, unless nil, tests a claimed size that the ratio leaves too large.
+	stream func(io.Reader) (io.ReadCloser, error)
 }
 
 var decompressors = map[spec.CompressionCodec]decompressor{
-	spec.Snappy: {32, unsnappy},
-	spec.Gzip:   {1040, ungzip},
-	spec.Brotli: {1 << 20, unbrotli},
-	spec.Lz4:    {256, unlz4Legacy},
-	spec.Lz4Raw: {256, unlz4},
-	spec.Zstd:   {1 << 15, unzstd},
+	spec.Snappy: {32, unsnappy, nil},
+	spec.Gzip:   {1040, ungzip, gunzip.NewReader},
+	spec.Brotli: {1 << 20, unbrotli, newBrotliReader},
+	spec.Lz4:    {256, unlz4Legacy, nil},
+	spec.Lz4Raw: {256, unlz4, nil},
+	spec.Zstd:   {1 << 15, unzstd, format.NewZstdReader},
+}
+
+func (d decompressor) mayHold(src []byte, size int) bool {
+	if size < 0 || size/d.ratio > len(src) {
+		return false
+	}
+	return d.stream == nil || !format.IsBoldClaim(int64(size), int64(len(src))) || format.Holds(bytes.NewReader(src), d.stream, int64(size))
 }
 
 var errPageSize = errors.New("its size is not as claimed")
@@ -69,7 +79,7 @@ func decompress(codec spec.CompressionCodec, out *buffer, src []byte, size int) 
 	if !ok {
 		return content{}, fmt.Errorf("%v compression is not supported", codec)
 	}
-	if size < 0 || size/d.ratio > len(src) {
+	if !d.mayHold(src, size) {
 		return content{}, damagedPage(codec, errPageSize)
 	}
 	c := newContent(out, size)
@@ -170,6 +180,10 @@ func ungzip(dst, src []byte) error {
 	}
 	defer r.Close()
 	return readAll(dst, r)
+}
+
+func newBrotliReader(r io.Reader) (io.ReadCloser, error) {
+	return io.NopCloser(brotli.NewReader(r)), nil
 }
 
 func unbrotli(dst, src []byte) error { return readAll(dst, brotli.NewReader(bytes.NewReader(src))) }

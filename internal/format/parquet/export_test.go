@@ -6,9 +6,11 @@ import (
 	"errors"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
+	"github.com/samber/lo"
 )
 
 // refoot returns a file with a changed footer after its own.
@@ -102,4 +104,26 @@ func encoded(m *footer) []byte {
 		panic(err)
 	}
 	return data
+}
+
+// OnePage returns a file with one row of an array, in a page that claims so many values and bytes.
+func OnePage(codec spec.CompressionCodec, values, size int32, body []byte) []byte {
+	header := lo.Must(thrift.Marshal(&compact, &pageHeader{
+		Type: spec.DataPage, Bytes: size, CompressedBytes: int32(len(body)),
+		V1: thrift.New(dataHeaderV1{Values: values, Encoding: spec.Plain, DefEncoding: spec.RLE, RepEncoding: spec.RLE}),
+	}))
+	meta := chunkMeta{
+		Type: spec.Int32, Path: []string{"a", "n"}, Codec: codec, Values: int64(values),
+		CompressedBytes: int64(len(header) + len(body)), DataOffset: int64(len(magic)),
+	}
+	tail := lo.Must(thrift.Marshal(&compact, &footer{
+		Version: 1, Rows: 1, RowGroups: []rowGroup{{Chunks: []chunk{{Meta: meta}}, Rows: 1}},
+		Schema: []spec.SchemaElement{
+			{Name: "table", NumChildren: thrift.New[int32](1)},
+			{Name: "a", RepetitionType: thrift.New(spec.Repeated), NumChildren: thrift.New[int32](1)},
+			{Name: "n", RepetitionType: thrift.New(spec.Optional), Type: thrift.New(spec.Int32)},
+		},
+	}))
+	data := slices.Concat([]byte(magic), header, body, tail)
+	return append(binary.LittleEndian.AppendUint32(data, uint32(len(tail))), magic...)
 }

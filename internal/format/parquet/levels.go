@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -26,7 +27,7 @@ func (r *chunkReader) read(a *vec.Arena, first int64, rows int) error {
 		if err := r.seekRepeated(a, first); err != nil {
 			return err
 		}
-		return r.walkRepeated(a, rows, true)
+		return r.walkRepeated(a, rows, taking)
 	}
 	for end := first + int64(rows); first < end; first = r.row {
 		if err := r.seek(a, first); err != nil {
@@ -81,7 +82,7 @@ func (r *chunkReader) seekRepeated(a *vec.Arena, row int64) error {
 	if err := r.jump(row); err != nil || row == r.row {
 		return err
 	}
-	return r.walkRepeated(a, int(row-r.row), false)
+	return r.walkRepeated(a, int(row-r.row), passing)
 }
 
 // jump moves on to the page that has a row, if that is a later one and an index says where it is.
@@ -113,11 +114,24 @@ func (r *chunkReader) jump(row int64) error {
 	return nil
 }
 
-// walkRepeated takes or passes some rows, up to the start of the next, which may be pages on.
-func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, takes bool) error {
+// A walk is what becomes of the levels of some rows.
+type walk uint8
+
+const (
+	taking walk = iota
+	passing
+	counting // and passing, to learn if they are too many to take
+)
+
+var errLongArrays = fmt.Errorf("a run of arrays is longer than the limit of %d elements", maxBatchValues)
+
+// walkRepeated goes over some rows, up to the start of the next, which may be pages on.
+func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, how walk) error {
+	const manyLevels = 1 << 21
+	first, all, levels := r.row, rows, 0
 	r.row += int64(rows)
 	for rows > 0 || r.left > 0 || r.hasPages() {
-		if err := r.nextPage(0); err != nil {
+		if err := cmp.Or(r.ctx.Err(), r.nextPage(0)); err != nil {
 			return err
 		}
 		if len(r.ahead) == 0 {
@@ -130,11 +144,17 @@ func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, takes bool) error {
 		var n int
 		var err error
 		n, rows = findRow(r.ahead, rows)
+		if how == taking && levels < manyLevels && levels+n >= manyLevels {
+			if err := r.scout(a, first, all); err != nil {
+				return err
+			}
+		}
+		levels += n
 		switch {
-		case !takes:
+		case how != passing && levels > maxBatchValues:
+			err = errLongArrays
+		case how != taking:
 			err = r.pass(a, n)
-		case r.levels+n > maxBatchValues:
-			err = fmt.Errorf("a run of arrays is longer than the limit of %d elements", maxBatchValues)
 		default:
 			r.repLevels = append(r.repLevels, r.ahead[:n]...)
 			err = r.take(a, n)
@@ -145,6 +165,21 @@ func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, takes bool) error {
 		}
 	}
 	return nil
+}
+
+// scout has another reader count the levels of some rows, since a few bytes can stand for more than memory holds.
+func (r *chunkReader) scout(a *vec.Arena, first int64, rows int) (err error) {
+	if r.scouter == nil {
+		r.scouter, err = r.file.newChunkReader(r.leaf, r.group)
+		if err != nil {
+			return err
+		}
+		r.scouter.ctx = r.ctx
+	}
+	if err := r.scouter.seekRepeated(a, first); err != nil {
+		return err
+	}
+	return r.scouter.walkRepeated(a, rows, counting)
 }
 
 // findRow returns how many repetition levels come before the start of a row, and how

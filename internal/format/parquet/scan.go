@@ -128,6 +128,9 @@ func (p *partition) Read(ctx context.Context, out *source.Output) error {
 	if err != nil {
 		return err
 	}
+	for _, r := range readers {
+		r.ctx = ctx
+	}
 	var together buffer
 	defer together.release()
 	p.readTogether(readers, &together)

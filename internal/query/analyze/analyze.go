@@ -5,6 +5,7 @@ package analyze
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -29,6 +30,7 @@ type Env struct {
 	Snapshots   *Snapshots       // gets those that are taken, which the caller must release
 	ReadsRows   bool             // this process is about to scan the sources
 	HoldsResult bool             // and to collect the result in memory
+	OnlyChecks  bool             // the plan will be dropped, so parts that repeat may be left out of it
 	Conditions  Conditions       // may be nil
 	OnView      func(key string) // unless nil, is told of each that is read
 	// Collect runs a part of the query, for a pivot that finds or prints its values.
@@ -40,11 +42,19 @@ func Run(ctx context.Context, node plan.Node, env Env) (plan.Operator, error) {
 	ctx = calendar.NewContext(ctx, env.Query.Settings.TimeZone)
 	ids, catalogs, shared := *env.IDs, map[plan.Catalog]map[string]plan.Node{}, new(inference)
 	var sharing *common
-	for {
+	for maySketch := true; ; {
 		a := &analyzer{common: sharing, Binder: bind.Binder{IDs: env.IDs, Query: env.Query}, ctx: ctx, env: env, catalogs: catalogs, inference: shared}
+		a.sketches.isAllowed = maySketch && sharing == nil
 		root, err := bind.Catch(func() plan.Operator { return a.root(node) })
-		if sharing != nil {
+		if ended := ctx.Err(); ended != nil { // a constant that it stopped may have passed for no constant
+			return nil, ended
+		}
+		if sharing != nil || a.total > maxSize && err != nil || a.sketches.isUsed && env.OnlyChecks && err == nil {
 			return root, err
+		}
+		if a.sketches.isUsed { // so the query is within the limit
+			*env.IDs, maySketch = ids, false
+			continue
 		}
 		if env.HoldsResult && err == nil {
 			a.usage.collected, _ = belowProjections(root).(*plan.Scan)
@@ -68,6 +78,7 @@ type analyzer struct {
 	ctx context.Context
 	env Env
 	size
+	sketches   sketches
 	order      rowOrder
 	usage      usage
 	inference  *inference
@@ -91,11 +102,19 @@ type analysed struct {
 	table *table
 }
 
-func (a *analyzer) node(node plan.Node, in namespace) *table { return a.closed(a.openNode(node, in)) }
+func (a *analyzer) node(node plan.Node, in namespace) *table {
+	if found := a.useSketch(node); found != nil {
+		return found.table(a.IDs)
+	}
+	before := a.total
+	t := a.closed(a.openNode(node, in))
+	a.noteSketch(node, sketch{size: a.total - before, fields: t.fields})
+	return t
+}
 
 // openNode may return a chain, which only a verb can go on with.
 func (a *analyzer) openNode(node plan.Node, in namespace) *table {
-	bind.Check(fault.Pos{}, a.ctx.Err())
+	a.Poll()
 	beside := a.verbs
 	a.verbs = 0
 	t := a.commonStep(node, in)
@@ -197,7 +216,8 @@ func (a *analyzer) derived(n *plan.Derived, in namespace) *table {
 
 func (a *analyzer) read(n *plan.Read) *table {
 	s, schema, isPartial, err := a.describe(n)
-	a.inference.failed = err != nil && !isPartial
+	_, isFinal := errors.AsType[fault.Final](err)
+	a.inference.failed = isFinal || err != nil && !isPartial
 	if isPartial {
 		a.usage.start()
 	}

@@ -22,7 +22,7 @@ func (a *analyzer) expr(syntax plan.Expr, s scope) plan.Expr {
 	case *plan.Ident:
 		return a.usage.read(a.ident(e, s))
 	case *plan.Invoke:
-		return a.invoke(e, s)
+		return a.invokeOrSketch(e, s)
 	case *plan.Alias:
 		return a.expr(e.Expr, s)
 	case *plan.Nested:

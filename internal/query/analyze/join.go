@@ -12,6 +12,7 @@ import (
 )
 
 func (a *analyzer) join(n *plan.JoinClause, in namespace) *table {
+	n = a.withTablesAnalysed(n, in)
 	left, rightNames := a.node(n.Left, in), in
 	if n.Lateral {
 		if n.Kind != plan.Inner && n.Kind != plan.Left {

@@ -112,7 +112,7 @@ func (a *analyzer) text(e plan.Expr) (string, bool) {
 	if plan.HasUserType(value.Type) {
 		return value.Type.String(), true // printing it would run user code
 	}
-	text, _ := a.Query.Printout().AppendIn(a.zone(), nil, value, 0) // only user code fails
+	text, _ := a.Query.Printout().AppendIn(a.zone(), nil, nil, value, 0) // only user code fails
 	return string(text), true
 }
 

@@ -82,7 +82,7 @@ func (a *analyzer) valuesToPivot(n *plan.Pivot, input *table, on []plan.Expr) []
 		bind.Fail(n.Pos, "NON_LITERAL_PIVOT_VALUES", "a pivot that reads the outer query's columns must list its values")
 	}
 	keys := lo.Map(distinct.Columns(), func(c plan.Column, _ int) plan.SortKey { return plan.KeyOf(a.orderKey(plan.Ref(c), n.Pos)) })
-	rows, err := a.env.Collect(a.keepOrder(&plan.Limit{Input: &plan.Sort{Input: distinct, Keys: keys, Limit: plan.NoLimit}, Rows: most + 1}))
+	rows, err := a.collect(a.keepOrder(&plan.Limit{Input: &plan.Sort{Input: distinct, Keys: keys, Limit: plan.NoLimit}, Rows: most + 1}))
 	bind.Check(fault.Pos{}, err)
 	values := []plan.Expr{}
 	for _, chunk := range rows {
@@ -179,7 +179,7 @@ func (a *analyzer) pivotLabel(value plan.Expr, pos fault.Pos) string {
 		return lo.Ternary(ok, text, "null")
 	}
 	label := a.IDs.Item("label", a.Cast(value, types.StringType, pos))
-	rows, err := a.env.Collect(&plan.Project{Input: bind.OneRow(), Items: []plan.Item{label}})
+	rows, err := a.collect(&plan.Project{Input: bind.OneRow(), Items: []plan.Item{label}})
 	bind.Check(fault.Pos{}, err)
 	if text := rows[0].Cols[0]; !text.IsNull(0) {
 		return vec.At[string](text, 0)

@@ -92,6 +92,7 @@ func (a *analyzer) selectList(s scope) {
 	} else if items == nil {
 		items = []plan.Expr{&plan.Star{}}
 	}
+	checkWidth(len(items), b.syntax.Pos)
 	for _, item := range items {
 		a.selectItem(item, s, b)
 	}

@@ -23,9 +23,17 @@ type size struct {
 	shapes map[types.Type]shape
 }
 
-func (s *size) grow(by int) {
-	s.total += by
-	if s.total > maxSize {
+// grow counts what has been analysed. All the work of analysis passes here, so it also polls.
+func (a *analyzer) grow(by int) {
+	a.Poll()
+	a.total += by
+	a.foresee(0)
+}
+
+// foresee refuses a query that is sure to grow by too much.
+func (s *size) foresee(more int) {
+	if s.total+more > maxSize {
+		s.total += more
 		bind.Fail(fault.Pos{}, "LIMIT_EXCEEDED", "written out, a query may have %d steps, or %d columns in all its steps, at most; "+
 			"collect or write a table that it reads many times", maxSize/stepSize, maxSize)
 	}

@@ -22,7 +22,7 @@ func (o *optimizer) aggregateBelowJoins(n plan.Operator) plan.Operator {
 			n = divided
 		}
 	}
-	return plan.MapInputs(n, o.aggregateBelowJoins)
+	return o.MapInputs(n, o.aggregateBelowJoins)
 }
 
 // aggregateEarly returns nil if it would not be sound, or not pay.

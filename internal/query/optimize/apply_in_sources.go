@@ -12,11 +12,11 @@ import (
 func (o *optimizer) applyInSources(n plan.Operator) plan.Operator {
 	filter, ok := n.(*plan.Filter)
 	if !ok {
-		return plan.MapInputs(n, o.applyInSources)
+		return o.MapInputs(n, o.applyInSources)
 	}
 	scan, ok := filter.Input.(*plan.Scan)
 	if !ok {
-		return plan.MapInputs(n, o.applyInSources)
+		return o.MapInputs(n, o.applyInSources)
 	}
 	filterer, ok := scan.Source.(source.Filterer)
 	if !ok {

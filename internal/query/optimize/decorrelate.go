@@ -17,7 +17,7 @@ func (o *optimizer) decorrelate(n plan.Operator) plan.Operator {
 		plain.Left, plain.Lateral = o.decorrelate(j.Left), false
 		n = o.unlink(plain)
 	}
-	return mapInputs(n, o.decorrelate)
+	return o.mapInputs(n, o.decorrelate)
 }
 
 // unlink returns j with a right side that no longer reads the left, by the cheapest form that fits.
@@ -25,6 +25,7 @@ func (o *optimizer) unlink(j plan.Join) plan.Operator {
 	if isOneRow(j.Right) && j.Kind != plan.Mark && j.On == nil && j.Kind != plan.Anti {
 		return j.Left
 	}
+	o.Poll()
 	outer := plan.OuterColumns(j.Right)
 	if len(outer) == 0 {
 		return &j

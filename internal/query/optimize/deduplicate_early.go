@@ -19,7 +19,7 @@ func (o *optimizer) deduplicateEarly(n plan.Operator) plan.Operator {
 			n = o.distinctRight(*op)
 		}
 	}
-	return mapInputs(n, o.deduplicateEarly)
+	return o.mapInputs(n, o.deduplicateEarly)
 }
 
 // distinctFirst returns nil unless n is a DISTINCT of the columns that a join below it reads.

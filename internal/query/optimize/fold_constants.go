@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/eval"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/types"
 )
@@ -13,7 +14,7 @@ import (
 // foldConstants computes the built-in calls whose arguments are known. One that fails is
 // left for the first row that reaches it, if any does.
 func (o *optimizer) foldConstants(n plan.Operator) plan.Operator {
-	return plan.MapExprs(plan.MapInputs(n, o.foldConstants), o.fold)
+	return plan.MapExprs(o.MapInputs(n, o.foldConstants), o.fold)
 }
 
 func (o *optimizer) fold(e plan.Expr) plan.Expr {
@@ -21,6 +22,7 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 		return e
 	}
 	return plan.Rewrite(e, func(part plan.Expr) plan.Expr {
+		o.Poll()
 		call, ok := part.(*plan.Call)
 		if !ok || !call.Bound.Func.Builtin {
 			return part
@@ -35,19 +37,13 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 				return o.CallAt(call.Pos, call.Bound.Func.Name, number, literal)
 			}
 		}
-		if !call.Type().Kind().IsNested() && lo.EveryBy(call.Args, isTrivial) { // a collection may be huge
-			if value := o.Fold(call); value != nil && !isLong(value) {
+		if !call.Type().Kind().IsNested() && lo.EveryBy(call.Args, isTrivial) && plan.IsConstant(call) {
+			if value := eval.SmallConstant(o.Query, call); value != nil { // a large one is left for the evaluator, which limits their sum
 				return &plan.Literal{Value: value}
 			}
 		}
 		return call
 	})
-}
-
-// isLong picks the strings that are left for the evaluator, which limits their sum.
-func isLong(value *vec.Vector) bool {
-	const longest = 1 << 20
-	return value.Layout() == vec.String && !value.IsNull(0) && len(vec.At[string](value, 0)) > longest
 }
 
 // foldConnective simplifies AND or OR, given the value that decides it.

@@ -11,6 +11,7 @@ import (
 func (o *optimizer) hintScans(n plan.Operator) plan.Operator { return o.hint(n, nil) }
 
 func (o *optimizer) hint(n plan.Operator, conds []plan.Expr) plan.Operator {
+	o.Poll()
 	if len(conds) > 0 && isVolatile(n) {
 		conds = nil
 	}
@@ -32,18 +33,18 @@ func (o *optimizer) hint(n plan.Operator, conds []plan.Expr) plan.Operator {
 		if !o.fitsCopies(conds, len(n.Inputs)) {
 			break
 		}
-		return plan.MapInputs(n, func(input plan.Operator) plan.Operator {
+		return o.MapInputs(n, func(input plan.Operator) plan.Operator {
 			return o.hint(input, substituteAll(conds, renaming(n.Cols, input.Columns())))
 		})
 	case *plan.Join:
 		if n.Kind == plan.Inner && len(conds) > 0 {
-			return plan.MapInputs(n, func(input plan.Operator) plan.Operator {
+			return o.MapInputs(n, func(input plan.Operator) plan.Operator {
 				side := setOf(input.Columns())
 				return o.hint(input, lo.Filter(conds, func(e plan.Expr, _ int) bool { return side.covers(e) }))
 			})
 		}
 	}
-	return plan.MapInputs(n, o.hintScans)
+	return o.MapInputs(n, o.hintScans)
 }
 
 // bounded returns the conditions that the ranges of their columns may rule out.

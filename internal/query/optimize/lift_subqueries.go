@@ -17,7 +17,7 @@ func (o *optimizer) liftSubqueries(n plan.Operator) plan.Operator {
 	if reader, ok := n.(*plan.Shared); ok {
 		return &plan.Shared{Result: o.unnestShared(reader.Result), Cols: reader.Cols, Fields: reader.Fields}
 	}
-	n = mapInputs(n, o.liftSubqueries)
+	n = o.mapInputs(n, o.liftSubqueries)
 	if !slices.ContainsFunc(plan.Exprs(n), plan.HasSubquery) {
 		return n
 	}

@@ -41,6 +41,7 @@ func (l *lifter) lift(e, guard plan.Expr) plan.Expr {
 			return l.liftBranches(e, guard)
 		}
 	}
+	l.Poll()
 	return plan.MapOperands(e, func(operand plan.Expr) plan.Expr { return l.lift(operand, guard) })
 }
 

@@ -12,7 +12,7 @@ import (
 // one that changes nothing. An expression that moves up runs on the same rows or, under
 // a guard, on fewer.
 func (o *optimizer) mergeProjections(n plan.Operator) plan.Operator {
-	n = plan.MapInputs(n, o.mergeProjections)
+	n = o.MapInputs(n, o.mergeProjections)
 	upper, ok := n.(*plan.Project)
 	if !ok {
 		return n

@@ -15,7 +15,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/settings"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/analyze/bind"
@@ -103,7 +102,7 @@ func (o *optimizer) apply(p phase, n plan.Operator, cols []plan.Column) plan.Ope
 		if r.phase != p {
 			continue
 		}
-		bind.Check(fault.Pos{}, o.Query.Ctx.Err())
+		o.Poll()
 		o.outputs = cols
 		n = r.rewrite(o, n)
 		o.verify(n, cols, "the rule ", r.name)
@@ -111,12 +110,12 @@ func (o *optimizer) apply(p phase, n plan.Operator, cols []plan.Column) plan.Ope
 	return exactly(n, cols)
 }
 
-// mapInputs is [plan.MapInputs] for a rule that may add columns or reorder them.
-func mapInputs(n plan.Operator, f func(plan.Operator) plan.Operator) plan.Operator {
+// mapInputs is [bind.Binder.MapInputs] for a rule that may add columns or reorder them.
+func (o *optimizer) mapInputs(n plan.Operator, f func(plan.Operator) plan.Operator) plan.Operator {
 	if _, ok := n.(*plan.Union); ok {
-		return plan.MapInputs(n, func(input plan.Operator) plan.Operator { return exactly(f(input), input.Columns()) })
+		return o.MapInputs(n, func(input plan.Operator) plan.Operator { return exactly(f(input), input.Columns()) })
 	}
-	return plan.MapInputs(n, f)
+	return o.MapInputs(n, f)
 }
 
 // exactly returns just the given columns of n, in order.

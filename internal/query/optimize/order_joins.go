@@ -23,12 +23,13 @@ func (o *optimizer) orderJoins(n plan.Operator) plan.Operator {
 	j, ok := n.(*plan.Join)
 	switch {
 	case !ok:
-		return mapInputs(n, o.orderJoins)
+		return o.mapInputs(n, o.orderJoins)
 	case j.Kind == plan.Inner:
 		n = o.orderInner(j)
 	default:
-		n = o.placeSemiJoin(mapInputs(n, o.orderJoins).(*plan.Join))
+		n = o.placeSemiJoin(o.mapInputs(n, o.orderJoins).(*plan.Join))
 	}
+	o.Poll()
 	o.markOrdered(n)
 	return n
 }
@@ -132,6 +133,7 @@ func (g *joinGraph) joinCheapestPair(trees []*joinTree) []*joinTree {
 	var best joinTree
 	bestKeyed := false
 	for i, x := range trees {
+		g.Poll()
 		for _, y := range trees[:i] {
 			_, keys := g.selectivity(x, y)
 			keyed := keys > 0
@@ -153,6 +155,7 @@ func (g *joinGraph) search(parts []*joinTree) []joinTree {
 		best[1<<i] = *part
 	}
 	for set := range best {
+		g.Poll()
 		for some := (set - 1) & set; some > set^some; some = (some - 1) & set {
 			if t := g.pair(&best[set^some], &best[some]); best[set].tables == 0 || t.cost < best[set].cost {
 				best[set] = t

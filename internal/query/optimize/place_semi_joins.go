@@ -46,7 +46,7 @@ func (o *optimizer) placeSemiJoin(semi *plan.Join) plan.Operator {
 	var n plan.Operator = &moved
 	o.markOrdered(n)
 	for i := best - 1; i >= 0; i-- {
-		n = plan.MapInputs(underPassing(path[i]), func(side plan.Operator) plan.Operator { return lo.Ternary(side == path[i+1], n, side) })
+		n = o.MapInputs(underPassing(path[i]), func(side plan.Operator) plan.Operator { return lo.Ternary(side == path[i+1], n, side) })
 	}
 	return o.orderJoins(n)
 }

@@ -10,10 +10,10 @@ import (
 )
 
 // pruneColumns drops what no one reads, and the calls that would compute it.
-func (o *optimizer) pruneColumns(n plan.Operator) plan.Operator { return prune(n, setOf(o.outputs)) }
+func (o *optimizer) pruneColumns(n plan.Operator) plan.Operator { return o.prune(n, setOf(o.outputs)) }
 
 // prune returns at least those of n's columns that are needed. It may add to the set.
-func prune(n plan.Operator, needed columnSet) plan.Operator {
+func (o *optimizer) prune(n plan.Operator, needed columnSet) plan.Operator {
 	isNeeded := func(m plan.Measure, _ int) bool { return needed[m.ID] }
 	switch n := n.(type) {
 	case *plan.Scan:
@@ -31,44 +31,44 @@ func prune(n plan.Operator, needed columnSet) plan.Operator {
 		places := needed.places(n.Cols)
 		return &plan.Union{Cols: at(n.Cols, places), Inputs: lo.Map(n.Inputs, func(input plan.Operator, _ int) plan.Operator {
 			cols := at(input.Columns(), places)
-			return exactly(prune(input, setOf(cols)), cols)
+			return exactly(o.prune(input, setOf(cols)), cols)
 		})}
 	case *plan.Expand:
 		places := needed.places(n.Cols)
-		return pruneInput(&plan.Expand{Input: n.Input, Cols: at(n.Cols, places), Rows: rowsAt(n.Rows, places)}, columnSet{})
+		return o.pruneInput(&plan.Expand{Input: n.Input, Cols: at(n.Cols, places), Rows: rowsAt(n.Rows, places)}, columnSet{})
 	case *plan.Project:
 		items := lo.Filter(n.Items, func(item plan.Item, _ int) bool { return needed[item.ID] })
 		read := make(columnSet, len(items))
 		for _, item := range items {
 			read.add(item.Expr)
 		}
-		return &plan.Project{Input: prune(n.Input, read), Items: items}
+		return &plan.Project{Input: o.prune(n.Input, read), Items: items}
 	case *plan.Extend:
-		return pruneExtend(n, needed)
+		return o.pruneExtend(n, needed)
 	case *plan.Aggregate:
 		pruned := &plan.Aggregate{Input: n.Input, Keys: n.Keys, Measures: lo.Filter(n.Measures, isNeeded)}
 		if len(pruned.Keys)+len(pruned.Measures) == 0 {
 			return bind.OneRow()
 		}
-		return pruneInput(pruned, columnSet{})
+		return o.pruneInput(pruned, columnSet{})
 	case *plan.GenerateByKey:
-		return pruneInput(n, columnSet{})
+		return o.pruneInput(n, columnSet{})
 	case *plan.Window:
 		pruned := *n
 		pruned.Measures = lo.Filter(n.Measures, isNeeded)
 		if len(pruned.Measures) == 0 {
-			return prune(n.Input, needed)
+			return o.prune(n.Input, needed)
 		}
-		return pruneInput(&pruned, needed)
+		return o.pruneInput(&pruned, needed)
 	case *plan.Join:
 		if n.Kind == plan.Mark && !needed[n.MarkColumn.ID] || n.Kind == plan.Single && len(needed.pick(n.Right.Columns())) == 0 {
-			return prune(n.Left, needed)
+			return o.prune(n.Left, needed)
 		}
 	}
-	return pruneInput(n, needed)
+	return o.pruneInput(n, needed)
 }
 
-func pruneExtend(n *plan.Extend, needed columnSet) plan.Operator {
+func (o *optimizer) pruneExtend(n *plan.Extend, needed columnSet) plan.Operator {
 	needed.add(n.Conds()...)
 	for _, item := range slices.Backward(n.Items) {
 		if needed[item.ID] {
@@ -83,7 +83,7 @@ func pruneExtend(n *plan.Extend, needed columnSet) plan.Operator {
 		before[i+1] = len(pruned.Items)
 	}
 	pruned.Tests = lo.Map(n.Tests, func(t plan.Test, _ int) plan.Test { return plan.Test{After: before[t.After], Cond: t.Cond} })
-	pruned.Input = prune(n.Input, needed)
+	pruned.Input = o.prune(n.Input, needed)
 	if len(pruned.Items)+len(pruned.Tests) == 0 {
 		return pruned.Input
 	}
@@ -91,18 +91,18 @@ func pruneExtend(n *plan.Extend, needed columnSet) plan.Operator {
 }
 
 // pruneInput keeps of n's inputs the columns that n passes on and those that it reads.
-func pruneInput(n plan.Operator, passed columnSet) plan.Operator {
+func (o *optimizer) pruneInput(n plan.Operator, passed columnSet) plan.Operator {
 	passed.add(plan.Exprs(n)...)
-	return plan.MapInputs(n, func(input plan.Operator) plan.Operator {
+	return o.MapInputs(n, func(input plan.Operator) plan.Operator {
 		if plan.TraitsOf(n).HoldsRows {
 			cols := passed.pick(input.Columns())
-			pruned := prune(input, setOf(cols))
+			pruned := o.prune(input, setOf(cols))
 			if len(pruned.Columns()) > len(cols) {
 				return exactly(pruned, cols)
 			}
 			return pruned
 		}
-		return prune(input, passed)
+		return o.prune(input, passed)
 	})
 }
 

@@ -16,6 +16,7 @@ func (o *optimizer) pushFilters(n plan.Operator) plan.Operator { return o.push(n
 
 // push returns the rows of n that meet the conditions, each of which guards the next.
 func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
+	o.Poll()
 	conds = lo.Reject(conds, func(e plan.Expr, _ int) bool { return isBoolean(e, true) })
 	if slices.ContainsFunc(conds, func(e plan.Expr) bool { _, ok := e.(*plan.Literal); return ok }) {
 		return &plan.Values{Cols: n.Columns()}
@@ -34,7 +35,7 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		}
 	}
 	if len(conds) == 0 {
-		return mapInputs(n, o.pushFilters)
+		return o.mapInputs(n, o.pushFilters)
 	}
 	switch n := n.(type) {
 	case *plan.Project:
@@ -42,7 +43,7 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 	case *plan.Union:
 		fits := o.fitsCopies(conds, len(n.Inputs))
 		down, kept := split(conds, false, func(plan.Expr) bool { return fits })
-		return o.keep(mapInputs(n, func(input plan.Operator) plan.Operator {
+		return o.keep(o.mapInputs(n, func(input plan.Operator) plan.Operator {
 			return o.push(input, substituteAll(down, renaming(n.Cols, input.Columns())))
 		}), kept)
 	case *plan.Sort:
@@ -72,7 +73,7 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 		down, _ := split(conds, true, func(e plan.Expr) bool { return cols.covers(e) && cols.rejectsNulls(e) })
 		return o.keep(plan.WithInput(n, o.push(n.Input, down)), conds)
 	}
-	return o.keep(mapInputs(n, o.pushFilters), conds)
+	return o.keep(o.mapInputs(n, o.pushFilters), conds)
 }
 
 // fitsCopies reports whether so many copies of the conditions are few enough parts to plan.

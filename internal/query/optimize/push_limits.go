@@ -13,7 +13,7 @@ func (o *optimizer) pushLimits(n plan.Operator) plan.Operator {
 	if limit, ok := n.(*plan.Limit); ok {
 		return limited(o.pushLimits(limit.Input), limit.Rows, limit.Offset)
 	}
-	return plan.MapInputs(n, o.pushLimits)
+	return o.MapInputs(n, o.pushLimits)
 }
 
 func limited(n plan.Operator, rows, offset int64) plan.Operator {

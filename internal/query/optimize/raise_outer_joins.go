@@ -5,7 +5,7 @@ import "github.com/weft/weft/internal/query/plan"
 // raiseOuterJoins does a left join after an inner join that leaves it no more rows, and reads none
 // of its right side. Each row of its left side has the same partners in both, whichever comes first.
 func (o *optimizer) raiseOuterJoins(n plan.Operator) plan.Operator {
-	n = mapInputs(n, o.raiseOuterJoins)
+	n = o.mapInputs(n, o.raiseOuterJoins)
 	inner, ok := n.(*plan.Join)
 	if !ok || inner.Kind != plan.Inner || inner.On == nil || !plan.IsHarmless(inner.On) || !isPure(inner.On) {
 		return n

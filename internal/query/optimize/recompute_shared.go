@@ -15,7 +15,7 @@ import (
 func (o *optimizer) recomputeShared(n plan.Operator) plan.Operator {
 	reader, ok := n.(*plan.Shared)
 	if !ok {
-		return plan.MapInputs(n, o.recomputeShared)
+		return o.MapInputs(n, o.recomputeShared)
 	}
 	const leastGain = 2
 	result := reader.Result.Input

@@ -14,7 +14,7 @@ import (
 // rollUp computes each grouping set from the states of a finer one, and only the finest from the
 // rows. Every group still merges all of its rows once, and only the results that were asked for are finished.
 func (o *optimizer) rollUp(n plan.Operator) plan.Operator {
-	n = plan.MapInputs(n, o.rollUp)
+	n = o.MapInputs(n, o.rollUp)
 	aggregate, ok := n.(*plan.Aggregate)
 	if !ok {
 		return n

@@ -14,7 +14,7 @@ import (
 // the others are joined back by number. Each operator meets the same rows in the same order as before.
 func (o *optimizer) setResultsAside(n plan.Operator) plan.Operator {
 	if _, isSort := n.(*plan.Sort); !isStackable(n) || !isSort && !isWindow(n) { // what reads the results stays above
-		return mapInputs(n, o.setResultsAside)
+		return o.mapInputs(n, o.setResultsAside)
 	}
 	var stack []plan.Operator
 	bottom := n

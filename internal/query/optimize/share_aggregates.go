@@ -23,7 +23,7 @@ func (o *optimizer) shareAggregates(root plan.Operator) plan.Operator {
 	if len(all) < 2 || o.Query.Settings.NoReuse {
 		return root
 	}
-	ids := &planIdentities{byAddress: map[plan.Operator]int{}, byShape: map[planShape]int{}}
+	ids := &planIdentities{poll: o.Poll, byAddress: map[plan.Operator]int{}, byShape: map[planShape]int{}}
 	readers := map[plan.Operator]plan.Operator{}
 	for _, alike := range lo.PartitionBy(all, ids.ofGrouping) {
 		if len(alike) > 1 && o.readsMuch(alike[0]) {
@@ -38,10 +38,10 @@ func (o *optimizer) shareAggregates(root plan.Operator) plan.Operator {
 	replace = func(n plan.Operator) plan.Operator {
 		reader, ok := readers[n].(*plan.Shared)
 		if !ok {
-			return plan.MapInputs(n, replace)
+			return o.MapInputs(n, replace)
 		}
 		if !done[reader.Result] {
-			done[reader.Result], reader.Result.Input = true, plan.MapInputs(reader.Result.Input, replace)
+			done[reader.Result], reader.Result.Input = true, o.MapInputs(reader.Result.Input, replace)
 		}
 		return reader
 	}
@@ -88,6 +88,7 @@ func cannotFail(m plan.Measure) bool {
 
 // planIdentities numbers plans, so that two have one number only if they give the same rows in the same columns.
 type planIdentities struct {
+	poll      func()
 	exprs     plan.Identities
 	byAddress map[plan.Operator]int
 	byShape   map[planShape]int
@@ -101,6 +102,7 @@ type planShape struct {
 func (ids *planIdentities) of(n plan.Operator) int {
 	if _, ok := ids.byAddress[n]; !ok {
 		ids.byAddress[n] = ids.number(ids.shapeOf(n))
+		ids.poll()
 	}
 	return ids.byAddress[n]
 }

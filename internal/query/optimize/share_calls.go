@@ -109,7 +109,7 @@ func isWorthSharing(e plan.Expr) bool {
 }
 
 func (s *sharer) share(n plan.Operator) plan.Operator {
-	n = mapInputs(n, s.share)
+	n = s.mapInputs(n, s.share)
 	inputs := plan.Inputs(n)
 	var reuse func(plan.Expr) plan.Expr
 	reuse = func(e plan.Expr) plan.Expr {
@@ -150,5 +150,5 @@ func (l *lifter) shareWithSubquery(n plan.Operator) plan.Operator {
 		l.input = provider
 		return plan.Ref(col)
 	}
-	return plan.MapExprs(plan.MapInputs(n, l.shareWithSubquery), reuse)
+	return plan.MapExprs(l.MapInputs(n, l.shareWithSubquery), reuse)
 }

@@ -50,7 +50,7 @@ func (o *optimizer) shareLiveScans(results []*plan.SharedResult) {
 		if i := slices.Index(sources, liveSource(n)); i >= 0 {
 			return readShared(shared[i], n.Columns())
 		}
-		return plan.MapInputs(n, replace)
+		return o.MapInputs(n, replace)
 	}
 	for _, r := range results {
 		r.Input = replace(r.Input)

@@ -13,7 +13,7 @@ import (
 // so a measure that can't see the order of ties gives the same results.
 func (o *optimizer) shareSorts(n plan.Operator) plan.Operator {
 	const reach = 16 // operators, which keeps a long chain of windows linear
-	n = mapInputs(n, o.shareSorts)
+	n = o.mapInputs(n, o.shareSorts)
 	if w, ok := n.(*plan.Window); ok {
 		if merged := o.sinkWindow(w, w.Input, reach, true); merged != nil {
 			return merged

@@ -18,7 +18,7 @@ func (o *optimizer) useSummaries(n plan.Operator) plan.Operator {
 			return answer
 		}
 	}
-	return plan.MapInputs(n, o.useSummaries)
+	return o.MapInputs(n, o.useSummaries)
 }
 
 // summarized returns nil unless every measure has an answer.

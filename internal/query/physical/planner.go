@@ -31,6 +31,7 @@ type planner struct {
 	options Options
 	plan    *Plan
 	results map[*plan.SharedResult]*Node
+	sizes   map[*plan.SharedResult]leastSize
 	// filterAbove has the filter that stands right on a join, if one does.
 	filterAbove map[*plan.Join]*plan.Filter
 	// buildsLeft is settled while a plan is cut into stages, whose inputs have no estimates.
@@ -54,6 +55,7 @@ func (p *planner) lowerAll(roots ...plan.Operator) *Plan {
 
 // lower plans an operator and all below it. Only those of its rows that pass the filters will matter.
 func (p *planner) lower(op plan.Operator, filters []runtimeFilter) *Node {
+	p.Poll()
 	n := &Node{ID: len(p.plan.Nodes), Op: op}
 	p.plan.Nodes = append(p.plan.Nodes, n)
 	switch op := op.(type) {
@@ -90,6 +92,7 @@ func (p *planner) lower(op plan.Operator, filters []runtimeFilter) *Node {
 	default:
 		p.lowerInputs(n, filters)
 	}
+	p.Poll()
 	return n
 }
 
@@ -108,6 +111,7 @@ func (p *planner) shared(n *Node, op *plan.Shared) {
 		p.results = map[*plan.SharedResult]*Node{}
 	}
 	if p.results[op.Result] == nil {
+		p.checkRepeats(op)
 		p.results[op.Result] = p.lower(op.Result.Input, nil)
 	}
 	n.Strategy, n.Inputs = Materialise, []*Node{p.results[op.Result]}

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,19 +32,24 @@ type token struct {
 var longSymbols = []string{"<=>", ">>>", "<=", ">=", "<>", "!=", "==", "!<", "!>", "<<", ">>", "||", "|>", "::", "->", "=>"}
 
 // lex returns all the tokens of a text, ending with an endToken.
-func lex(source *string) (tokens []token, err error) {
+func lex(source *string, params Params) (tokens []token, err error) {
 	if len(*source) > MaxLength {
 		return nil, fault.New(limitExceeded, "SQL text may be %d MiB long at most", MaxLength>>20)
 	}
-	tokens = make([]token, 0, min(len(*source)/2+2, 1024))
-	for offset, depth := 0, 0; ; {
-		t, err := scan(source, offset)
+	room := min(len(*source)/2+2, 1024)
+	if len(*source) > longText {
+		room, err = countTokens(*source, params)
 		if err != nil {
 			return nil, err
 		}
+	}
+	tokens = make([]token, 0, room)
+	for offset, depth := 0, 0; ; {
+		t, err := scan(source, offset)
+		if err = cmp.Or(err, params.poll(len(tokens))); err != nil {
+			return nil, err
+		}
 		switch {
-		case len(tokens) >= maxSize:
-			return nil, errTooLarge
 		case t.key == "(":
 			depth++
 			if depth > maxNesting {
@@ -56,6 +62,35 @@ func lex(source *string) (tokens []token, err error) {
 		}
 		tokens, offset = append(tokens, t), t.end
 	}
+}
+
+// The tokens of a long text are counted before any is kept.
+const longText = 64 << 10
+
+// countTokens stops at a comment or a quote that is not closed.
+func countTokens(text string, params Params) (n int, err error) {
+	for n = 1; ; n++ {
+		rest, closed := skipBlanks(text)
+		_, size := measure(rest)
+		switch {
+		case n > maxSize:
+			return 0, errTooLarge
+		case !closed || size <= 0:
+			return n, nil
+		}
+		if err := params.poll(n); err != nil {
+			return 0, err
+		}
+		text = rest[size:]
+	}
+}
+
+// poll looks at the context once in many tokens.
+func (p *Params) poll(tokens int) error {
+	if (tokens+1)%4096 != 0 || p.Ctx == nil {
+		return nil
+	}
+	return p.Ctx.Err()
 }
 
 // pair tells each opening bracket where it is closed.
@@ -94,6 +129,9 @@ func scan(source *string, offset int) (token, error) {
 // skipBlanks drops leading space and comments, hints among them. It stops at a comment that is not closed.
 func skipBlanks(s string) (rest string, closed bool) {
 	for {
+		if s != "" && s[0] > ' ' && s[0] < utf8.RuneSelf && s[0] != '-' && s[0] != '/' {
+			return s, true
+		}
 		s = strings.TrimLeftFunc(s, unicode.IsSpace)
 		switch {
 		case strings.HasPrefix(s, "--"):
@@ -137,6 +175,8 @@ func measure(s string) (kind tokenKind, size int) {
 		return endToken, 0
 	}
 	switch c := s[0]; {
+	case c == ',' || c == '(' || c == ')':
+		return symbolToken, 1
 	case c == '`':
 		return quotedToken, quotedLength(s, false)
 	case isQuote(c):
@@ -177,6 +217,9 @@ func quotedLength(s string, escapes bool) int {
 }
 
 func wordLength(s string) int {
+	if s == "" || s[0] < '0' {
+		return 0
+	}
 	return len(s) - len(strings.TrimLeftFunc(s, func(r rune) bool {
 		return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
 	}))

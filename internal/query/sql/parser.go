@@ -56,7 +56,7 @@ type bailout struct{ err error }
 // parse applies a rule to the whole of a text.
 func parse[T any](text string, params Params, rule func(*parser) T) (result T, err error) {
 	p := &parser{source: &text, params: params, usedNames: map[string]bool{}, bound: map[plan.Expr]bool{}, files: map[string]plan.Node{}}
-	if p.tokens, err = lex(&text); err != nil {
+	if p.tokens, err = lex(&text, params); err != nil {
 		return result, err
 	}
 	defer func() {
@@ -148,6 +148,9 @@ func (p *parser) afterBrackets(i int) token { return p.token(int(p.token(i).clos
 
 func (p *parser) next() token {
 	p.at++
+	if err := p.params.poll(p.at); err != nil {
+		panic(bailout{err})
+	}
 	return p.ahead(-1)
 }
 

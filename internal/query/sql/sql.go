@@ -5,6 +5,7 @@
 package sql
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -47,6 +48,7 @@ func (*Explain) statement() {}
 
 // Params are what a statement takes from outside. Each value of a ? or :name marker must be used.
 type Params struct {
+	Ctx        context.Context // unless nil, stops the parsing of a long text
 	Positional []plan.Expr
 	Named      map[string]plan.Expr
 	Open       func(path string) plan.Node // gives the table in a file; if nil, none may be named

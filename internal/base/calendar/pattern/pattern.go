@@ -36,12 +36,17 @@ var longestRun = [128]int{
 	'V': 2, 'z': 4, 'O': 4, 'X': 5, 'x': 5, 'Z': 5,
 }
 
-// maxDepth limits the nesting of optional sections.
-const maxDepth = 32
+const (
+	maxDepth  = 32 // of optional sections
+	maxLength = 256 << 10
+)
 
 // Compile prepares a pattern for formatting and parsing.
 func Compile(text string) (*Pattern, error) {
 	c := compiler{Pattern: &Pattern{text: text}, rest: text}
+	if len(text) > maxLength {
+		return nil, fault.New("LIMIT_EXCEEDED", "a pattern has %d bytes; the limit is %d", len(text), maxLength)
+	}
 	var err error
 	if c.parts, err = c.sequence(0); err != nil {
 		return nil, err

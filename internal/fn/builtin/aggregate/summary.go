@@ -88,7 +88,7 @@ func bindSchema(req *function.Request) (*function.Bound, error) {
 	b := bound(types.StringType, summary[schema.Tree]{
 		adder: func(in *function.Input) func(*schema.Tree, int) {
 			stored := vec.Values[string](in.Args[0])
-			return func(tree *schema.Tree, row int) { tree.AddVariant(schema.Root, variant.Of(stored[row])) }
+			return func(tree *schema.Tree, row int) { tree.AddVariant(in.Arena, schema.Root, variant.Of(stored[row])) }
 		},
 		merge: (*schema.Tree).Merge, size: (*schema.Tree).Size,
 		finish: each(types.StringType, func(tree *schema.Tree) (string, bool) { return string(tree.Append(nil, schema.Root)), true }),

@@ -40,12 +40,15 @@ func toString(from types.Type) scalar.Op {
 			if broken != nil {
 				return "", scalar.AsFatal(broken)
 			}
-			text, err := printout.AppendIn(c.Zone, c.Arena.Text(scalar.TextRoom), values, row)
+			text, err := printout.AppendIn(c.Zone, c.Arena, c.Arena.Text(scalar.TextRoom), values, row)
 			return c.Arena.Seal(text), scalar.AsFatal(err)
 		})
 	}, types.StringType, from)
 	op.Fallible = runsUserCode(from)
-	return op
+	if op.Fallible {
+		return op // whose text may be shorter than what it stores
+	}
+	return op.WritesOut("cast")
 }
 
 // runsUserCode reports whether writing a value of type t may call a String method.

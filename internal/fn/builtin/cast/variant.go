@@ -17,7 +17,7 @@ import (
 // toVariant takes scalars and arrays of them, as Spark does.
 func toVariant(from types.Type) (scalar.Op, bool) {
 	op := scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
-		return scalar.EachText(c, types.VariantType, func(dst []byte, row int) ([]byte, error) { return variant.Encode(dst, args[0], row) })
+		return scalar.EachText(c, types.VariantType, func(dst []byte, row int) ([]byte, error) { return variant.Encode(c.Arena, dst, args[0], row) })
 	}, types.VariantType, from)
 	leaf := from
 	for leaf.Kind() == types.KindArray {

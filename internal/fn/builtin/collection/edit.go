@@ -180,17 +180,24 @@ func bindConcat(r *function.Request) (*function.Bound, error) {
 
 // concatLists joins the arrays or maps of each row.
 func concatLists(in *function.Input, t types.Type, name string) (*vec.Vector, error) {
+	tally := limit.Tally{Function: name}
+	for row := range in.Len {
+		var length int64
+		for i := 0; i < len(in.Args) && !factory.Skipped(in, row); i++ {
+			offsets := in.Args[i].Offsets()
+			length += int64(offsets[row+1] - offsets[row])
+		}
+		if err := tally.Elements(length); err != nil {
+			return nil, err
+		}
+	}
 	all := vec.Concat(in.Arena, t, in.Args...)
 	offsets, p := all.Offsets(), lists.NewPicker(in.Arena, in.Len, all.Child(0).Len)
-	tally := limit.Tally{Function: name}
 	for row := range in.Len {
 		for part := row; part < all.Len && !factory.Skipped(in, row); part += in.Len {
 			p.AddRange(offsets[part], offsets[part+1])
 		}
 		p.EndRow()
-		if err := tally.Elements(int64(p.Offsets()[row+1] - p.Offsets()[row])); err != nil {
-			return nil, err
-		}
 	}
 	return p.List(t, nil, all.Children()...), nil
 }

@@ -94,11 +94,19 @@ func sortIntegers(a *vec.Arena, offsets []int32, elements *vec.Vector, direction
 	sorted := vec.Scratch[int64](a, len(values))
 	for row, from := range offsets[:len(offsets)-1] {
 		run, out := values[from:offsets[row+1]], sorted[from:offsets[row+1]]
-		if len(run) <= mostInserted {
+		switch {
+		case len(run) <= mostInserted:
 			insertAll(out, run)
-		} else {
+		case len(run) <= vec.ManyElements:
 			copy(out, run)
 			slices.Sort(out)
+			a.Spend(len(run))
+		default:
+			copy(out, run)
+			slices.SortFunc(out, func(x, y int64) int {
+				a.Spend(1)
+				return cmp.Compare(x, y)
+			})
 		}
 		if direction == descending {
 			slices.Reverse(out)
@@ -140,7 +148,10 @@ func sorter(direction int, nullsFirst bool) function.Kernel {
 			return vec.NewList(in.Arena, array.Type, offsets, nil, sortIntegers(in.Arena, offsets, elements, direction)), nil
 		}
 		order, sorted := lists.Order(elements), vec.Sequence(in.Arena, 0, elements.Len)
-		stable := func(i, j int32) int { return cmp.Or(direction*order(i, j), int(i-j)) }
+		stable := func(i, j int32) int {
+			in.Arena.Spend(1)
+			return cmp.Or(direction*order(i, j), int(i-j))
+		}
 		for row := range in.Len {
 			run := sorted[offsets[row]:offsets[row+1]]
 			if elements.Nulls != nil {

@@ -21,6 +21,7 @@ type writer struct {
 	dialect
 	jsonfn.Times
 	quotesAll, escapesQuotes bool
+	arena                    *vec.Arena // of the batch in hand
 }
 
 func chooseTo(args []function.Arg) (op scalar.Op, err error) {
@@ -34,7 +35,7 @@ func chooseTo(args []function.Arg) (op scalar.Op, err error) {
 	}
 	w := writer{dialect: d, quotesAll: o.Flag("quoteAll", false), escapesQuotes: o.Flag("escapeQuotes", true)}
 	w.Times, err = o.TimesToWrite()
-	return scalar.New(w.run, str, t), err
+	return scalar.New(w.run, str, t).WritesOut("to_csv"), err
 }
 
 func hasVariant(t types.Type) bool {
@@ -42,7 +43,7 @@ func hasVariant(t types.Type) bool {
 }
 
 func (w writer) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
-	w.Zone = cmp.Or(w.Zone, c.Zone)
+	w.Zone, w.arena = cmp.Or(w.Zone, c.Zone), c.Arena
 	var text []byte
 	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
 		for i, field := range args[0].Children() {
@@ -87,6 +88,7 @@ func (w *writer) appendField(dst []byte, text string, isComment bool) []byte {
 			dst = append(dst, w.escape...)
 		}
 		dst = append(dst, text[i])
+		w.arena.Spend(1)
 	}
 	return append(dst, w.quote...)
 }
@@ -119,6 +121,7 @@ func (w *writer) appendNested(dst []byte, v *vec.Vector, row int) []byte {
 	}
 	dst = append(dst, brackets[0])
 	for i := from; i < to; i++ {
+		w.arena.Writing(dst)
 		for j, child := range v.Children() {
 			isNull := child.IsNull(i)
 			if i > from || j > 0 {

@@ -47,12 +47,19 @@ var (
 const hexDigits = "0123456789ABCDEF"
 
 func toHex(param types.Type) scalar.Op {
-	return scalar.Text1(param, func(dst []byte, s string) []byte {
-		for i := range len(s) {
-			dst = append(dst, hexDigits[s[i]>>4], hexDigits[s[i]&15])
-		}
-		return dst
-	})
+	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+		x := scalar.Load[string](c.Arena, args[0])
+		return scalar.Sized(c, "hex", str, func(row int) int64 { return 2 * int64(len(x[row])) }, func(dst []byte, row int) []byte {
+			return c.Arena.AppendInStints(dst, x[row], appendHex)
+		})
+	}, str, param)
+}
+
+func appendHex(dst []byte, s string) []byte {
+	for i := range len(s) {
+		dst = append(dst, hexDigits[s[i]>>4], hexDigits[s[i]&15])
+	}
+	return dst
 }
 
 func chooseHex(args []function.Arg) (scalar.Op, error) {

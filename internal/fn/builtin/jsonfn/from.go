@@ -129,6 +129,7 @@ func (r *reader) readLeaves(c *scalar.Call, t types.Type, texts []string) *vec.V
 func (r *reader) readScalars(c *scalar.Call, t types.Type, texts []string) *vec.Vector {
 	contents, values := vec.New[string](c.Arena, str, len(texts))
 	for row, text := range texts {
+		c.Arena.Spend(1)
 		var ok bool
 		if values[row], ok = r.content(c, t.Kind(), text); !ok {
 			contents.SetNull(c.Arena, row)

@@ -32,7 +32,7 @@ func getObject(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		steps, ok = jsontext.ParsePath(steps[:0], path)
 		return scalar.Checked(steps, ok && !strings.Contains(path, `["`), scalar.ErrNull) // only variant_get takes double quotes
 	}}
-	var e extractor
+	e := extractor{Scanner: jsontext.Scanner{Arena: c.Arena}}
 	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
 		path, err := parsed.Get(paths[row])
 		if err != nil {

@@ -41,7 +41,7 @@ func Plain(a *vec.Arena, value string) string {
 	if jsontext.KindOf(value) == jsontext.String {
 		return jsontext.Content(value)
 	}
-	var s jsontext.Scanner
+	s := jsontext.Scanner{Arena: a}
 	s.Reset(value)
 	return a.Seal(jsontext.AppendCompact(a.Text(len(value)), &s))
 }

@@ -174,7 +174,12 @@ func (times Times) Parser(t types.Type, zone calendar.Zone) scalar.Op {
 			return base64.StdEncoding.AppendDecode(dst, vec.BytesOf(s))
 		})
 	case kind == types.KindVariant:
-		return scalar.Rewrite(str, t, func(dst []byte, s string) ([]byte, error) { return variant.Parse(dst, s, variant.Strict) })
+		return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+			texts := scalar.Load[string](c.Arena, args[0])
+			return scalar.EachText(c, t, func(dst []byte, row int) ([]byte, error) {
+				return variant.Parse(c.Arena, dst, texts[row], variant.Strict)
+			})
+		}, t, str)
 	}
 	if op, ok := cast.Between(str, t); ok {
 		return op

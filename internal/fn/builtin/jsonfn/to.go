@@ -29,13 +29,13 @@ func chooseToJSON(args []function.Arg) (scalar.Op, error) {
 	pretty := o.Flag("pretty", false)
 	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		encoder := encoder
-		encoder.Zone = cmp.Or(times.Zone, c.Zone)
+		encoder.Zone, encoder.Arena = cmp.Or(times.Zone, c.Zone), c.Arena
 		write := encoder.Rows(args[0])
 		if !pretty {
 			return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil })
 		}
 		var compact []byte
-		var s jsontext.Scanner
+		s := jsontext.Scanner{Arena: c.Arena}
 		return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
 			compact = write(compact[:0], row)
 			s.Reset(vec.StringOf(compact))
@@ -44,7 +44,7 @@ func chooseToJSON(args []function.Arg) (scalar.Op, error) {
 			}
 			return append(dst, compact...), nil // it is deeper than the scanner goes
 		})
-	}, str, t), err
+	}, str, t).WritesOut("to_json"), err
 }
 
 // appendPretty lays a value out as Jackson does: a member to a line, and elements side by side.

@@ -55,9 +55,11 @@ func bindEntries(r *function.Request, kind types.Kind) (types.Type, body, error)
 func bindTransform(r *function.Request) (*function.Bound, error) {
 	t, b, err := bindEntries(r, types.KindArray)
 	result := types.ArrayType(b.result)
-	return overEntries(t, result, factory.Infallible, b, func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error) {
+	bound := overEntries(t, result, factory.Infallible, b, func(a *vec.Arena, list, values *vec.Vector) (*vec.Vector, error) {
 		return vec.NewList(a, result, list.Offsets(), nil, values), nil
-	}), err
+	})
+	bound.KeepsLength = true
+	return bound, err
 }
 
 func bindTransformKeys(r *function.Request) (*function.Bound, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
@@ -107,6 +108,8 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 		return nil, err
 	}
 	var done []vec.Piece
+	var growth limit.Growth
+	stateSize := limit.SizeOfRow(states)
 	for position := int32(0); ; position++ {
 		going := len(order)
 		for going > 0 && size(order[going-1]) == position {
@@ -125,6 +128,11 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 			picked[i] = offsets[row] + position
 		}
 		next, err := merge.run(in, order, vec.Slice(a, states, 0, going), vec.Take(a, elements, picked))
+		if err == nil {
+			before := stateSize
+			stateSize = limit.SizeOfRow(next)
+			err = growth.Step("aggregate", before, stateSize)
+		}
 		if err == nil {
 			states, err = vec.Store(a, next), in.Ctx.Err()
 		}

@@ -61,3 +61,27 @@ func (t *Total) Add(v *vec.Vector) error {
 	t.values, t.bytes = t.values+values, t.bytes+bytes
 	return cmp.Or((&Tally{t.Function, t.values}).Elements(0), (&Tally{t.Function, t.bytes}).Bytes(0))
 }
+
+// CheckWritten refuses a nested value that would be too long as text, since its strings may all be views of one.
+func CheckWritten(function string, v *vec.Vector) error {
+	if !v.Layout().IsNested() || v.Len > vec.BatchRows/8 && v.RoughSize() < MaxBytes/8 {
+		return nil
+	}
+	tally := Tally{Function: function}
+	for row := range v.Len {
+		_, bytes := v.Measure(row, row+1)
+		if err := tally.Bytes(bytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckPattern refuses a pattern or a format that would take long to compile.
+func CheckPattern(text string) error {
+	const mostBytes = 256 << 10
+	if len(text) > mostBytes {
+		return fault.New("LIMIT_EXCEEDED", "a pattern has %d bytes; the limit is %d", len(text), mostBytes)
+	}
+	return nil
+}

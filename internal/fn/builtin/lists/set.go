@@ -66,6 +66,7 @@ func (s *Set) Add(row int32) bool {
 func (s *Set) Find(row int32) int32 { return *s.slot(row) - 1 }
 
 func (s *Set) slot(row int32) *int32 {
+	s.arena.Spend(1)
 	hash, mask := s.hashes[row], uint64(len(s.slots)-1)
 	for at := hash & mask; ; at = (at + 1) & mask {
 		member := s.slots[at] - 1

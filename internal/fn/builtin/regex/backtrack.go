@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/vec"
 )
 
 // A backtracker serves the patterns that have no [program], and may take exponential time.
@@ -50,14 +52,15 @@ func newBacktracker(ctx context.Context, pattern string, groups int) (*backtrack
 	return &backtracker{ctx: ctx, re: re}, nil
 }
 
-func (b *backtracker) reset(text string) {
+func (b *backtracker) reset(a *vec.Arena, text string) {
 	b.err = b.ctx.Err()
 	if b.err != nil {
 		return // a search that was abandoned may still be reading the runes
 	}
-	b.runes, b.offsets, b.given, b.until = b.runes[:0], b.offsets[:0], 0, time.Time{}
+	b.runes, b.offsets, b.given, b.until = slices.Grow(b.runes[:0], len(text)), slices.Grow(b.offsets[:0], len(text)+1), 0, time.Time{}
 	for at, r := range text {
 		b.runes, b.offsets = append(b.runes, r), append(b.offsets, at)
+		a.Spend(1)
 	}
 	b.offsets = append(b.offsets, len(text))
 }

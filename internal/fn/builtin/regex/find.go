@@ -1,9 +1,8 @@
 package regex
 
 import (
+	"slices"
 	"strings"
-
-	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
@@ -123,7 +122,11 @@ func extract(b batch) *vec.Vector {
 func extractAll(b batch) *vec.Vector {
 	groups := scalar.Load[int32](b.Arena, b.args[2])
 	return eachList(b, func(dst []string, m *matcher, row int) ([]string, error) {
-		for most := len(dst) + limit.MaxElements; len(dst) <= most && m.next(); {
+		if err := m.checkMatches("regexp_extract_all", limit.MaxElements); err != nil {
+			b.FailBatch(err)
+			return dst, err
+		}
+		for m.next() {
 			if err := m.checkGroup(groups[row]); err != nil {
 				return dst, err
 			}
@@ -137,15 +140,37 @@ func split(b batch) *vec.Vector {
 	limits := scalar.Load[int32](b.Arena, b.args[2])
 	return eachList(b, func(dst []string, m *matcher, row int) ([]string, error) {
 		most := partsWanted(int(limits[row]))
-		if len(m.text) >= limit.MaxElements && most > limit.MaxElements && (m.literal || m.source == "") {
-			parts := strings.Count(m.text, m.prefix) + lo.Ternary(m.literal, 1, -1)
-			if err := (&limit.Tally{Function: "split"}).Elements(int64(parts)); err != nil {
+		if most > limit.MaxElements {
+			if err := m.checkMatches("split", limit.MaxElements+1); err != nil { // the empty ones at the ends divide nothing
 				b.FailBatch(err)
 				return dst, err
 			}
 		}
 		return m.appendParts(dst, most), nil
 	})
+}
+
+// checkMatches counts those of a long text before any is kept, and refuses more than so many.
+func (m *matcher) checkMatches(function string, most int) error {
+	if len(m.text) < most {
+		return nil
+	}
+	matches := 0
+	if m.literal || m.source == "" {
+		matches = strings.Count(m.text, m.prefix)
+	} else {
+		for matches <= most && m.next() {
+			matches++
+		}
+	}
+	switch {
+	case matches > most:
+		return fault.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "%s would make too many elements; the limit is %d", function, limit.MaxElements)
+	case m.err() != nil:
+		return m.err()
+	}
+	m.reset(m.arena, m.text)
+	return nil
 }
 
 // partsWanted reads a limit of which 0 or less means any number. One part too many is enough to refuse.
@@ -160,8 +185,12 @@ func partsWanted(most int) int {
 func (m *matcher) appendParts(dst []string, limit int) []string {
 	if m.literal {
 		rest := m.text
+		if len(rest) > vec.Stint {
+			dst = slices.Grow(dst, min(strings.Count(rest, m.prefix)+1, limit))
+		}
 		for at := strings.Index(rest, m.prefix); at >= 0 && limit != 1; at = strings.Index(rest, m.prefix) {
 			dst, rest = append(dst, rest[:at]), rest[at+len(m.prefix):]
+			m.arena.Spend(1)
 			limit--
 		}
 		return append(dst, rest)
@@ -207,7 +236,8 @@ func splitPairs(b batch, pairs *vec.Vector, separators []string) (keys, values *
 			b.Fail(int(rows[i]), err)
 			break
 		}
-		m.reset(pair)
+		b.Arena.Spend(1)
+		m.reset(b.Arena, pair)
 		parts = m.appendParts(parts[:0], 2)
 		if m.err() != nil {
 			b.Fail(int(rows[i]), m.err())

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/builtin/text"
@@ -83,8 +84,9 @@ func (run likeRun) cutSuffix(s string) (rest string, ok bool) {
 }
 
 // cutThrough matches the run as early in s as it can, which leaves the most for the runs after it.
-func (run likeRun) cutThrough(s string) (rest string, ok bool) {
+func (run likeRun) cutThrough(a *vec.Arena, s string) (rest string, ok bool) {
 	for {
+		a.Spend(len(run) + len(run[0]) + len(run[len(run)-1]))
 		at := strings.Index(s, run[0])
 		if at < 0 {
 			return "", false
@@ -97,14 +99,14 @@ func (run likeRun) cutThrough(s string) (rest string, ok bool) {
 	}
 }
 
-func (p likePattern) matches(s string) bool {
+func (p likePattern) matches(a *vec.Arena, s string) bool {
 	s, ok := p[0].cutPrefix(s)
 	if !ok || len(p) == 1 {
 		return ok && s == ""
 	}
 	s, ok = p[len(p)-1].cutSuffix(s)
 	for i := 1; ok && i < len(p)-1; i++ {
-		s, ok = p[i].cutThrough(s)
+		s, ok = p[i].cutThrough(a, s)
 	}
 	return ok
 }
@@ -112,24 +114,23 @@ func (p likePattern) matches(s string) bool {
 // op returns matches as an Op. It searches a whole batch for the longest text between two %
 // signs first, and has plainer functions for the commonest shapes.
 func (p likePattern) op() scalar.Op {
-	test := p.matches
 	isPlain := len(p) > 1 && !slices.ContainsFunc(p, func(run likeRun) bool { return len(run) > 1 })
 	switch prefix, suffix := p[0][0], p[len(p)-1][0]; {
 	case !isPlain:
 	case len(p) == 2 && suffix == "":
-		test = func(s string) bool { return strings.HasPrefix(s, prefix) }
+		return scalar.Map1(str, types.BooleanType, func(s string) bool { return strings.HasPrefix(s, prefix) })
 	case len(p) == 2 && prefix == "":
-		test = func(s string) bool { return strings.HasSuffix(s, suffix) }
+		return scalar.Map1(str, types.BooleanType, func(s string) bool { return strings.HasSuffix(s, suffix) })
 	case len(p) == 3 && prefix+suffix == "" && p[1][0] != "":
 		return text.Containing(p[1][0], nil)
 	}
 	if len(p) > 2 {
 		longest := slices.MaxFunc(slices.Concat(p[1:len(p)-1]...), func(x, y string) int { return len(x) - len(y) })
 		if longest != "" {
-			return text.Containing(longest, test)
+			return text.Containing(longest, p.matches)
 		}
 	}
-	return scalar.Map1(str, types.BooleanType, test)
+	return scalar.Map1(str, types.BooleanType, func(s string) bool { return p.matches(nil, s) }) // with no literal to search for, it is quick
 }
 
 func bindLike(anyCase bool) factory.Binder {
@@ -159,10 +160,13 @@ func bindLike(anyCase bool) factory.Binder {
 			}
 		}
 		return perWorker(r, func(_ context.Context, pattern string) (likePattern, error) { return compile(pattern) }, func(get func(string) (likePattern, error)) scalar.Op {
-			return folded(scalar.Try2(str, str, types.BooleanType, func(s, pattern string) (bool, error) {
-				p, err := get(pattern)
-				return err == nil && p.matches(s), err
-			}))
+			return folded(scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+				texts, patterns := scalar.Load[string](c.Arena, args[0]), scalar.Load[string](c.Arena, args[1])
+				return scalar.Each(c, types.BooleanType, func(row int) (bool, error) {
+					p, err := get(patterns[row])
+					return err == nil && p.matches(c.Arena, texts[row]), err
+				})
+			}, types.BooleanType, str, str))
 		}), nil
 	}
 }

@@ -9,6 +9,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 )
 
 // A matcher finds the matches of a program in a text, one after another. It stands in
@@ -19,6 +23,7 @@ import (
 // of a text cost at most its length times the size of the program.
 type matcher struct {
 	*program
+	arena    *vec.Arena   // of the batch in hand
 	fallback *backtracker // if set, it searches, and the program has only its source and names
 
 	text   string
@@ -40,6 +45,9 @@ type choice struct {
 const restore = math.MaxUint32
 
 func newMatcher(ctx context.Context, pattern string) (*matcher, error) {
+	if err := limit.CheckPattern(pattern); err != nil {
+		return nil, err
+	}
 	var t translator
 	translated, err := t.translate(pattern)
 	if err != nil {
@@ -56,10 +64,10 @@ func newMatcher(ctx context.Context, pattern string) (*matcher, error) {
 	return m, err
 }
 
-func (m *matcher) reset(text string) {
-	m.text, m.from, m.cleared = text, 0, false
+func (m *matcher) reset(a *vec.Arena, text string) {
+	m.arena, m.text, m.from, m.cleared = a, text, 0, false
 	if m.fallback != nil {
-		m.fallback.reset(text)
+		m.fallback.reset(a, text)
 	}
 }
 
@@ -99,6 +107,7 @@ func (m *matcher) next() bool {
 		m.bounds[i] = -1
 	}
 	for start := m.candidate(m.from); start >= 0; start = m.candidate(m.after(start)) {
+		m.arena.Spend(len(m.steps))
 		end := start + len(m.prefix)
 		if !m.literal {
 			end = m.matchAt(start)
@@ -152,10 +161,25 @@ func (m *matcher) take(fork, at int) bool {
 	return fresh
 }
 
+func (m *matcher) clearForks() {
+	const mostWords = 1 << 27
+	words := (len(m.text)+1)*m.forks/64 + 1
+	switch {
+	case words > mostWords: // as with the limits of the arena, the panic is the query's error
+		panic(fault.New("LIMIT_EXCEEDED", "a search of %d bytes by a pattern of %d branches needs more than the limit of 1 GiB", len(m.text), m.forks))
+	case words > cap(m.taken):
+		m.taken = make([]uint64, words, words+words/4)
+	default:
+		m.taken = m.taken[:words]
+		clear(m.taken)
+	}
+	m.cleared = true
+}
+
 // matchAt returns the end of the match that starts at a place, or -1.
 func (m *matcher) matchAt(start int) int {
 	if !m.cleared {
-		m.taken, m.cleared = append(m.taken[:0], make([]uint64, (len(m.text)+1)*m.forks/64+1)...), true
+		m.clearForks()
 	}
 	m.choices = m.choices[:0]
 	end := m.advance(m.start, start)
@@ -169,6 +193,7 @@ func (m *matcher) matchAt(start int) int {
 		if c.pc == restore {
 			m.bounds[c.floor] = c.at
 		} else {
+			m.arena.Spend(len(m.steps))
 			end = m.advance(c.pc, c.at)
 		}
 	}
@@ -203,6 +228,7 @@ func (m *matcher) advance(pc uint32, at int) (end int) {
 				at++
 			}
 			m.choices = append(m.choices, choice{s.Arg, at, floor})
+			m.arena.Spend(1 + at - floor)
 		case syntax.InstCapture:
 			if s.index >= 0 {
 				m.choices = append(m.choices, choice{restore, m.bounds[s.index], s.index})

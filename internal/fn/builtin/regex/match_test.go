@@ -44,7 +44,7 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 		for range 10 {
 			s := strings.Join(lo.Times(r.IntN(9), func(int) string { return []string{"a", "a", "b", "é", "1"}[r.IntN(5)] }), "")
 			var got [][]int
-			m.reset(s)
+			m.reset(nil, s)
 			for end := -1; m.next(); end = m.bounds[1] {
 				if m.bounds[1] != end {
 					got = append(got, slices.Clone(m.bounds))
@@ -85,7 +85,7 @@ func TestMatcherEndsOnNestedRepeats(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m.reset(strings.Repeat("a", 100_000)); m.next() {
+	if m.reset(nil, strings.Repeat("a", 100_000)); m.next() {
 		t.Error("matched a text with no b")
 	}
 }
@@ -100,7 +100,7 @@ func TestMalformedPatternsAreErrors(t *testing.T) {
 			t.Fatalf("%s: the error has no condition: %v", pattern, err)
 		}
 		if err == nil {
-			m.reset("a1é\n")
+			m.reset(nil, "a1é\n")
 			m.appendParts(nil, -1)
 		}
 	}

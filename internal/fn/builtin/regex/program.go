@@ -31,14 +31,15 @@ type step struct {
 	run   *byteSet // of a greedy branch: the ascii of its body, if that is one character
 }
 
-// compile returns nil for a translation that Go finds too large, as it does a count over 1,000.
+// compile returns nil for a translation that is too large, as Go finds a count over 1,000.
 func compile(source, translated string, names []string) *program {
+	const mostSteps = 1 << 19
 	tree, err := syntax.Parse(translated, syntax.Perl)
 	if err != nil {
 		return nil
 	}
 	prog, err := syntax.Compile(tree.Simplify())
-	if err != nil {
+	if err != nil || len(prog.Inst) > mostSteps {
 		return nil
 	}
 	p := &program{source: source, names: names, start: uint32(prog.Start), anchored: prog.StartCond()&syntax.EmptyBeginText != 0}

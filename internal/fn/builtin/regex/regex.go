@@ -92,7 +92,7 @@ type batch struct {
 func (b *batch) start(row int) (*matcher, error) {
 	m, err := b.compiled(b.patterns[row])
 	if err == nil {
-		m.reset(b.texts[row])
+		m.reset(b.Arena, b.texts[row])
 	}
 	return m, err
 }

@@ -39,7 +39,7 @@ func replace(b batch) *vec.Vector {
 			}
 		}
 		if skipped > 0 {
-			m.reset(whole[skipped:])
+			m.reset(b.Arena, whole[skipped:])
 		}
 		// No reference to a group adds more than the whole text, over all the matches.
 		if (len(whole)+1)*(len(replacements[row])+1) > limit.MaxBytes {
@@ -50,7 +50,7 @@ func replace(b batch) *vec.Vector {
 			if m.err() != nil {
 				return "", m.err()
 			}
-			m.reset(whole[skipped:])
+			m.reset(b.Arena, whole[skipped:])
 		}
 		if !m.next() {
 			return whole, nil

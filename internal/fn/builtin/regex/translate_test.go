@@ -34,8 +34,8 @@ func FuzzTranslate(f *testing.F) {
 		if err != nil {
 			t.Fatalf("%q: %v", pattern, err)
 		}
-		m.reset(text)
-		other.reset(text)
+		m.reset(nil, text)
+		other.reset(nil, text)
 		bounds := make([]int, len(m.bounds))
 		found, alsoFound := m.next(), other.next(bounds)
 		if m.err() == nil && other.err == nil && (found != alsoFound || found && m.bounds[0] != bounds[0]) {
@@ -65,16 +65,16 @@ func TestBacktrackingEnds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.reset(text)
+	m.reset(nil, text)
 	m.fallback.until = time.Now().Add(3 * quickSearch)
 	if m.next() || !errors.Is(m.err(), errTooHard) {
 		t.Errorf("past the time limit: %v", m.err())
 	}
-	m.reset("aa")
+	m.reset(nil, "aa")
 	if !m.next() {
 		t.Errorf("the next text has no match: %v", m.err())
 	}
-	m.reset(text)
+	m.reset(nil, text)
 	m.fallback.until = time.Now().Add(2 * time.Second)
 	time.AfterFunc(3*quickSearch, cancel)
 	if m.next() || !errors.Is(m.err(), context.Canceled) {
@@ -87,7 +87,7 @@ func TestQuickSearchesShareTheTimeLimit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.reset("aaaa")
+	m.reset(nil, "aaaa")
 	if !m.next() {
 		t.Fatalf("no first match: %v", m.err())
 	}

@@ -96,6 +96,10 @@ func (c *Call) Apply(op Op, v *vec.Vector) *vec.Vector {
 	if v.Len == 0 {
 		return vec.AllNull(c.Arena, op.Result, 0)
 	}
+	if v.Len > vec.ManyElements {
+		return c.applyInParts(op, v)
+	}
+	c.Arena.Spend(v.Len)
 	inner := &Call{Query: c.Query, Arena: c.Arena, Len: v.Len, Zone: c.Zone, nulls: v.Nulls, lenient: c.lenient}
 	args := c.Arena.Vectors(1)
 	args[0] = v
@@ -104,6 +108,15 @@ func (c *Call) Apply(op Op, v *vec.Vector) *vec.Vector {
 		c.err, c.errRow = explain("", args, inner), -1
 	}
 	return vec.WithNulls(c.Arena, out, inner.nulls)
+}
+
+// applyInParts lets the arena look at the context between them.
+func (c *Call) applyInParts(op Op, v *vec.Vector) *vec.Vector {
+	var parts []*vec.Vector
+	for lo := 0; lo < v.Len; lo += vec.ManyElements {
+		parts = append(parts, c.Apply(op, vec.Slice(c.Arena, v, lo, min(lo+vec.ManyElements, v.Len))))
+	}
+	return vec.Concat(c.Arena, parts[0].Type, parts...)
 }
 
 // explain adds the values on which a call failed to its error.

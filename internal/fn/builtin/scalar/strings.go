@@ -27,6 +27,33 @@ func Rewrite(param, result types.Type, f func(dst []byte, s string) ([]byte, err
 	}, result, param)
 }
 
+// Piecewise returns an Op whose result is what f appends for the characters of a string, each on its own.
+func Piecewise(param types.Type, f func(dst []byte, s string) []byte) Op {
+	return New(func(c *Call, args []*vec.Vector) *vec.Vector {
+		x := Load[string](c.Arena, args[0])
+		out, texts := vec.New[string](c.Arena, types.StringType, len(x))
+		for i, s := range x {
+			if !c.IsNull(i) {
+				texts[i] = c.Arena.Seal(c.Arena.AppendInStints(c.Arena.Text(TextRoom), s, f))
+			}
+		}
+		return out
+	}, types.StringType, param)
+}
+
+// WritesOut declares that op's result has all the strings of its argument, so one that is too long is refused beforehand.
+func (op Op) WritesOut(name string) Op {
+	run := op.Run
+	op.Run = func(c *Call, args []*vec.Vector) *vec.Vector {
+		if err := limit.CheckWritten(name, args[0]); err != nil {
+			c.FailBatch(err)
+			return vec.AllNull(c.Arena, op.Result, c.Len)
+		}
+		return run(c, args)
+	}
+	return op
+}
+
 // Sized is [EachText] for results whose sizes are known beforehand. They are checked
 // against the limit before any is made, and then share one buffer.
 func Sized(c *Call, name string, result types.Type, size func(row int) int64, fill func(dst []byte, row int) []byte) *vec.Vector {
@@ -42,6 +69,9 @@ func Sized(c *Call, name string, result types.Type, size func(row int) int64, fi
 		}
 	}
 	text := c.Arena.Text(tally.Total())
+	if tally.Total() > limit.MaxBytes { // too much to seal as one
+		return EachText(c, result, func(dst []byte, row int) ([]byte, error) { return fill(dst, row), nil })
+	}
 	for row := range values {
 		if !c.IsNull(row) {
 			start := len(text)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/variant"
+	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
 
@@ -137,7 +138,8 @@ var variantKinds = [...]types.Kind{
 }
 
 // AddVariant adds a value at a place. The tree keeps views of its keys.
-func (t *Tree) AddVariant(at int, v variant.Value) {
+func (t *Tree) AddVariant(a *vec.Arena, at int, v variant.Value) {
+	a.Spend(1)
 	kind := v.Kind()
 	if kind == variant.Decimal {
 		unscaled, scale := v.Decimal()
@@ -149,14 +151,14 @@ func (t *Tree) AddVariant(at int, v variant.Value) {
 	case fits && kind == variant.Array:
 		element := t.Element(at)
 		for i := range v.Len() {
-			t.AddVariant(element, v.Index(i))
+			t.AddVariant(a, element, v.Index(i))
 		}
 	case fits && kind == variant.Object:
 		field := Root
 		for i := range v.Len() {
 			key, value := v.Member(i)
 			field = t.Field(at, field, key)
-			t.AddVariant(field, value)
+			t.AddVariant(a, field, value)
 		}
 	}
 }

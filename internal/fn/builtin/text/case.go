@@ -36,7 +36,7 @@ type newCaser = func(language.Tag, ...cases.Option) cases.Caser
 // recase changes the case of the ASCII letters that begin at first, and leaves other text to Unicode's rules.
 func recase(first byte, newCaser newCaser) scalar.Op {
 	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
-		x, general := scalar.Load[string](c.Arena, args[0]), lazyCaser(newCaser)
+		x, general := scalar.Load[string](c.Arena, args[0]), lazyCaser(c.Arena, newCaser)
 		out, values := vec.NewUnset[string](c.Arena, str, c.Len)
 		if flipAtOnce(c.Arena, values, x, first) {
 			return out
@@ -53,9 +53,9 @@ func recase(first byte, newCaser newCaser) scalar.Op {
 }
 
 // lazyCaser makes its caser only if some text is not ASCII.
-func lazyCaser(newCaser newCaser) func(dst []byte, s string) []byte {
+func lazyCaser(a *vec.Arena, newCaser newCaser) func(dst []byte, s string) []byte {
 	var caser transform.Transformer
-	return func(dst []byte, s string) []byte {
+	convert := func(dst []byte, s string) []byte {
 		if caser == nil {
 			caser = newCaser(language.Und)
 		}
@@ -63,12 +63,23 @@ func lazyCaser(newCaser newCaser) func(dst []byte, s string) []byte {
 		dst, _, _ = transform.Append(caser, dst, vec.BytesOf(s)) // casers pass bad bytes through
 		return dst
 	}
+	return func(dst []byte, s string) []byte {
+		if len(s) <= vec.Stint || !strings.Contains(s, "Σ") { // the one letter that depends on its neighbours
+			return a.AppendInStints(dst, s, convert)
+		}
+		for word := range strings.SplitAfterSeq(s, " ") {
+			dst = convert(dst, word)
+			a.Spend(len(word))
+		}
+		return dst
+	}
 }
 
 func initcap(c *scalar.Call, args []*vec.Vector) *vec.Vector {
-	x, title, lower := vec.Values[string](args[0]), lazyCaser(cases.Title), lazyCaser(cases.Lower)
+	x, title, lower := vec.Values[string](args[0]), lazyCaser(c.Arena, cases.Title), lazyCaser(c.Arena, cases.Lower)
 	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
 		for word := range strings.SplitAfterSeq(x[row], " ") {
+			c.Arena.Spend(len(word))
 			head := inChars.left(word, 1)
 			if isASCII(word) {
 				dst = appendFlipped(appendFlipped(dst, head, 'a'), word[len(head):], 'A')

@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -155,6 +156,9 @@ var numberPattern = sync.OnceValue(func() *regexp.Regexp {
 func parseNumberStyle(text string) (numberStyle, error) {
 	if text == "" {
 		return withDecimals(0), nil
+	}
+	if err := limit.CheckPattern(text); err != nil {
+		return numberStyle{}, err
 	}
 	m := numberPattern().FindStringSubmatch(text)
 	if m == nil || strings.HasSuffix(m[2], ",") {

@@ -1,8 +1,8 @@
 package text
 
 import (
-	"context"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
@@ -15,7 +15,7 @@ func levenshtein(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	xs, ys, thresholds := scalar.Load[string](c.Arena, args[0]), scalar.Load[string](c.Arena, args[1]), scalar.Load[int32](c.Arena, args[2])
 	var word shortWord
 	var table editTable
-	return scalar.Each(c, integer, func(row int) (edits int32, err error) {
+	return scalar.Each(c, integer, func(row int) (edits int32, _ error) {
 		switch x, y := xs[row], ys[row]; {
 		case x == word.text:
 			edits = word.distance(y)
@@ -24,9 +24,9 @@ func levenshtein(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		case word.set(x):
 			edits = word.distance(y)
 		default:
-			edits, err = table.distance(c.Query.Ctx, x, y, thresholds[row])
+			edits = table.distance(c.Arena, x, y, thresholds[row])
 		}
-		return lo.Ternary(edits > thresholds[row], -1, edits), err
+		return lo.Ternary(edits > thresholds[row], -1, edits), nil
 	})
 }
 
@@ -78,11 +78,12 @@ type editTable struct {
 }
 
 // distance may give any number past the threshold, once it knows that it is so.
-func (t *editTable) distance(ctx context.Context, x, y string, threshold int32) (int32, error) {
-	letters, costs := t.letters[:0], t.costs[:0]
+func (t *editTable) distance(a *vec.Arena, x, y string, threshold int32) int32 {
+	letters, costs := slices.Grow(t.letters[:0], len(y)), slices.Grow(t.costs[:0], len(y)+1)
 	costs = append(costs, 0)
 	for _, r := range y {
 		letters, costs = append(letters, r), append(costs, int32(len(costs)))
+		a.Spend(1)
 	}
 	t.letters, t.costs = letters, costs
 	for _, r := range x {
@@ -97,11 +98,9 @@ func (t *editTable) distance(ctx context.Context, x, y string, threshold int32) 
 			diagonal, costs[j+1] = costs[j+1], diagonal
 		}
 		if least > threshold {
-			return least, nil
+			return least
 		}
-		if len(letters) > vec.BatchRows && ctx.Err() != nil { // long strings take quadratic time
-			return 0, ctx.Err()
-		}
+		a.Spend(len(letters))
 	}
-	return costs[len(letters)], nil
+	return costs[len(letters)]
 }

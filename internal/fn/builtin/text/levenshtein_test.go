@@ -17,7 +17,7 @@ func TestShortWordsAgreeWithTheTable(t *testing.T) {
 	var word shortWord
 	for range 3000 {
 		x, y := random("a", "b", "c"), random("a", "b", "d", "é", "\xff")
-		want, _ := new(editTable).distance(t.Context(), x, y, math.MaxInt32)
+		want := new(editTable).distance(nil, x, y, math.MaxInt32)
 		if fits := word.set(x); fits != (len(x) <= 64) || fits && word.distance(y) != want {
 			t.Fatalf("%q to %q: fits is %v, with %d edits; want %d", x, y, fits, word.distance(y), want)
 		}

@@ -84,6 +84,7 @@ func bindRandomString(r *function.Request) (*function.Bound, error) {
 			dst := in.Arena.Text(int(length))
 			for range length {
 				dst = append(dst, pool[dice.IntN(len(pool))])
+				in.Arena.Spend(1)
 			}
 			out[row] = in.Arena.Seal(dst)
 		}

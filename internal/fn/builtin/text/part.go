@@ -2,6 +2,7 @@ package text
 
 import (
 	"math"
+	"math/big"
 	"strings"
 
 	"github.com/samber/lo"
@@ -57,7 +58,7 @@ func (a alphabet) substring(s string, position, length int32) string {
 }
 
 func trimmers(trim func(s, cutset string) string, charactersFirst bool) []scalar.Op {
-	given := scalar.Map2(str, str, str, trim)
+	given := scalar.Map2(str, str, str, func(s, characters string) string { return trim(s, withoutRepeats(characters)) })
 	if charactersFirst {
 		given = given.Swap()
 	}
@@ -120,4 +121,20 @@ func splitPart(s, delimiter string, position int) string {
 		}
 	}
 	return ""
+}
+
+// withoutRepeats shortens a long list of characters, which is searched for each that is trimmed.
+func withoutRepeats(characters string) string {
+	const short = 1 << 10
+	if len(characters) <= short {
+		return characters
+	}
+	var seen big.Int
+	return strings.Map(func(r rune) rune {
+		if seen.Bit(int(r)) == 1 {
+			return -1
+		}
+		seen.SetBit(&seen, int(r), 1)
+		return r
+	}, characters)
 }

@@ -46,6 +46,7 @@ func badFormat(format string, args ...any) error {
 }
 
 func parseFormat(format string) (all []directive, err error) {
+	const mostDirectives = 1 << 17
 	number := func(digits string) int {
 		n, _ := strconv.Atoi(cmp.Or(digits, "-1")) // the syntax has checked it
 		return n
@@ -55,6 +56,9 @@ func parseFormat(format string) (all []directive, err error) {
 		at := strings.IndexByte(format, '%')
 		if at < 0 {
 			return append(all, directive{text: format}), nil
+		}
+		if len(all) == mostDirectives {
+			return nil, fault.New("LIMIT_EXCEEDED", "a format has too many conversions; the limit is %d", mostDirectives)
 		}
 		m := directiveSyntax().FindStringSubmatch(format[at:])
 		if m == nil {
@@ -88,7 +92,7 @@ func bindFormatString(r *function.Request) (*function.Bound, error) {
 
 func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	formats, parsed := vec.Values[string](args[0]), scalar.Memo[[]directive]{Make: parseFormat}
-	if err := checkWidths(c, formats, &parsed); err != nil {
+	if err := checkSizes(c, args, &parsed); err != nil {
 		c.FailBatch(err)
 		return vec.AllNull(c.Arena, str, c.Len)
 	}
@@ -102,31 +106,40 @@ func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 				return nil, badFormat("the format needs a value %d, but there are %d", d.arg, len(args)-1)
 			}
 			dst, err = d.append(append(dst, d.text...), printout, c.Zone, &n, args[d.arg], row)
-			if err == nil && len(dst) > limit.MaxBytes { // a format may repeat a value
-				err = (&limit.Tally{Function: "format_string"}).Bytes(int64(len(dst)))
-			}
+			c.Arena.Writing(dst)
 		}
 		return dst, err
 	})
 }
 
-// checkWidths refuses too much padding before any is made.
-func checkWidths(c *scalar.Call, formats []string, parsed *scalar.Memo[[]directive]) error {
+// checkSizes refuses too much padding, or too many copies of a value, before any is made.
+func checkSizes(c *scalar.Call, args []*vec.Vector, parsed *scalar.Memo[[]directive]) error {
 	tally := limit.Tally{Function: "format_string"}
-	for row, format := range formats {
+	for row, format := range vec.Values[string](args[0]) {
 		if c.IsNull(row) {
 			continue
 		}
 		directives, _ := parsed.Get(format) // a bad format fails when its row is reached
 		var size int64
 		for i := range directives {
-			size += int64(max(directives[i].width, directives[i].precision, 0))
+			size += directives[i].leastSize(args, row)
+			if size > limit.MaxBytes {
+				break
+			}
 		}
 		if err := tally.Bytes(size); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (d *directive) leastSize(args []*vec.Vector, row int) int64 {
+	var whole int64
+	if d.verb == 's' && d.precision < 0 && d.arg < len(args) && args[d.arg].Type.Name() == "" && !args[d.arg].Layout().IsFixed() {
+		_, whole = args[d.arg].Measure(row, row+1)
+	}
+	return max(whole, int64(d.width), int64(d.precision))
 }
 
 func (d *directive) append(dst []byte, printout *codec.Printout, zone calendar.Zone, n *numeral, v *vec.Vector, row int) ([]byte, error) {

@@ -45,6 +45,7 @@ func replace(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 			var before string
 			before, rest, _ = strings.Cut(rest, searches[row])
 			dst = append(append(dst, before...), replacements[row]...)
+			c.Arena.Spend(1)
 		}
 		return append(dst, rest...)
 	})
@@ -75,10 +76,11 @@ type translation struct {
 
 const removed rune = -1
 
-func (t *translation) reset(from, to string) {
+func (t *translation) reset(a *vec.Arena, from, to string) {
 	t.from, t.to = from, to
 	clear(t.others)
 	for _, r := range from {
+		a.Spend(1)
 		target, size := utf8.DecodeRuneInString(to)
 		to = to[size:]
 		if size == 0 || target == 0 {
@@ -105,21 +107,25 @@ func (t *translation) apply(r rune) rune {
 	return lo.ValueOr(t.others, r, r)
 }
 
+func (t *translation) append(dst []byte, s string) []byte {
+	for _, r := range s {
+		r = t.apply(r)
+		if r != removed {
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst
+}
+
 func translate(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	s, from, to := vec.Values[string](args[0]), vec.Values[string](args[1]), vec.Values[string](args[2])
 	t := translation{others: map[rune]rune{}}
-	t.reset("", "")
+	t.reset(c.Arena, "", "")
 	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
 		if t.from != from[row] || t.to != to[row] {
-			t.reset(from[row], to[row])
+			t.reset(c.Arena, from[row], to[row])
 		}
-		for _, r := range s[row] {
-			r = t.apply(r)
-			if r != removed {
-				dst = utf8.AppendRune(dst, r)
-			}
-		}
-		return dst, nil
+		return c.Arena.AppendInStints(dst, s[row], t.append), nil
 	})
 }
 
@@ -133,7 +139,7 @@ func chooseMask(args []function.Arg) (scalar.Op, error) {
 		}
 		covers[i], _ = function.ConstOf[string](arg, str)
 	}
-	return scalar.Text1(str, func(dst []byte, s string) []byte {
+	return scalar.Piecewise(str, func(dst []byte, s string) []byte {
 		for _, r := range s {
 			cover := covers[other]
 			switch {

@@ -41,14 +41,21 @@ func bindContains(r *function.Request) (*function.Bound, error) {
 
 // Containing returns a test of whether a string holds part, which is not empty, and then
 // passes another test, unless that is nil. It searches a whole batch at a time.
-func Containing(part string, also func(string) bool) scalar.Op {
+func Containing(part string, also func(*vec.Arena, string) bool) scalar.Op {
+	const longPart = 64 // with which the kernel could take the product of the lengths
 	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		texts := scalar.Load[string](c.Arena, args[0])
 		out, holds := vec.NewUnset[bool](c.Arena, types.BooleanType, len(texts))
-		kernel.Contains(holds, texts, vec.BytesOf(part))
+		if len(part) < longPart {
+			kernel.Contains(holds, texts, vec.BytesOf(part))
+		} else {
+			for row, text := range texts {
+				holds[row] = strings.Contains(text, part)
+			}
+		}
 		if also != nil {
 			for _, row := range vec.Where(c.Arena, holds, true) {
-				holds[row] = also(texts[row])
+				holds[row] = also(c.Arena, texts[row])
 			}
 		}
 		return out

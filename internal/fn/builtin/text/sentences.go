@@ -22,8 +22,8 @@ func sentences(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	words := vec.Scratch[string](a, guess*c.Len)[:0]
 	for row, text := range vec.Values[string](args[0]) {
 		for text != "" && !c.IsNull(row) {
-			after, before := afterSentence(text), len(words)
-			words, text = appendWords(words, text[:len(text)-len(after)]), after
+			after, before := afterSentence(a, text), len(words)
+			words, text = appendWords(a, words, text[:len(text)-len(after)]), after
 			sentenceEnds = append(sentenceEnds, int32(len(words)))
 			if len(words) > guess*c.Len {
 				a.Charge(16 * int64(len(words)-before)) // they have outgrown the arena's room
@@ -53,8 +53,9 @@ func isOpener(r rune) bool {
 }
 
 // afterSentence returns what follows the first sentence.
-func afterSentence(s string) string {
+func afterSentence(a *vec.Arena, s string) string {
 	for s != "" {
+		a.Spend(1)
 		r, size := utf8.DecodeRuneInString(s)
 		s = s[size:]
 		switch {
@@ -123,7 +124,7 @@ func afterWord(s string) string {
 }
 
 // appendWords keeps those that start with a letter or a digit, so not $5.
-func appendWords(words []string, s string) []string {
+func appendWords(a *vec.Arena, words []string, s string) []string {
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
 		rest := s[size:]
@@ -139,6 +140,7 @@ func appendWords(words []string, s string) []string {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			words = append(words, s[:len(s)-len(rest)])
 		}
+		a.Spend(len(s) - len(rest))
 		s = rest
 	}
 	return words

@@ -25,7 +25,7 @@ func urls() []udf.Function {
 		return ops
 	}
 	return []udf.Function{
-		udf.Append1("url_encode", appendURLEncoded, udf.Infallible(),
+		factory.Scalar("url_encode", "string", scalar.Of(scalar.Piecewise(str, appendURLEncoded)),
 			udf.Doc("Encodes a string for a web form or a URL's query."), udf.Example("url_encode('a b/c')", "a+b%2Fc")),
 		udf.TryAppend1("url_decode", appendURLDecoded, udf.Doc("Reverses url_encode."), udf.Example("url_decode('a+b%2Fc')", "a b/c")),
 		udf.TryAppend1("try_url_decode", appendURLDecoded, udf.NullOnError(nil), udf.Infallible(),

@@ -17,13 +17,13 @@ func chooseToObject(args []function.Arg) (scalar.Op, error) {
 	}
 	return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		return scalar.EachText(c, types.VariantType, func(dst []byte, row int) ([]byte, error) {
-			dst, err := variant.Encode(dst, args[0], row)
+			dst, err := variant.Encode(c.Arena, dst, args[0], row)
 			if err != nil {
 				err = fault.New("MALFORMED_VARIANT", "%w", err)
 			}
 			return dst, err
 		})
-	}, types.VariantType, t), nil
+	}, types.VariantType, t).WritesOut("to_variant_object"), nil
 }
 
 func schemas(c *scalar.Call, args []*vec.Vector) *vec.Vector {
@@ -31,7 +31,7 @@ func schemas(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	var tree schema.Tree
 	return scalar.EachText(c, types.StringType, func(dst []byte, row int) ([]byte, error) {
 		tree.Reset()
-		tree.AddVariant(schema.Root, variant.Of(stored[row]))
+		tree.AddVariant(c.Arena, schema.Root, variant.Of(stored[row]))
 		return tree.Append(dst, schema.Root), nil
 	})
 }

@@ -44,7 +44,7 @@ func Functions() []udf.Function {
 func parseJSON(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	texts := vec.Values[string](args[0])
 	return scalar.EachText(c, types.VariantType, func(dst []byte, row int) ([]byte, error) {
-		dst, err := variant.Parse(dst, texts[row], variant.Strict)
+		dst, err := variant.Parse(c.Arena, dst, texts[row], variant.Strict)
 		if err != nil {
 			err = fault.New("MALFORMED_RECORD_IN_PARSING", "%w", err)
 		}

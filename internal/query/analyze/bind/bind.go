@@ -55,6 +55,23 @@ type Binder struct {
 	casts map[conversion]*caster
 }
 
+// Poll unwinds to [Catch] if the query's context has ended.
+func (b *Binder) Poll() {
+	if ctx := b.Query.Ctx; ctx != nil {
+		Check(fault.Pos{}, ctx.Err())
+	}
+}
+
+// MapInputs is [plan.MapInputs], but polls around each input, so whatever recurses through it can be stopped.
+func (b *Binder) MapInputs(n plan.Operator, f func(plan.Operator) plan.Operator) plan.Operator {
+	return plan.MapInputs(n, func(input plan.Operator) plan.Operator {
+		b.Poll()
+		input = f(input)
+		b.Poll()
+		return input
+	})
+}
+
 // Settings returns those that calls are bound with.
 func (b *Binder) Settings() *settings.Settings { return cmp.Or(b.zoned, &b.Query.Settings) }
 
@@ -114,6 +131,7 @@ func (b *Binder) Fit(bound *function.Bound, args []plan.Expr, pos fault.Pos) pla
 
 // Apply binds a function of any class.
 func (b *Binder) Apply(pos fault.Pos, name string, args ...plan.Expr) plan.Application {
+	b.Poll()
 	req := &function.Request{Name: name, Settings: b.Settings(), Args: make([]function.Arg, len(args))}
 	for i, arg := range args {
 		req.Args[i] = b.Arg(arg)

@@ -1,0 +1,267 @@
+package frame_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/udf"
+)
+
+// links writes a text n times, with the number of each in place of # and that of the next in place of $.
+func links(n int, text, separator string) string {
+	return strings.Join(lo.Times(n, func(i int) string {
+		return strings.ReplaceAll(strings.ReplaceAll(text, "#", fmt.Sprint(i)), "$", fmt.Sprint(i+1))
+	}), separator)
+}
+
+// nested writes a text within itself n times, in place of @.
+func nested(n int, text, innermost string) string {
+	for range n {
+		innermost = strings.ReplaceAll(text, "@", innermost)
+	}
+	return innermost
+}
+
+// tableChain reads the last of n tables, each of which is made from the one before.
+func tableChain(n int, first, next string) string {
+	return fmt.Sprintf("WITH t0 AS (%s), %s SELECT * FROM t%d", first, links(n, "t$ AS ("+next+")", ", "), n)
+}
+
+type lazyFrame = func() *frame.DataFrame
+
+// script is statements with " ; " between them. It gives the frame of the first that fails, or else of the last.
+func script(statements string) lazyFrame {
+	return func() (df *frame.DataFrame) {
+		s, all := frame.NewSession(), strings.Split(statements, " ; ")
+		for _, statement := range all[:len(all)-1] {
+			df = s.SQL(statement)
+			if _, err := df.Schema(); err != nil {
+				return df
+			}
+		}
+		return s.SQL(all[len(all)-1])
+	}
+}
+
+func selecting(expression string) lazyFrame { return script("SELECT " + expression) }
+
+// late leaves a long text to the one process that needs it.
+func late(query func() string) lazyFrame {
+	return func() *frame.DataFrame { return script(query())() }
+}
+
+type refusal struct {
+	df    lazyFrame
+	limit string
+}
+
+func checkRefusals(t *testing.T, cases map[string]refusal) {
+	t.Helper()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			if !testenv.Alone(t) {
+				return
+			}
+			testenv.Cap(t)
+			if _, err := c.df().Collect(t.Context()); err == nil || !strings.Contains(err.Error(), c.limit) || len(err.Error()) > 500 {
+				t.Errorf("gives %.600v", err)
+			}
+		})
+	}
+}
+
+func TestGrowthIsRefusedEarly(t *testing.T) {
+	const one, grown = "SELECT string(id) AS a FROM range(1)", "step by step"
+	checkRefusals(t, map[string]refusal{
+		"folded text":    {selecting("aggregate(sequence(1, 40), 'a', (s, x) -> s || s)"), grown},
+		"folded array":   {selecting("reduce(sequence(1, 40), array(1), (s, x) -> flatten(array(s, s)))"), grown},
+		"folded struct":  {selecting("aggregate(sequence(1, 40), struct('a' AS a), (s, x) -> struct(lpad(s.a, 3 * length(s.a)) AS a))"), grown},
+		"folded variant": {selecting("aggregate(sequence(1, 40), parse_json('1'), (s, x) -> to_variant_object(array(s, s)))"), grown},
+		"repeat":         {selecting(nested(20, "repeat(@, 10)", "'a'")), grown},
+		"replace":        {selecting(nested(40, "replace(@, 'a', 'aa')", "'a'")), grown},
+		"array_repeat":   {selecting(nested(40, "array_repeat(@, 2)", "1")), grown},
+		"aliases":        {selecting("'a' AS a0, " + links(40, "a# || a# AS a$", ", ")), grown},
+		"tables":         {script(tableChain(40, one, "SELECT to_json(array(a, a)) AS a FROM t#")), grown},
+		"sorted tables":  {script(tableChain(40, one, "SELECT format_string('%s%<s', a) AS a FROM t# ORDER BY a LIMIT 9")), grown},
+		"lambdas":        {script(tableChain(40, one, "SELECT array_join(transform(array(1, 2), x -> a), '') AS a FROM t#")), grown},
+		"function":       {script("CREATE TEMP FUNCTION f(s STRING) RETURN s || s ; SELECT " + nested(40, "f(@)", "'a'")), grown},
+		"recursion":      {script("WITH RECURSIVE t(s) AS (SELECT 'a' UNION ALL SELECT s || s FROM t) SELECT max(length(s)) FROM t"), grown},
+	})
+}
+
+func TestWhatIsNoChainMayBeLarge(t *testing.T) {
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 23), 'a', (s, x) -> s || s))"), "8388608")
+	sqltest.Want(t, frame.SQL("SELECT length(repeat(repeat(repeat('a', 5000), 64), 64))"), "20480000")
+	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
+	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
+}
+
+func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
+	const bytes, elements, shared = "268435456", "16777216", "transform(sequence(1, 1000), x -> s)"
+	wide := func(e string) lazyFrame {
+		return selecting(e + " FROM (SELECT space(1000000 + id) AS s, sequence(id, 1000000) AS a FROM range(1))")
+	}
+	checkRefusals(t, map[string]refusal{
+		"repeat":            {selecting("repeat('abcd', 2000000000)"), bytes},
+		"sequence":          {selecting("sequence(1, 20000000000)"), elements},
+		"array_repeat":      {selecting("array_repeat(sequence(1, 1000), 1000000)"), elements},
+		"repeated text":     {selecting("array_repeat(named_struct('a', array(space(100000))), 100000)"), bytes},
+		"lambda of text":    {selecting("transform(sequence(1, 100000), x -> space(100000))"), "1073741824"},
+		"lambda of arrays":  {selecting("transform(sequence(1, 100000), x -> sequence(1, 10000))"), "67108864"},
+		"lambda of lambdas": {selecting("transform(sequence(1, 10000), x -> transform(sequence(1, 10000), y -> x + y))"), "67108864"},
+		"format_string":     {selecting("format_string(repeat('%1$s', 10000), space(100000))"), bytes},
+		"hex":               {selecting("hex(space(150000000))"), bytes},
+		"listagg":           {selecting("listagg('a', space(1000000)) FROM range(3000)"), bytes},
+		"split":             {selecting("split(space(20000000), ' ')"), elements},
+		"array":             {wide("array(" + strings.Repeat("a, ", 100) + "a)"), "67108864"},
+		"concat":            {wide("concat(" + strings.Repeat("a, ", 100) + "a)"), elements},
+		"to_json":           {wide("to_json(" + shared + ")"), bytes},
+		"to_csv":            {wide("to_csv(struct(" + shared + "))"), bytes},
+		"to_variant_object": {wide("to_variant_object(" + shared + ")"), bytes},
+		"cast":              {wide("string(" + shared + ")"), bytes},
+		"regexp":            {selecting("'a' RLIKE repeat('(a|b)*', 1000000)"), "262144"},
+		"branches":          {selecting("space(20000000) RLIKE repeat(' ?', 900) || '[xy]'"), "1 GiB"},
+		"time pattern":      {selecting("date_format(now(), repeat('MMMM ', 2000000))"), "262144"},
+	})
+}
+
+func TestLargeQueriesAreRefusedEarly(t *testing.T) {
+	const one, steps, deep = "SELECT 1 AS a", "400000 steps", 200_000
+	const twice = "SELECT * FROM t# UNION ALL SELECT * FROM t#"
+	joins := func(n int, join string) lazyFrame {
+		return late(func() string { return "SELECT 1 FROM range(1) t0" + links(n, join, "") })
+	}
+	doubled := func(n int, step func(df *frame.DataFrame) *frame.DataFrame) lazyFrame {
+		return func() *frame.DataFrame {
+			return lo.Reduce(lo.Range(n), func(df *frame.DataFrame, _, _ int) *frame.DataFrame { return step(df) }, frame.SQL(one))
+		}
+	}
+	checkRefusals(t, map[string]refusal{
+		"brackets":       {selecting(strings.Repeat("(", deep) + "1" + strings.Repeat(")", deep)), "1000 deep"},
+		"negation":       {selecting(strings.Repeat("NOT ", deep) + "true"), "1000 deep"},
+		"tokens":         {late(func() string { return "SELECT 1" + strings.Repeat(",1", 3_000_000) }), "4000000 tokens"},
+		"columns":        {late(func() string { return "SELECT 1" + strings.Repeat(",1", 250_000) }), "200000 columns"},
+		"joins":          {joins(19_000, " JOIN range(1) t$ ON t$.id = t#.id"), steps},
+		"wide joins":     {joins(2000, ", (SELECT "+list(10, "1 AS c%d")+")"), steps},
+		"joins by verbs": {doubled(19_000, func(df *frame.DataFrame) *frame.DataFrame { return df.CrossJoin(frame.SQL(one)) }), steps},
+		"pivot": {late(func() string {
+			return "FROM range(3) PIVOT (" + list(1000, "sum(id + %d)") + " FOR id IN (" + list(1000, "%d") + "))"
+		}), "200000 columns"},
+		"unpivot": {late(func() string {
+			return "FROM (SELECT " + list(10_000, "1 AS c%d") + ") UNPIVOT (v FOR k IN (" + list(5000, "c%d") + "))"
+		}), steps},
+		"cube": {late(func() string {
+			return "SELECT " + list(2000, "sum(id + %d)") + " FROM range(3) GROUP BY CUBE (" + list(12, "id + %d") + ")"
+		}), steps},
+		"deep type":  {script(tableChain(40, one, "SELECT "+nested(30, "array(@)", "a")+" AS a FROM t#")), "1000 deep"},
+		"wide type":  {script(tableChain(40, one, "SELECT struct(a AS x, a AS y) AS a FROM t#")), "200000 fields"},
+		"stars":      {script(tableChain(40, one, "SELECT *, * FROM t#")), "200000 columns"},
+		"unions":     {script(tableChain(30, one, twice)), "16777216 times"},
+		"squares":    {script(tableChain(30, "SELECT id AS a FROM range(2)", "SELECT x.a FROM t# x, t# y")), "16777216 times"},
+		"correlated": {selecting("(" + tableChain(40, "SELECT o.id", twice) + ") FROM range(1) o"), steps},
+		"views":      {script("CREATE TEMP VIEW t0 AS " + one + " ; " + links(40, "CREATE TEMP VIEW t$ AS "+twice+" ; ", "") + "FROM t40"), steps},
+		"frames":     {doubled(40, func(df *frame.DataFrame) *frame.DataFrame { return df.Union(df) }), steps},
+		"functions": {script("CREATE TEMP FUNCTION f0(x INT) RETURN x ; " +
+			links(40, "CREATE TEMP FUNCTION f$(x INT) RETURN f#(x) + f#(x + 1) ; ", "") + "SELECT f40(1)"), steps},
+	})
+}
+
+// Its parts repeat enough to be sketched, and then it is analysed again.
+func TestALargeQueryOfRepeatedViewsHasItsAnswer(t *testing.T) {
+	views := links(11, "CREATE TEMP VIEW t$ AS SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# ; ", "")
+	sqltest.Want(t, script("CREATE TEMP VIEW t0 AS SELECT 0 AS a ; "+views+"SELECT count(*), sum(a) FROM t11")(), "2048, 11264")
+}
+
+func TestSmallTextsThatClaimMuchAreRefused(t *testing.T) {
+	read := func(name string, data func() string) lazyFrame {
+		return func() *frame.DataFrame { return frame.Read(name, text(data())) }
+	}
+	endless := func(start string) func() string {
+		return func() string {
+			w := lo.Must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)))
+			return string(w.EncodeAll([]byte(start), nil)) + strings.Repeat(string(w.EncodeAll(bytes.Repeat([]byte("a"), 1<<20), nil)), 2000)
+		}
+	}
+	const xzHeader = "\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46"
+	checkRefusals(t, map[string]refusal{
+		"deep JSON":    {read("t.jsonl", func() string { return `{"a":` + strings.Repeat("[", 200_000) }), "500 levels"},
+		"deep variant": {selecting("parse_json(repeat('[', 200000))"), "500 levels"},
+		"wide CSV":     {read("t.csv", func() string { return list(100_001, "c%d") }), "100000 columns"},
+		"endless CSV":  {read("t.csv.zst", endless("a,b\n1,\"")), "128 MiB"},
+		"endless JSON": {read("t.jsonl.zst", endless(`{"a":"`)), "128 MiB"},
+		"zstd window":  {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\x98\x09\x00\x00a" }), "window"},
+		"xz window":    {read("t.csv.xz", func() string { return xzHeader + "\x02\x00\x21\x01\x28\x00\x00\x00\xe6\xa0\x11\xb3\x01\x00\x00a\x00" }), "window"},
+	})
+}
+
+// Left alone, each of these would run for many seconds. The clock starts when soon is called, or else with the query.
+func TestQueriesStopWithTheirContext(t *testing.T) {
+	const numbers = "'[' || repeat('1.5e3,', 20000000) || '1]'"
+	queries := map[string]func() string{
+		"parsing": func() string { return "SELECT 1 IN (0" + strings.Repeat(",1e1", 1_900_000) + ")" },
+		"joins":   func() string { return "FROM range(1) t0" + links(3000, " JOIN range(1) t$ USING (id)", "") },
+		"filters": func() string {
+			return tableChain(19_000, "SELECT id AS a FROM range(1)", "SELECT a + 1 AS a FROM t# WHERE a >= 0")
+		},
+		"subqueries": func() string { return "SELECT " + links(9000, "(SELECT max(id) + # FROM range(2))", ",") },
+		"exists": func() string {
+			return "SELECT 1 FROM range(2) t WHERE " + links(5000, "EXISTS (SELECT 1 FROM range(2) WHERE id = t.id + #)", " OR ")
+		},
+	}
+	for name, query := range map[string]string{
+		"folding":     "SELECT levenshtein(repeat('a', 500000), repeat('b', 500000))",
+		"constant":    "FROM range(1) LIMIT int(repeat('a', 1000000) LIKE '%' || repeat('a_', 10000) || 'b%')",
+		"levenshtein": "SELECT levenshtein(soon(space(50000000)), repeat('b', 1000))",
+		"from_json":   "SELECT from_json(soon(" + numbers + "), 'array<double>')",
+		"parse_json":  "SELECT parse_json(soon(" + numbers + "))",
+		"path":        "SELECT get_json_object(soon(" + numbers + "), '$[*]')",
+		"regexp":      "SELECT soon(space(1000000)) RLIKE repeat(' ?', 900) || '[xy]'",
+		"replace":     "SELECT regexp_replace(soon(space(100000000)), '[ a]', 'b')",
+		"sentences":   "SELECT sentences(soon(repeat('é1 A', 20000000)))",
+		"initcap":     "SELECT initcap(soon(repeat('é é ', 20000000)))",
+		"shared text": "SELECT transform(sequence(1, 100000), x -> md5(if(x = 0, '', s))) FROM (SELECT soon(space(10000000)) AS s)",
+		"shared list": "SELECT filter(a, x -> array_contains(a, x)) FROM (SELECT sequence(length(soon('a')), 1000000) AS a)",
+		"nested loop": "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id * b.id = -1",
+		"range join":  "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id BETWEEN b.id AND b.id + 1000000 AND a.id * b.id = -1",
+		"recursion":   "WITH RECURSIVE t(n) MAX RECURSION LEVEL 1000000000 AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t",
+	} {
+		queries[name] = func() string { return query }
+	}
+	for name, query := range queries {
+		t.Run(name, func(t *testing.T) {
+			if !testenv.Alone(t) {
+				return
+			}
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			start := func(wait time.Duration) {
+				time.AfterFunc(wait, func() {
+					testenv.CapTime(t)
+					cancel()
+				})
+			}
+			soon := udf.Func1("soon", func(s string) string {
+				start(20 * time.Millisecond)
+				return s
+			})
+			text := query()
+			if !strings.Contains(text, "soon(") {
+				start(300 * time.Millisecond)
+			}
+			if err := frame.NewSession(frame.Functions(soon)).Exec(ctx, text); !errors.Is(err, context.Canceled) {
+				t.Errorf("gives %.600v", err)
+			}
+		})
+	}
+}

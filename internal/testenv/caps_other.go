@@ -1,0 +1,11 @@
+//go:build !linux
+
+package testenv
+
+import "testing"
+
+// Cap is never reached here, since [Alone] skips the test.
+func Cap(testing.TB) {}
+
+// CapTime is never reached here, since [Alone] skips the test.
+func CapTime(testing.TB) {}
