@@ -64,13 +64,13 @@ func chooseBucket(args []function.Arg) (scalar.Op, error) {
 	t := args[1].Type
 	switch {
 	case t.Kind() == types.KindDate && micros%calendar.MicrosPerDay == 0:
-		return scalar.New(b.ofDates, date, date).After(), nil
+		return scalar.NewFallible(b.ofDates, date, date).After(), nil
 	case t.Kind() == types.KindTimestampNTZ:
 		t = vec.InMicros(t.Stored())
 	default:
 		t = timestamp
 	}
-	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector { return b.ofTimes(c, t, args[0]) }, t, t).After(), nil
+	return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector { return b.ofTimes(c, t, args[0]) }, t, t).After(), nil
 }
 
 // A bucket has a width of either months or microseconds.
