@@ -273,13 +273,23 @@ func (t *table) emit(w *pipeline.Worker, out pipeline.Consumer, lo, hi int) erro
 	return nil
 }
 
+// resultsOf lets the query's end stop a built-in, which may sort all that a large group has.
+func (t *table) resultsOf(measure int, a *vec.Arena, groups []int32) (v *vec.Vector, err error) {
+	state := t.states[measure]
+	if _, isOnDisk := state.(*holistic.Accumulator); isOnDisk || !t.measures[measure].Bound.Func.Builtin {
+		return state.Finish(a, groups)
+	}
+	stopped := a.Stoppable(t.query.Functions.Ctx, func() { v, err = state.Finish(a, groups) })
+	return v, cmp.Or(stopped, err)
+}
+
 func (t *table) results(a *vec.Arena, lo, hi int) (*vec.Batch, error) {
 	t.finishing.Lock()
 	defer t.finishing.Unlock()
 	results, groups := a.Vectors(len(t.states)), vec.Sequence(a, lo, hi)
-	for i, state := range t.states {
+	for i := range t.states {
 		var err error
-		results[i], err = state.Finish(a, groups)
+		results[i], err = t.resultsOf(i, a, groups)
 		if err != nil {
 			return nil, fault.At(t.measures[i].Pos, err)
 		}
