@@ -214,6 +214,9 @@ func TestACommitOfTheFirstReleaseIsPutInOrder(t *testing.T) {
 }
 
 func TestReadsSeeWholeCommitsOfOtherProcesses(t *testing.T) {
+	if output, err := child(t); err != nil { // only this goroutine can skip the test
+		t.Fatal(err, output)
+	}
 	for mode, rows := range map[string]int{"append": partitions + 4*repeats, "partitions": partitions, "all": 3} {
 		t.Run(mode, func(t *testing.T) {
 			dir := t.TempDir()
