@@ -71,6 +71,11 @@ func TestJobsLeaveNoFile(t *testing.T) {
 		defer leavesNoFile(t)()
 		clustertest.WantError(t, collect(t.Context(), s.SQL(threeWaves, 1000), address(t)), "refuse(700)")
 	})
+	t.Run("failure of a large result", func(t *testing.T) {
+		defer leavesNoFile(t)()
+		df := s.SQL("SELECT xxhash64(id), 1 / (id - 2000000) FROM range(1000000000)")
+		clustertest.WantError(t, collect(t.Context(), df, address(t)), "DIVIDE_BY_ZERO")
+	})
 	t.Run("kept session", func(t *testing.T) {
 		spark.Disconnect()
 		defer leavesNoFile(t)()
