@@ -78,7 +78,7 @@ func (t *sessionTable) fill(ctx context.Context, df *DataFrame) error {
 	if err := WriteAll(ctx, []Target{t.stage(df, &st)}); err != nil {
 		return err
 	}
-	return t.rows.Load().Append(st.rows)
+	return t.rows.Load().Append(ctx, st.rows)
 }
 
 func (s *Session) createTable(ctx context.Context, st *sql.CreateTable, text string) error {
@@ -222,7 +222,7 @@ func (s *Session) addRows(ctx context.Context, st *sql.Insert, key string, t *se
 	case s.environment().tables[key] != t:
 		return fault.New("TABLE_OR_VIEW_NOT_FOUND", "the table %q was dropped or altered while rows were being found for it", st.Table)
 	case replaced == nil && !st.Overwrites:
-		return t.rows.Load().Append(rows)
+		return t.rows.Load().Append(ctx, rows)
 	}
 	next := newSessionTable(t.columns, t.partitions)
 	if replaced != nil {
@@ -230,7 +230,7 @@ func (s *Session) addRows(ctx context.Context, st *sql.Insert, key string, t *se
 		err = next.fill(ctx, s.frame(&plan.Select{From: &plan.Named{Input: t.view(), Name: key}, Where: stays}))
 	}
 	if err == nil {
-		err = next.rows.Load().Append(rows)
+		err = next.rows.Load().Append(ctx, rows)
 	}
 	if err == nil {
 		t.rows.Store(next.rows.Load())

@@ -1,6 +1,8 @@
 package spill
 
 import (
+	"cmp"
+	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -34,7 +36,7 @@ func NewGrowing(schema types.Schema) *Growing {
 }
 
 // Append moves all the rows of a table here, or none if it fails. Their types may differ in their units.
-func (g *Growing) Append(rows *Table) error {
+func (g *Growing) Append(ctx context.Context, rows *Table) error {
 	g.appending.Lock()
 	defer g.appending.Unlock()
 	if g.tail == nil {
@@ -44,7 +46,7 @@ func (g *Growing) Append(rows *Table) error {
 	t, before := g.tail, g.tail.held.Size()
 	defer func() { t.chunks, t.arena, t.encoded = nil, vec.Arena{}, nil }()
 	rows.held.Release()
-	if err := g.copy(rows); err != nil {
+	if err := g.copy(ctx, rows); err != nil {
 		t.stored = g.stored
 		_ = t.held.Resize(before) // shrinking never fails
 		return err
@@ -56,7 +58,7 @@ func (g *Growing) Append(rows *Table) error {
 	return nil
 }
 
-func (g *Growing) copy(rows *Table) error {
+func (g *Growing) copy(ctx context.Context, rows *Table) error {
 	for _, chunk := range rows.chunks {
 		if err := g.add(chunk); err != nil {
 			return err
@@ -65,7 +67,7 @@ func (g *Growing) copy(rows *Table) error {
 	for _, stored := range rows.stored {
 		chunk, err := rows.load(stored, lo.Range(len(rows.columns)))
 		if err == nil {
-			err = g.add(chunk)
+			err = cmp.Or(g.add(chunk), ctx.Err())
 		}
 		if err != nil {
 			return err

@@ -193,7 +193,7 @@ func (r *columnReader[T]) at(row int32) T {
 		return r.page[i]
 	}
 	page, first, err := r.pages.At(int(row))
-	if err != nil {
+	if err := cmp.Or(err, r.block.follower.worker.Ctx.Err()); err != nil {
 		r.block.err = cmp.Or(r.block.err, err)
 		return -1
 	}

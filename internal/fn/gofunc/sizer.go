@@ -130,8 +130,8 @@ func (s *sizer) estimate(groups int, c change, measure measurer) {
 		total = max(total-s.borrowed, 0)
 	}
 	// The next look comes when the work has doubled, the total may have grown by a step,
-	// or looking costs next to nothing beside the work.
-	const cheap = 128
+	// or looking costs little beside the work: the less, the more memory there is to spare.
+	cheap := max(s.step>>12, 128)
 	wait := float64(min(s.work, cheap*int64(cost)))
 	rate := max(float64(total)/float64(s.work-s.emptyAt), float64(total-s.total)/float64(s.work-s.lastWork))
 	if rate > 0 {
