@@ -1,11 +1,15 @@
 package weft_test
 
 import (
+	"archive/zip"
+	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 	"time"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
 	_ "github.com/weft/weft/interop/arrow"
 	"github.com/weft/weft/types"
 )
@@ -98,4 +102,46 @@ func TestFilesOfTheFirstRelease(t *testing.T) {
 			t.Errorf("%s has the variants %q, %v", path, texts, err)
 		}
 	}
+}
+
+// Each release wrote the tables in its archive. Never write them again.
+func TestTablesOfEachRelease(t *testing.T) {
+	const (
+		firstColumns, secondColumns = "id, city, city IS NULL, day, shop", "id, code, code IS NULL, at, price"
+		firstRows                   = "1, Oslo, false, 2024-02-29, 7; 2, a/b=c %, false, 2024-02-29, 7; 3, NULL, true, NULL, -1; " +
+			"4, NULL, false, 1969-12-31, NULL; 5, né, false, 2024-03-01, 7"
+		secondRows = "1, 007, false, 2024-02-29 01:02:03.5, 1.10; 2, NULL, false, NULL, 1.10; 3, NULL, true, NULL, NULL; " +
+			"4, , false, NULL, -2.00; 5, US, false, NULL, NULL; 6, us, false, NULL, NULL"
+		typedColumns = "at, nanos, ats, took, age, clock, typeof(id), id, doc, schema_of_variant(dated), hex(bytes)"
+		typedRow     = "2024-02-29 01:02:03.123456789, 2024-02-29 01:02:03.123456789, [0001-01-01 00:00:00.000000001, null], " +
+			"INTERVAL '1 02:03:04.000000005' DAY TO SECOND, INTERVAL '1-2' YEAR TO MONTH, 23:59:59.5, " +
+			`uuid, 123e4567-e89b-12d3-a456-426614174000, {"a":[1.5,null]}, DATE, 00FF`
+	)
+	for _, c := range []struct{ archive, table, columns, rows string }{
+		{"version1.zip", "keys.parquet", firstColumns, firstRows},
+		{"version1.zip", "keys.csv", firstColumns, firstRows},
+		{"version2.zip", "keys.parquet", secondColumns, secondRows},
+		{"version2.zip", "keys.csv", secondColumns, secondRows},
+		{"version2.zip", "types.parquet", typedColumns, typedRow},
+		{"version2.zip", "types.arrow", typedColumns, typedRow},
+	} {
+		t.Run(c.archive+"/"+c.table, func(t *testing.T) {
+			table := frame.Read(filepath.Join(unpacked(t, c.archive), c.table))
+			sqltest.Want(t, frame.SQL("SELECT "+c.columns+" FROM t ORDER BY id", frame.View("t", table)), c.rows)
+		})
+	}
+}
+
+func unpacked(t *testing.T, name string) string {
+	t.Helper()
+	archive, err := zip.OpenReader(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer archive.Close()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, archive); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }

@@ -213,6 +213,18 @@ func TestACommitOfTheFirstReleaseIsPutInOrder(t *testing.T) {
 	checkKeyed(t, lost, "int | 20, 2; 30, 3")
 }
 
+// This is how the second release leaves a commit that was killed midway.
+func TestAJournalOfTheSecondReleaseIsUndone(t *testing.T) {
+	const marker = "out/_UNFINISHED/"
+	root := writeFiles(t,
+		marker+"journal", "out \"k=2/a.csv\"\nin \"k=2/b.csv\"\nin \"k=3\"\n", marker+"old/0", "n\n2\n", marker+"new/k=3/b.csv", "n\n30\n",
+		"out/k=1/a.csv", "n\n1\n", "out/k=2/b.csv", "n\n20\n")
+	must(t, os.Mkdir(filepath.Join(root, marker, "new/k=2"), 0o777))
+	if wasRefused := checkHeals(t, filepath.Join(root, "out"), "1; 2"); !wasRefused {
+		t.Error("the unfinished folder was read")
+	}
+}
+
 func TestReadsSeeWholeCommitsOfOtherProcesses(t *testing.T) {
 	if output, err := child(t); err != nil { // only this goroutine can skip the test
 		t.Fatal(err, output)
