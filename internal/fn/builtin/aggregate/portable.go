@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"unsafe"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -77,21 +79,27 @@ func (s *sketching) Export(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 		if k := s.sketches[group]; k.registers != nil {
 			states[i] = a.String(k.registers)
 		} else {
-			states[i] = a.String(vec.Reinterpret[byte](k.hashes))
+			states[i] = a.String(vec.Reinterpret[byte](lo.Compact(k.hashes)))
 		}
 	}
 	return v, nil
 }
 
-func (s *sketching) Import(_ *vec.Arena, into []int32, states *vec.Vector) error {
-	theirs, from := &sketching{sketches: make([]sketch, len(into))}, vec.Sequence(nil, 0, len(into))
-	for i := range into {
-		if state, k := vec.At[string](states, i), &theirs.sketches[i]; len(state) > 8*mostListed {
-			k.registers = vec.BytesOf(state)
-		} else {
-			k.hashes = make([]uint64, len(state)/8)
-			copy(vec.Reinterpret[byte](k.hashes), state)
+func (s *sketching) Import(a *vec.Arena, into []int32, states *vec.Vector) error {
+	hashes := vec.Scratch[uint64](a, mostListed)
+	for i, group := range into {
+		state, k := vec.At[string](states, i), &s.sketches[group]
+		if len(state) <= 8*mostListed {
+			copy(vec.Reinterpret[byte](hashes), state)
+			s.addAll(k, hashes[:len(state)/8])
+			continue
+		}
+		if k.registers == nil {
+			s.makeRegisters(k)
+		}
+		for r, value := range vec.BytesOf(state) {
+			k.raise(r, value)
 		}
 	}
-	return s.Merge(into, theirs, from)
+	return nil
 }

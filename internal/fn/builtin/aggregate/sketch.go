@@ -41,7 +41,8 @@ func bindSketch(req *function.Request) (*function.Bound, error) {
 
 // A sketch lists a few hashes, which counts exactly, and becomes a HyperLogLog past that.
 type sketch struct {
-	hashes    []uint64 // sorted
+	hashes    []uint64 // by open addressing, with 0 in a free slot
+	listed    int
 	registers []uint8
 	counts    *[65]int32 // of the registers that have each value, so that a running estimate is quick
 }
@@ -62,12 +63,12 @@ func (s *sketching) Resize(groups int) error {
 	return nil
 }
 
-func (s *sketching) Size() int64 { return s.bytes + 56*int64(cap(s.sketches)) }
+func (s *sketching) Size() int64 { return s.bytes + 64*int64(cap(s.sketches)) }
 
 func (s *sketching) Update(in *function.Input, groups []int32) error {
 	hashes := vec.Hash(in.Arena, in.Len, in.Args[0])
 	for i, group := range groupsOf(in, groups) {
-		s.add(&s.sketches[group], vec.Mix(hashes[i], 1)) // once more, since runs of zeros must be truly rare
+		s.add(&s.sketches[group], vec.Mix(hashes[i], 1)|1) // once more, since runs of zeros must be truly rare
 	}
 	return nil
 }
@@ -77,11 +78,44 @@ func (s *sketching) add(k *sketch, hash uint64) {
 		k.raise(int(hash>>(64-s.indexBits)), uint8(bits.LeadingZeros64(hash<<s.indexBits|1)+1))
 		return
 	}
-	if at, found := slices.BinarySearch(k.hashes, hash); !found {
-		k.hashes = slices.Insert(k.hashes, at, hash)
-		s.bytes += 8
-		if len(k.hashes) > mostListed {
-			s.makeRegisters(k)
+	if k.hashes == nil {
+		s.resizeList(k, 4)
+	}
+	slot := k.slotOf(hash)
+	if *slot != 0 {
+		return
+	}
+	*slot, k.listed = hash, k.listed+1
+	switch {
+	case k.listed > mostListed:
+		s.makeRegisters(k)
+	case 2*k.listed > len(k.hashes):
+		s.resizeList(k, 2*len(k.hashes))
+	}
+}
+
+// slotOf returns the slot that has a hash, or else a free one for it.
+func (k *sketch) slotOf(hash uint64) *uint64 {
+	for at := hash >> 1; ; at++ {
+		if slot := &k.hashes[at&uint64(len(k.hashes)-1)]; *slot == hash || *slot == 0 {
+			return slot
+		}
+	}
+}
+
+func (s *sketching) resizeList(k *sketch, slots int) {
+	earlier := k.hashes
+	k.hashes = make([]uint64, slots)
+	s.bytes += 8 * int64(slots-len(earlier))
+	for _, hash := range earlier {
+		*k.slotOf(hash) = hash
+	}
+}
+
+func (s *sketching) addAll(k *sketch, slots []uint64) {
+	for _, hash := range slots {
+		if hash != 0 {
+			s.add(k, hash)
 		}
 	}
 }
@@ -98,14 +132,16 @@ func (s *sketching) makeRegisters(k *sketch) {
 	listed := k.hashes
 	*k = sketch{registers: make([]uint8, 1<<s.indexBits), counts: &[65]int32{1 << s.indexBits}}
 	s.bytes += int64(len(k.registers) - 8*len(listed))
-	for _, hash := range listed {
-		s.add(k, hash)
-	}
+	s.addAll(k, listed)
 }
 
 func (s *sketching) Merge(into []int32, other function.Accumulator, from []int32) error {
 	for i, group := range into {
 		k, theirs := &s.sketches[group], other.(*sketching).sketches[from[i]]
+		if theirs.listed > 0 && k.hashes == nil && k.registers == nil {
+			*k, s.bytes = sketch{hashes: slices.Clone(theirs.hashes), listed: theirs.listed}, s.bytes+8*int64(len(theirs.hashes))
+			continue
+		}
 		if theirs.registers != nil && k.registers == nil {
 			s.bytes += int64(len(theirs.registers) - 8*len(k.hashes))
 			*k, theirs = sketch{registers: slices.Clone(theirs.registers), counts: new(*theirs.counts)}, *k
@@ -113,9 +149,7 @@ func (s *sketching) Merge(into []int32, other function.Accumulator, from []int32
 		for r, value := range theirs.registers {
 			k.raise(r, value)
 		}
-		for _, hash := range theirs.hashes {
-			s.add(k, hash)
-		}
+		s.addAll(k, theirs.hashes)
 	}
 	return nil
 }
@@ -127,7 +161,7 @@ func (s *sketching) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 // estimate follows Ertl, whose correction for empty registers leaves no bias at any size.
 func (k *sketch) estimate() int64 {
 	if k.registers == nil {
-		return int64(len(k.hashes))
+		return int64(k.listed)
 	}
 	m, empty, sum := float64(len(k.registers)), float64(k.counts[0]), 0.0
 	for _, count := range slices.Backward(k.counts[1:]) {
