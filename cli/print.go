@@ -129,7 +129,8 @@ func (p *printFlags) printTable(ctx context.Context, df *frame.DataFrame, kind r
 		maxRows = screen.Unlimited
 	}
 	table := screen.NewTable(newOutput(), printout, rows.Schema, width, maxRows)
-	if err = each(rows, table.Add); err != nil && ctx.Err() == nil {
+	err = each(rows, table.Add)
+	if err != nil && ctx.Err() == nil {
 		return err
 	}
 	return cmp.Or(table.Close(err == nil), err)

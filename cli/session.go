@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,20 +53,15 @@ func (f *engineFlags) options() (opts []frame.Option, err error) {
 	if f.verbose {
 		opts = append(opts, frame.Logger(slog.New(slog.NewTextHandler(messages, nil))))
 	}
-	var onDisk int64
-	if f.spillLimit != "" {
-		if onDisk, err = parseSize("--spill-limit", f.spillLimit); err != nil {
-			return nil, err
-		}
+	onDisk, badSpill := parseSize("--spill-limit", f.spillLimit)
+	bytes, badMemory := parseSize("--memory-limit", f.memoryLimit)
+	if err := cmp.Or(badSpill, badMemory); err != nil {
+		return nil, err
 	}
 	if f.spillDir != "" || onDisk > 0 {
 		opts = append(opts, frame.SpillTo(f.spillDir, onDisk))
 	}
-	var bytes int64
 	if f.memoryLimit != "" {
-		if bytes, err = parseSize("--memory-limit", f.memoryLimit); err != nil {
-			return nil, err
-		}
 		opts = append(opts, frame.MemoryLimit(bytes))
 	}
 	memory.BoundHeap(bytes)
@@ -150,8 +146,9 @@ func (f *sessionFlags) open(ctx context.Context, own []frame.Option, stdinTaken 
 	return session, err
 }
 
+// parseSize gives 0 for a flag that was left out.
 func parseSize(flag, text string) (int64, error) {
-	bytes, err := humanize.ParseBytes(text)
+	bytes, err := humanize.ParseBytes(cmp.Or(text, "0"))
 	if err != nil || bytes > math.MaxInt64 {
 		return 0, fmt.Errorf("%s must be a size such as 256MiB, not %q", flag, text)
 	}

@@ -53,8 +53,8 @@ func (e environment) showTables(st *sql.ShowTables) plan.Node {
 func (e environment) callable() *function.Registry { return cmp.Or(e.registry, builtin.Registry()) }
 
 func describeColumns(st *sql.Describe) plan.Node {
-	return &plan.Derived{Verb: "DescribeColumns", Input: st.Node, Build: func(_ plan.Node, refs []*plan.ColumnRef) (plan.Node, error) {
-		names := column.Of("col_name", lo.Map(refs, func(ref *plan.ColumnRef, _ int) string { return ref.Column.Name }))
+	return &plan.Derived{Verb: "DescribeColumns", Input: st.Node, Build: func(_ plan.Node, refs columns) (plan.Node, error) {
+		names := column.Of("col_name", refs.Names())
 		if st.NamesOnly {
 			return New(names).input(), nil
 		}

@@ -33,11 +33,15 @@ func (df *DataFrame) Collect(ctx context.Context, opts ...Option) (*Table, error
 // name, ignoring case and underscores. T may also be []any, a map as [ToMaps] gives or, for a single column, the
 // type of its values.
 func ToStructs[T any](ctx context.Context, df *DataFrame, opts ...Option) ([]T, error) {
-	s, err := df.configure(opts, "ToStructs", option.Query)
+	return newRowReader[T]().collect(ctx, df, "ToStructs", opts)
+}
+
+func (r *rowReader[T]) collect(ctx context.Context, df *DataFrame, call string, opts []Option) ([]T, error) {
+	s, err := df.configure(opts, call, option.Query)
 	if err != nil {
 		return nil, ours(err)
 	}
-	r, job := newRowReader[T](), df.job(s)
+	job := df.job(s)
 	table, err := job.Collect(ctx, r.start)
 	if err != nil {
 		return nil, ours(err)
@@ -140,9 +144,14 @@ var errLeft = errors.New("the loop was left")
 
 // A rowReader turns chunks into Go values.
 type rowReader[T any] struct {
-	decoder rowDecoder[T]
-	arena   vec.Arena
-	rows    []T
+	alwaysMaps bool // even for a table whose only column holds maps
+	decoder    rowDecoder[T]
+	arena      vec.Arena
+	rows       []T
+}
+
+type rowDecoder[T any] interface {
+	Append(dst []T, b *vec.Batch) ([]T, error)
 }
 
 // newRowReader comes before the query, which may sort a file's column by one of the types in T.
@@ -151,8 +160,16 @@ func newRowReader[T any]() *rowReader[T] {
 	return new(rowReader[T])
 }
 
+// start takes a map[string]any for a whole row, unless the only column holds such values.
 func (r *rowReader[T]) start(schema types.Schema) (err error) {
-	r.decoder, err = newRowDecoder[T](schema)
+	_, wantsMaps := any(*new(T)).(map[string]any)
+	holdsMaps := len(schema) == 1 && (schema[0].Type.Kind() == types.KindMap || schema[0].Type.Kind() == types.KindVariant)
+	if !wantsMaps || holdsMaps && !r.alwaysMaps {
+		r.decoder, err = codec.NewRowDecoder[T](schema)
+		return err
+	}
+	decoder, err := codec.NewMapDecoder(schema)
+	r.decoder = any(decoder).(rowDecoder[T])
 	return err
 }
 

@@ -2,8 +2,9 @@ package frame
 
 import (
 	"cmp"
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/fn/function"
 )
@@ -28,13 +29,8 @@ func (s *Session) ListFunctions() *DataFrame {
 	var rows []row
 	for _, name := range registry.Names() {
 		overloads := registry.Lookup(name)[0]
-		var docs, examples []string
-		for _, f := range overloads {
-			if f.Doc != "" && !slices.Contains(docs, f.Doc) {
-				docs = append(docs, f.Doc)
-			}
-			examples = append(examples, examplesOf(f)...)
-		}
+		docs := lo.Compact(lo.UniqMap(overloads, func(f *function.Function, _ int) string { return f.Doc }))
+		examples := lo.FlatMap(overloads, func(f *function.Function, _ int) []string { return examplesOf(f) })
 		rows = append(rows, row{name, classNames[overloads[0].Class], overloads[0].Builtin, strings.Join(docs, " "), cmp.Or(examples...)})
 	}
 	return s.frame(FromStructs(rows).input())

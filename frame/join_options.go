@@ -51,7 +51,7 @@ func (o JoinOption) suffixed(join *DataFrame) *DataFrame {
 	}
 	return join.reshapeEach("Suffixes", nil, func(input plan.Node, cols columns) (plan.Node, error) {
 		places := lo.GroupBy(lo.Range(len(cols)), func(i int) string { return strings.ToLower(cols[i].Column.Name) })
-		items := cols.items()
+		items := cols.Exprs()
 		for i, ref := range cols {
 			same := places[strings.ToLower(ref.Column.Name)]
 			suffix := lo.Ternary(i == same[0], o.suffixes[0], o.suffixes[1])

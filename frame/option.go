@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -70,10 +71,8 @@ func Functions(fs ...udf.Function) Option {
 		}
 	}
 	return newOption("Functions", option.AnyCall, func(s *option.Settings) error {
-		for i, f := range functions {
-			if f == nil {
-				return fmt.Errorf("function %d is nil", i+1)
-			}
+		if i := slices.Index(functions, nil); i >= 0 {
+			return fmt.Errorf("function %d is nil", i+1)
 		}
 		s.Functions = append(s.Functions, functions...)
 		return nil
@@ -86,10 +85,7 @@ func Workers(n int) Option {
 	return newOption("Workers", option.AnyCall, func(s *option.Settings) error {
 		const most = 1 << 12
 		s.Config.Workers = n
-		if n < 1 || n > most {
-			return fmt.Errorf("%d is not from 1 to %d", n, most)
-		}
-		return nil
+		return unless(1 <= n && n <= most, "%d is not from 1 to %d", n, most)
 	})
 }
 
@@ -102,10 +98,7 @@ func Workers(n int) Option {
 func MemoryLimit(bytes int64) Option {
 	return newOption("MemoryLimit", option.AnyCall, func(s *option.Settings) error {
 		s.Config.MemoryLimit = bytes
-		if bytes < 1 {
-			return errors.New("the limit must be positive")
-		}
-		return nil
+		return unless(bytes > 0, "the limit must be positive")
 	})
 }
 

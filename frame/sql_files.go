@@ -136,7 +136,7 @@ func (e environment) openAs(files sql.Files) plan.Node {
 	case f != csv.Format || strings.EqualFold(files.Options["inferschema"], "true"):
 		return open(nil)
 	}
-	return &plan.Derived{Verb: "AsText", Input: open(nil), Columnwise: true, Build: func(_ plan.Node, refs []*plan.ColumnRef) (plan.Node, error) {
+	return &plan.Derived{Verb: "AsText", Input: open(nil), Columnwise: true, Build: func(_ plan.Node, refs columns) (plan.Node, error) {
 		return open(lo.Map(refs, func(ref *plan.ColumnRef, _ int) types.Field {
 			return types.Field{Name: ref.Column.Name, Type: types.StringType, Nullable: true}
 		})), nil

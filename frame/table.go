@@ -34,10 +34,7 @@ func (t *Table) Schema() types.Schema { return vec.DeclaredSchema(t.rows.Columns
 
 // Column returns column i, without copying its values. It panics if there is no such column.
 func (t *Table) Column(i int) *column.Column {
-	parts := make([]*vec.Vector, len(t.rows.Chunks))
-	for c, chunk := range t.rows.Chunks {
-		parts[c] = chunk.Cols[i]
-	}
+	parts := lo.Map(t.rows.Chunks, func(chunk vec.Chunk, _ int) *vec.Vector { return chunk.Cols[i] })
 	return (*column.Column)(codec.Wrap(codec.Column{Field: t.rows.Columns[i], Parts: parts, Printout: t.printout}))
 }
 

@@ -7,21 +7,18 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/column"
 	"github.com/weft/weft/internal/data/codec"
-	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/inmem"
-	"github.com/weft/weft/types"
 )
 
 // FromMaps returns a frame with a copy of rows, and a column for each key, in the order of
 // their names. A missing key is NULL. A column has the type of its Go values, which must
 // agree, though numbers widen. A map[string]any inside is a struct, and a []any is an array.
 func FromMaps[M ~map[string]any](rows []M) *DataFrame {
-	plain := make([]map[string]any, len(rows))
-	for i, row := range rows {
-		plain[i] = row
-	}
+	plain := lo.Map(rows, func(row M, _ int) map[string]any { return row })
 	schema, chunk, err := codec.FromMaps(plain)
 	if err != nil {
 		return failed(err)
@@ -33,40 +30,8 @@ func FromMaps[M ~map[string]any](rows []M) *DataFrame {
 // nil, a struct or a map from strings is a map[string]any, and an array is a []any. Other
 // values have the Go type that goes with their column's, such as int64 for bigint.
 func ToMaps(ctx context.Context, df *DataFrame, opts ...Option) ([]map[string]any, error) {
-	table, err := df.Collect(ctx, opts...)
-	if err != nil {
-		return nil, err
-	}
-	decoder, err := codec.NewMapDecoder(table.rows.Columns)
-	if err != nil {
-		return nil, ours(err)
-	}
-	var arena vec.Arena
-	rows := make([]map[string]any, 0, table.NumRows())
-	for _, chunk := range table.rows.Chunks {
-		err := chunk.Each(&arena, vec.BatchRows, func(b *vec.Batch) (err error) {
-			rows, err = decoder.Append(rows, b)
-			return err
-		})
-		if err != nil {
-			return nil, ours(err)
-		}
-	}
-	return rows, nil
-}
-
-type rowDecoder[T any] interface {
-	Append(dst []T, b *vec.Batch) ([]T, error)
-}
-
-// newRowDecoder takes a map[string]any for a whole row, unless the only column holds such values.
-func newRowDecoder[T any](schema types.Schema) (rowDecoder[T], error) {
-	_, wantsMaps := any(*new(T)).(map[string]any)
-	if !wantsMaps || len(schema) == 1 && (schema[0].Type.Kind() == types.KindMap || schema[0].Type.Kind() == types.KindVariant) {
-		return codec.NewRowDecoder[T](schema)
-	}
-	decoder, err := codec.NewMapDecoder(schema)
-	return any(decoder).(rowDecoder[T]), err
+	r := rowReader[map[string]any]{alwaysMaps: true}
+	return r.collect(ctx, df, "ToMaps", opts)
 }
 
 // ToSlice runs the query and returns the values of one column, which is a name or an

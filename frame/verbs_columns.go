@@ -15,24 +15,16 @@ import (
 )
 
 // columns are those of a verb's input, which are known only in analysis.
-type columns []*plan.ColumnRef
+type columns = plan.ColumnRefs
 
 // reshape adds a verb whose syntax depends on its input's columns.
 func (df *DataFrame) reshape(verb string, build func(input plan.Node, cols columns) (plan.Node, error)) *DataFrame {
-	return df.derive(df.reshaped(verb, build))
+	return df.derive(&plan.Derived{Verb: verb, Input: df.input(), Build: build})
 }
 
 // reshapeEach is reshape for a verb that is [plan.Derived.Columnwise], and touches the named columns or else any.
 func (df *DataFrame) reshapeEach(verb string, touches []string, build func(input plan.Node, cols columns) (plan.Node, error)) *DataFrame {
-	node := df.reshaped(verb, build)
-	node.Columnwise, node.Touches = true, touches
-	return df.derive(node)
-}
-
-func (df *DataFrame) reshaped(verb string, build func(input plan.Node, cols columns) (plan.Node, error)) *plan.Derived {
-	return &plan.Derived{Verb: verb, Input: df.input(), Build: func(input plan.Node, refs []*plan.ColumnRef) (plan.Node, error) {
-		return build(input, refs)
-	}}
+	return df.derive(&plan.Derived{Verb: verb, Input: df.input(), Build: build, Columnwise: true, Touches: touches})
 }
 
 // selecting applies a verb to expressions once their selectors have been written out.
@@ -46,43 +38,6 @@ func (df *DataFrame) selecting(verb string, exprs []plan.Expr, apply func(*DataF
 			return expr.Expr(plan.Wrap(e))
 		})).input(), err
 	})
-}
-
-// items returns a select list that passes the columns on.
-func (cols columns) items() []plan.Expr {
-	return lo.Map(cols, func(ref *plan.ColumnRef, _ int) plan.Expr { return ref })
-}
-
-// find returns the places of a name, ignoring case unless some column has just that spelling.
-func (cols columns) find(name string) []int {
-	var exact, folded []int
-	for i, ref := range cols {
-		if ref.Column.Name == name {
-			exact = append(exact, i)
-		} else if strings.EqualFold(ref.Column.Name, name) {
-			folded = append(folded, i)
-		}
-	}
-	if exact != nil {
-		return exact
-	}
-	return folded
-}
-
-// places returns where the named columns are, or every place if there are no names.
-func (cols columns) places(names []string) (places []int, err error) {
-	if len(names) == 0 {
-		return lo.Range(len(cols)), nil
-	}
-	for _, name := range names {
-		found := cols.find(name)
-		if found == nil {
-			known := lo.Map(cols, func(ref *plan.ColumnRef, _ int) string { return ref.Column.Name })
-			return nil, fault.New("UNRESOLVED_COLUMN", "there is no column named %q%s", fault.Shorten(name, 64), fault.Suggest(name, known))
-		}
-		places = append(places, found...)
-	}
-	return places, nil
 }
 
 func aliased(e plan.Expr, names ...string) plan.Expr { return &plan.Alias{Expr: e, Names: names} }
@@ -111,18 +66,18 @@ func keepName(e plan.Expr, _ int) plan.Expr {
 }
 
 // replacedBy returns the places of the columns that WithColumn replaces with e, and e under its name.
-func (cols columns) replacedBy(e plan.Expr) ([]int, plan.Expr) {
+func replacedBy(cols columns, e plan.Expr) ([]int, plan.Expr) {
 	if id, ok := uncast(e).(*plan.Ident); ok && plan.Expr(id) != e {
 		// A struct's field is not the column of its name.
-		isColumn := len(id.Parts) == 1 || len(id.Parts) == 2 && cols.find(id.Parts[0]) == nil
-		if places := cols.find(lo.LastOrEmpty(id.Parts)); isColumn && len(places) == 1 {
+		isColumn := len(id.Parts) == 1 || len(id.Parts) == 2 && cols.Find(id.Parts[0]) == nil
+		if places := cols.Find(lo.LastOrEmpty(id.Parts)); isColumn && len(places) == 1 {
 			return places, aliased(e, cols[places[0]].Column.Name)
 		}
 		return nil, keepName(e, 0)
 	}
 	e = keepName(e, 0)
 	if alias, ok := e.(*plan.Alias); ok {
-		return lo.FlatMap(alias.Names, func(name string, _ int) []int { return cols.find(name) }), e
+		return lo.FlatMap(alias.Names, func(name string, _ int) []int { return cols.Find(name) }), e
 	}
 	return nil, e
 }
@@ -135,9 +90,9 @@ func (df *DataFrame) WithColumn(exprs ...expr.Expr) *DataFrame {
 		return df.selecting("WithColumn", added, func(df *DataFrame, exprs []expr.Expr) *DataFrame { return df.WithColumn(exprs...) })
 	}
 	return df.reshapeEach("WithColumn", lo.FlatMap(added, namesOf), func(input plan.Node, cols columns) (plan.Node, error) {
-		items := cols.items()
+		items := cols.Exprs()
 		for _, e := range added {
-			replaced, e := cols.replacedBy(e)
+			replaced, e := replacedBy(cols, e)
 			if len(replaced) == 0 {
 				items = append(items, e)
 				continue
@@ -154,7 +109,7 @@ func (df *DataFrame) WithColumn(exprs ...expr.Expr) *DataFrame {
 	})
 }
 
-// namesOf returns those that [columns.replacedBy] looks for.
+// namesOf returns those that [replacedBy] looks for.
 func namesOf(e plan.Expr, _ int) []string {
 	switch e := uncast(e).(type) {
 	case *plan.Ident:
@@ -186,8 +141,8 @@ func (df *DataFrame) Drop(cols ...any) *DataFrame {
 // Rename changes the name of a column.
 func (df *DataFrame) Rename(from, to string) *DataFrame {
 	return df.reshapeEach("Rename", []string{from}, func(input plan.Node, cols columns) (plan.Node, error) {
-		places, err := cols.places([]string{from})
-		items := cols.items()
+		places, err := cols.Places([]string{from})
+		items := cols.Exprs()
 		for _, i := range places {
 			items[i] = aliased(cols[i], to)
 		}
@@ -200,7 +155,7 @@ func (df *DataFrame) Rename(from, to string) *DataFrame {
 func (df *DataFrame) DropNulls(names ...string) *DataFrame {
 	names = slices.Clone(names)
 	return df.reshapeEach("DropNulls", names, func(input plan.Node, cols columns) (plan.Node, error) {
-		places, err := cols.places(names)
+		places, err := cols.Places(names)
 		tests := lo.Map(places, func(i, _ int) plan.Expr { return plan.NewInvoke(plan.IsNotNull, cols[i]) })
 		if len(tests) > 1 {
 			return &plan.Select{From: input, Where: plan.NewInvoke(plan.And, tests...)}, err
@@ -219,8 +174,8 @@ func (df *DataFrame) FillNulls(value any, names ...string) *DataFrame {
 		if !ok {
 			return nil, fmt.Errorf("NULLs can only be filled with a constant, not %s", plan.FormatExpr(operand))
 		}
-		places, err := cols.places(names)
-		items := cols.items()
+		places, err := cols.Places(names)
+		items := cols.Exprs()
 		for _, i := range places {
 			switch c := cols[i].Column; {
 			case suits(fill.Type(), c.Type):
@@ -265,10 +220,7 @@ func (df *DataFrame) Describe() *DataFrame {
 				rows.Args = append(rows.Args, cell)
 			}
 		}
-		names := []string{"summary"}
-		for _, ref := range cols {
-			names = append(names, ref.Column.Name)
-		}
+		names := append([]string{"summary"}, cols.Names()...)
 		return &plan.Select{From: input, Items: []plan.Expr{aliased(rows, names...)}, GroupBy: groupBy(nil)}, nil
 	})
 }

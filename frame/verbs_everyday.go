@@ -17,22 +17,24 @@ import (
 //	dearest := orders.GroupBy("city").Top(3, expr.Col("price").Desc())
 func (g *Groups) Top(n int, order ...any) *DataFrame {
 	keys := plan.SpreadKeys(order)
-	number := g.df.reshaped("Number", func(input plan.Node, cols columns) (_ plan.Node, err error) {
+	number := &plan.Derived{Verb: "Number", Input: g.df.input()}
+	number.Build = func(input plan.Node, cols columns) (_ plan.Node, err error) {
 		place := plan.NewInvoke("row_number")
 		place.Over = new(plan.WindowSpec)
-		if place.Over.OrderBy, err = plan.ExpandSortKeys(keys, cols); err != nil {
+		place.Over.OrderBy, err = plan.ExpandSortKeys(keys, cols)
+		if err != nil {
 			return nil, err
 		}
 		if len(place.Over.OrderBy) == 0 {
 			place.Over.OrderBy = []plan.SortKey{plan.KeyOf(plan.Lit(types.BooleanType, true))}
 		}
 		place.Over.PartitionBy, err = plan.ExpandSelectors(g.keys, cols, false)
-		return &plan.Select{From: input, Items: append(cols.items(), place)}, err
-	})
+		return &plan.Select{From: input, Items: append(cols.Exprs(), place)}, err
+	}
 	number.Columnwise = !plan.HasSelector(g.keys...) && !plan.HasSelector(plan.SortExprs(keys)...)
 	return g.df.derive(number).reshapeEach("Top", nil, func(input plan.Node, cols columns) (plan.Node, error) {
 		last := len(cols) - 1
-		return &plan.Select{From: input, Items: cols[:last].items(), Where: plan.NewInvoke(plan.Le, cols[last], plan.Operand(n))}, nil
+		return &plan.Select{From: input, Items: cols[:last].Exprs(), Where: plan.NewInvoke(plan.Le, cols[last], plan.Operand(n))}, nil
 	})
 }
 
@@ -58,7 +60,7 @@ func (df *DataFrame) WithRowIndex(name string) *DataFrame {
 func (df *DataFrame) Unnest(names ...string) *DataFrame {
 	names = append([]string(nil), names...)
 	return df.reshape("Unnest", func(input plan.Node, cols columns) (plan.Node, error) {
-		places, err := cols.places(names)
+		places, err := cols.Places(names)
 		if err != nil {
 			return nil, err
 		}

@@ -93,7 +93,7 @@ func (g *Groups) Explode(call expr.Expr, order ...any) *DataFrame {
 		if given := len(cols) - len(g.keys); given != len(names) {
 			return nil, fmt.Errorf("%s gives %d columns, but %d names are given", invoke.Name, given, len(names))
 		}
-		items := cols.items()
+		items := cols.Exprs()
 		for i, name := range names {
 			items[len(g.keys)+i] = aliased(items[len(g.keys)+i], name)
 		}

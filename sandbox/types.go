@@ -17,11 +17,11 @@ import (
 // readTypes learns the plugin's user-defined types. One that this program has too, with
 // the same stored form, is the program's.
 func (p *plugin) readTypes(r *wire.Reader) {
-	printers := map[string]any{}
+	printers := map[string]codec.Printer{}
 	wire.ReadList(r, func() string {
 		name := r.Text()
 		if r.Flag() {
-			printers[name] = codec.Printer(p.print)
+			printers[name] = p.print
 		}
 		return name
 	})
@@ -43,7 +43,7 @@ func (p *plugin) readTypes(r *wire.Reader) {
 var typeName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
 // newType returns a type whose Go type is in the plugin. Its name must be one that no built-in type begins with.
-func (p *plugin) newType(name string, stored types.Type, printer any) (types.Type, error) {
+func (p *plugin) newType(name string, stored types.Type, printer codec.Printer) (types.Type, error) {
 	known, err := types.Parse(name)
 	refusal, _ := errors.AsType[*fault.Error](err)
 	isFree := known.Name() != "" || known.Kind() == types.KindTime || known == types.UUIDType ||
@@ -51,9 +51,7 @@ func (p *plugin) newType(name string, stored types.Type, printer any) (types.Typ
 	if !typeName.MatchString(name) || !isFree {
 		return types.Type{}, fmt.Errorf("%.64q can't be the name of a type", name)
 	}
-	return types.Type(typedesc.New(typedesc.User{
-		Name: name, Stored: func() typedesc.Handle { return typedesc.Handle(stored) }, Foreign: true, Printer: printer, Plugin: p.parcel,
-	})), nil
+	return p.parcel.NewType(name, stored, printer), nil
 }
 
 func (p *plugin) findType(name string, stored types.Type) (types.Type, error) {

@@ -74,7 +74,8 @@ func (c Config) Race(contenders ...Contender) ([]time.Duration, error) {
 			}
 			if err == nil && round == 0 {
 				var got []float64
-				if got, err = answer(); i == 0 {
+				got, err = answer()
+				if i == 0 {
 					want = got
 				}
 				err = errors.Join(err, compare(got, want))

@@ -154,7 +154,8 @@ func (n Names) Add(name string, i int) {
 
 // Find returns the column that has a name.
 func (n Names) Find(name string) (i int, found bool) {
-	if i, found = n[name]; !found {
+	i, found = n[name]
+	if !found {
 		i, found = n[anyCase+strings.ToLower(name)]
 	}
 	return i, found

@@ -85,7 +85,8 @@ func parseTags(text string) (tags []keyTag) {
 			stored = strings.ReplaceAll(stored, "_", " ")
 		}
 		var err error
-		if tag.typ, err = types.Parse(stored); err != nil || !canBeKey(tag.typ) {
+		tag.typ, err = types.Parse(stored)
+		if err != nil || !canBeKey(tag.typ) {
 			return nil
 		}
 		name, _ = url.QueryUnescape(name)

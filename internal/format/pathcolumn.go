@@ -90,7 +90,8 @@ func writtenType(keys []fileKey) (t types.Type, ok bool) {
 		case !ok:
 			t, ok = key.written, true
 		case key.written != t:
-			if t, ok = widen(t, key.written); !ok {
+			t, ok = widen(t, key.written)
+			if !ok {
 				return types.StringType, true
 			}
 		}

@@ -62,9 +62,13 @@ func widen(a, b types.Type) (types.Type, bool) {
 func widenFields(fields, others types.Schema) (_ types.Type, ok bool) {
 	names := NamesOf(fields)
 	for _, f := range others {
-		if i, found := names.Find(f.Name); !found {
+		i, found := names.Find(f.Name)
+		if !found {
 			fields = append(fields, f)
-		} else if fields[i].Type, ok = widen(fields[i].Type, f.Type); !ok {
+			continue
+		}
+		fields[i].Type, ok = widen(fields[i].Type, f.Type)
+		if !ok {
 			return types.Type{}, false
 		}
 	}

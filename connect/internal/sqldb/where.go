@@ -111,7 +111,8 @@ func (c *condition[S]) spellAll(f source.Filter) (string, bool) {
 	terms := make([]string, len(f.Filters))
 	for i, operand := range f.Filters {
 		var ok bool
-		if terms[i], ok = c.spell(operand); !ok {
+		terms[i], ok = c.spell(operand)
+		if !ok {
 			return "", false
 		}
 	}

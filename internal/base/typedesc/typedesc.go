@@ -87,8 +87,15 @@ type User struct {
 
 	// A Foreign type has its Go type in a plugin, so Go code here sees its stored form.
 	Foreign bool
-	Printer any // of a foreign type: a codec.Printer, or nil
-	Plugin  any // of a foreign type: its *function.Plugin
+	// Home is a foreign type's plugin, or nil.
+	Home Home
+}
+
+// A Home is the program that has the Go type of a foreign one. What passes to it is vectors and
+// functions, which this package is below, so codec.PrinterOf and function.PluginOf ask it for more.
+type Home interface {
+	// Prints reports whether the type has a String method there.
+	Prints() bool
 }
 
 // New returns a user-defined type that equals no other.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/calendar/pattern"
-	"github.com/weft/weft/internal/base/typedesc"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -65,8 +64,7 @@ type typeRecord struct {
 func packType(_ *encoder, t types.Type) typeRecord {
 	switch {
 	case t.Name() != "":
-		plugin, _ := typedesc.UserOf(t).Plugin.(*function.Plugin)
-		return typeRecord{Text: t.Name(), IsDefined: true, Stored: t.Stored(), Plugin: plugin}
+		return typeRecord{Text: t.Name(), IsDefined: true, Stored: t.Stored(), Plugin: function.PluginOf(t)}
 	case t.Kind().IsNested():
 		return typeRecord{Kind: t.Kind(), Key: t.Key(), Elem: t.Elem(), Fields: t.Fields()}
 	case t.Kind() == types.KindTime, t.Kind() == types.KindUUID: // a program may give these names to its own types

@@ -2,9 +2,12 @@ package codec
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/usertype"
@@ -26,10 +29,7 @@ func matchFields(g reflect.Type, t types.Type, list func(reflect.Type) ([]userty
 	if err != nil {
 		return nil, nil, err
 	}
-	names := make([]string, t.NumFields())
-	for i := range names {
-		names[i] = t.Field(i).Name
-	}
+	names := lo.Times(t.NumFields(), func(i int) string { return t.Field(i).Name })
 	for _, f := range fields {
 		switch rivals := columnsFor(f, fields, names); {
 		case len(rivals) == 1:
@@ -168,10 +168,6 @@ func OtherNames(g reflect.Type) map[string]string {
 		}
 		return true
 	})
-	for other := range names {
-		if other == "" || unclear[other] {
-			delete(names, other)
-		}
-	}
+	maps.DeleteFunc(names, func(other, _ string) bool { return other == "" || unclear[other] })
 	return names
 }

@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/usertype"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
@@ -28,16 +30,8 @@ func NewMapDecoder(schema types.Schema) (*MapDecoder, error) {
 }
 
 func checkKeys(t types.Type) error {
-	seen := map[string]bool{}
-	for i := range t.NumFields() {
-		name := t.Field(i).Name
-		if seen[name] {
-			return fmt.Errorf("two columns or fields are named %q, and would be one key of a map: rename one", name)
-		}
-		seen[name] = true
-	}
-	if !t.Kind().IsNested() {
-		return nil
+	if repeated := lo.FindDuplicatesBy(t.Fields(), func(f types.Field) string { return f.Name }); len(repeated) > 0 {
+		return fmt.Errorf("two columns or fields are named %q, and would be one key of a map: rename one", repeated[0].Name)
 	}
 	for _, child := range vec.ChildTypes(t) {
 		if err := checkKeys(child); err != nil {

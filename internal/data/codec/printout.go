@@ -26,15 +26,28 @@ type Printout struct {
 // A [fault.Error] says that its program broke down, rather than failed on a value.
 type Printer func(p *Printout, v *vec.Vector) ([]string, error)
 
+// Prints implements [typedesc.Home].
+func (f Printer) Prints() bool { return f != nil }
+
+func (f Printer) printer() Printer { return f }
+
+// PrinterOf returns nil unless t is foreign, and its home embeds a printer.
+func PrinterOf(t types.Type) Printer {
+	if user := typedesc.UserOf(t); user != nil && user.Home != nil && user.Home.Prints() {
+		return user.Home.(interface{ printer() Printer }).printer()
+	}
+	return nil
+}
+
 // Prepare returns a vector that prints as v does. If v's own type is foreign, that is the
 // text of all its rows, for which one visit to the other program is enough.
 func (p *Printout) Prepare(a *vec.Arena, v *vec.Vector) (*vec.Vector, error) {
-	user := typedesc.UserOf(v.Type)
-	if user == nil || user.Printer == nil || v.Len == 1 {
+	printer := PrinterOf(v.Type)
+	if printer == nil || v.Len == 1 {
 		return v, nil
 	}
 	flat := vec.Flatten(a, v)
-	texts, err := user.Printer.(Printer)(p, flat)
+	texts, err := printer(p, flat)
 	if _, broken := errors.AsType[*fault.Error](err); broken {
 		return v, fmt.Errorf("printing %d values of the type %v: %w", v.Len, v.Type, err)
 	}

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/usertype"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/parallel"
@@ -89,10 +91,9 @@ func FromStructs[T any](rows []T) (types.Schema, []vec.Chunk, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	chunks := make([]vec.Chunk, len(parts))
-	for i, v := range parts {
-		chunks[i] = vec.Chunk{Len: v.Len, Cols: v.Children()}
-	}
+	chunks := lo.Map(parts, func(v *vec.Vector, _ int) vec.Chunk {
+		return vec.Chunk{Len: v.Len, Cols: v.Children()}
+	})
 	return ColumnsOf(g, parts[0].Type), chunks, nil
 }
 

@@ -158,10 +158,11 @@ func (w *textWriter) appendUser(dst []byte, v *vec.Vector, row int) (text []byte
 		return AppendOwnText(dst, v, row)
 	}
 	if user.Foreign {
-		if user.Printer == nil {
+		printer := PrinterOf(v.Type)
+		if printer == nil {
 			return nil, false, nil
 		}
-		texts, err := user.Printer.(Printer)(w.printout, vec.Slice(nil, v, row, row+1))
+		texts, err := printer(w.printout, vec.Slice(nil, v, row, row+1))
 		if err != nil {
 			return nil, false, err
 		}

@@ -48,6 +48,7 @@ func decodeJSON(g reflect.Type, t types.Type) (decodeStep, error) {
 	}
 	return func(_ *vec.Arena, dst span, v *vec.Vector, skip []bool) error {
 		var text []byte
+		encoder := JSONEncoder{OmitNulls: true} // which stand for the keys that only other rows have
 		for row := range dst.n {
 			value := reflect.NewAt(g, dst.at(row))
 			value.Elem().SetZero()
@@ -57,7 +58,7 @@ func decodeJSON(g reflect.Type, t types.Type) (decodeStep, error) {
 			case isText:
 				text = append(text[:0], vec.At[string](v, row)...)
 			default:
-				text = appendJSON(text[:0], v, row)
+				text = encoder.AppendValue(text[:0], v, row)
 			}
 			if err := json.Unmarshal(text, value.Interface()); err != nil {
 				return &Error{Row: row, Err: fmt.Errorf("%s can't be read as %v: %w", Excerpt(v, row), g, err)}
@@ -77,37 +78,6 @@ func isJSONKind(t types.Type) bool {
 	default:
 		return kind.IsNumber() || kind == types.KindBoolean || kind == types.KindString || kind == types.KindVariant || kind == types.KindVoid
 	}
-}
-
-// appendJSON leaves out a struct's NULL fields, which stand for the keys that only other rows have.
-func appendJSON(dst []byte, v *vec.Vector, row int) []byte {
-	if v.IsNull(row) {
-		return append(dst, "null"...)
-	}
-	v, row = v.Resolve(row)
-	switch kind := v.Type.Kind(); {
-	case kind == types.KindString:
-		return appendJSONString(dst, vec.At[string](v, row))
-	case kind == types.KindArray:
-		return append(appendParts(append(dst, '['), v, row, "", appendJSON), ']')
-	case kind == types.KindMap:
-		return append(appendParts(append(dst, '{'), v, row, ":", appendJSON), '}')
-	case kind != types.KindStruct:
-		return AppendScalar(dst, v, row)
-	}
-	dst = append(dst, '{')
-	for i, field := range v.Children() {
-		if !field.IsNull(row) {
-			dst = append(appendJSONString(dst, v.Type.Field(i).Name), ':')
-			dst = append(appendJSON(dst, field, row), ',')
-		}
-	}
-	return append(bytes.TrimSuffix(dst, []byte{','}), '}')
-}
-
-func appendJSONString(dst []byte, s string) []byte {
-	quoted, _ := json.Marshal(s) // a string can't fail
-	return append(dst, quoted...)
 }
 
 // holdsText reports whether g is a string or bytes, in which a variant is its JSON.

@@ -70,7 +70,8 @@ func (f *field) place(used *[2]int, spare int) (ok bool) {
 		f.width = bits.Len64(span+span/4) + spare
 	}
 	f.base, f.placed = uint64(f.least)-(1<<f.width-1-span)/2, true
-	if f.value, ok = take(used, f.width); ok && f.nullable {
+	f.value, ok = take(used, f.width)
+	if ok && f.nullable {
 		f.null, ok = take(used, 1)
 	}
 	return ok

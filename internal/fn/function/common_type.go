@@ -64,11 +64,7 @@ func meet(rule scaleRule, all []types.Type) (common types.Type, ok bool) {
 
 // CommonArgType is [CommonType] for arguments.
 func CommonArgType(args ...Arg) (types.Type, bool) {
-	all := make([]types.Type, len(args))
-	for i, arg := range args {
-		all[i] = arg.Type
-	}
-	common, ok := CommonType(all...)
+	common, ok := CommonType(lo.Map(args, func(arg Arg, _ int) types.Type { return arg.Type })...)
 	return WithText(common, args...), ok
 }
 
@@ -165,10 +161,11 @@ func Orderable(t types.Type) bool {
 	if t.Name() != "" {
 		return true
 	}
-	for _, child := range vec.ChildTypes(t) {
-		if !Orderable(child) {
-			return false
-		}
-	}
-	return t.Kind() != types.KindMap && t.Kind() != types.KindVariant && t.Kind() != types.KindCalendarInterval
+	return t.Kind() != types.KindMap && t.Kind() != types.KindVariant && t.Kind() != types.KindCalendarInterval && lo.EveryBy(vec.ChildTypes(t), Orderable)
+}
+
+// SameShape reports whether two types differ only in the names of fields.
+func SameShape(x, y types.Type) bool {
+	return x == y || x.Kind().IsNested() && x.Kind() == y.Kind() && x.Name()+y.Name() == "" &&
+		slices.EqualFunc(vec.ChildTypes(x), vec.ChildTypes(y), SameShape)
 }

@@ -38,3 +38,16 @@ func LosesDigits(from, to types.Type) bool {
 	}
 	return !slices.EqualFunc(vec.ChildTypes(from), vec.ChildTypes(to), func(x, y types.Type) bool { return !LosesDigits(x, y) })
 }
+
+// DecimalFor returns the decimal type that Spark reads a value of type t as.
+func DecimalFor(t types.Type) types.Type {
+	switch k := t.Kind(); {
+	case k == types.KindFloat:
+		return types.DecimalType(14, 7)
+	case k == types.KindDouble:
+		return types.DecimalType(30, 15)
+	case k.IsNumber():
+		return AsDecimal(t)
+	}
+	return types.DecimalType(types.MaxPrecision, 18)
+}

@@ -3,6 +3,8 @@ package function
 import (
 	"context"
 
+	"github.com/weft/weft/internal/base/typedesc"
+	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/types"
 )
 
@@ -19,4 +21,21 @@ type Plugin struct {
 type Origin interface {
 	// Load keeps compiled code in a folder, unless that is "".
 	Load(ctx context.Context, cacheDir string) (*Plugin, error)
+}
+
+// NewType returns a type whose Go type is in the plugin. Its printer may be nil.
+func (p *Plugin) NewType(name string, stored types.Type, printer codec.Printer) types.Type {
+	storedAs := func() typedesc.Handle { return typedesc.Handle(stored) }
+	return types.Type(typedesc.New(typedesc.User{Name: name, Stored: storedAs, Foreign: true, Home: home{printer, p}}))
+}
+
+type home struct {
+	codec.Printer
+	plugin *Plugin
+}
+
+// PluginOf returns the plugin that made a user-defined type, or nil.
+func PluginOf(t types.Type) *Plugin {
+	h, _ := typedesc.UserOf(t).Home.(home)
+	return h.plugin
 }

@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -35,10 +36,5 @@ func (p *Profile) Add(f *Function, calls int, elapsed time.Duration) {
 func (p *Profile) Usage() []Usage {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var all []Usage
-	for _, u := range p.usage {
-		all = append(all, u)
-	}
-	slices.SortFunc(all, func(a, b Usage) int { return cmp.Compare(a.Name, b.Name) })
-	return all
+	return slices.SortedFunc(maps.Values(p.usage), func(a, b Usage) int { return cmp.Compare(a.Name, b.Name) })
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/usertype"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
@@ -110,9 +112,6 @@ func (b *binding) failed(args string, err error) error {
 
 // ArgsText spells one row of arguments as SQL.
 func ArgsText(args []*vec.Vector, row int) string {
-	texts := make([]string, len(args))
-	for i, v := range args {
-		texts[i] = codec.Excerpt(v, row)
-	}
+	texts := lo.Map(args, func(v *vec.Vector, _ int) string { return codec.Excerpt(v, row) })
 	return strings.Join(texts, ", ")
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/fn/function"
@@ -25,10 +27,7 @@ func Factory[A ~arg, F function.Sealed](s *Spec, class function.Class, choose fu
 		s.Err = errors.New("give a domain, Concurrency, Infallible or NullOnError to the functions that the factory returns")
 	}
 	f := s.function(class, func(req *function.Request) (*function.Bound, error) {
-		args := make([]A, len(req.Args))
-		for i, known := range req.Args {
-			args[i] = A(describe(known))
-		}
+		args := lo.Map(req.Args, func(known function.Arg, _ int) A { return A(describe(known)) })
 		var chosen *function.Function
 		err := protect(func() error {
 			public, err := choose(args)

@@ -10,6 +10,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/usertype"
 	"github.com/weft/weft/internal/data/codec"
@@ -101,12 +103,7 @@ func isExact(g reflect.Type) bool {
 		return !floating && isExact(g.Key()) && isExact(g.Elem())
 	case reflect.Struct:
 		fields, _ := usertype.Fields(g)
-		for _, f := range fields {
-			if !isExact(f.Go) {
-				return false
-			}
-		}
-		return codec.IsComplete(g)
+		return codec.IsComplete(g) && lo.EveryBy(fields, func(f usertype.Field) bool { return isExact(f.Go) })
 	}
 	return true
 }

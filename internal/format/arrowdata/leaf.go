@@ -39,7 +39,8 @@ func convert[T vec.Fixed](l leaf, f func(row int) (T, bool)) (*vec.Vector, error
 	for i := range out {
 		if l.nulls == nil || !l.nulls[i] {
 			var fits bool
-			if out[i], fits = f(l.lo + i); !fits {
+			out[i], fits = f(l.lo + i)
+			if !fits {
 				return nil, fmt.Errorf("a value of %v is out of the range of %v", l.data.DataType(), l.typ)
 			}
 		}

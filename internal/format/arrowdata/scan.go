@@ -103,7 +103,8 @@ func (s *scanner) Next(ctx context.Context) (source.Split, error) {
 }
 
 func (s *scanner) advance() (err error) {
-	if s.record, err = s.next(); s.record == nil || err != nil {
+	s.record, err = s.next()
+	if s.record == nil || err != nil {
 		return err
 	}
 	for _, field := range s.fields {

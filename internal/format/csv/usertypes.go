@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"github.com/weft/weft/internal/base/typedesc"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/infer"
@@ -14,8 +13,8 @@ import (
 
 // asWritten returns the values that stand for v's in a file.
 func (w *writer) asWritten(a *vec.Arena, v *vec.Vector) (*vec.Vector, error) {
-	switch user := typedesc.UserOf(v.Type); {
-	case user == nil || user.Printer != nil:
+	switch {
+	case v.Type.Name() == "" || codec.PrinterOf(v.Type) != nil:
 		return w.printout.Prepare(a, v)
 	case codec.HasOwnText(v.Type):
 		return codec.ToText(v.Type).Convert(a, v, nil)

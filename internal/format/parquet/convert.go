@@ -243,7 +243,8 @@ func fromDecimalBytes(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, err
 		v, out := vec.NewUnset[decimal.Int128](a, t, p.n)
 		for i := range out {
 			var ok bool
-			if out[i], ok = bigEndian(p.at(i)); !ok || !decimal.Fits(out[i], t.Precision()) {
+			out[i], ok = bigEndian(p.at(i))
+			if !ok || !decimal.Fits(out[i], t.Precision()) {
 				return nil, outOfRange(t)
 			}
 		}

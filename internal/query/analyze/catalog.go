@@ -77,16 +77,10 @@ func (a *analyzer) definitionsOf(n *plan.Scope) plan.Definitions {
 
 // commonTables returns the namespace that has those of a WITH clause.
 func (a *analyzer) commonTables(n *plan.With, in namespace) namespace {
-	seen := map[string]bool{}
 	if a.repeatable == nil {
 		a.repeatable = map[plan.Operator]bool{}
 	}
 	for _, named := range n.Tables {
-		name := strings.ToLower(named.Name)
-		if seen[name] {
-			bind.Fail(named.Pos, "DUPLICATED_CTE_NAMES", "WITH defines `%s` twice", named.Name)
-		}
-		seen[name] = true
 		outer := in
 		c := &cte{syntax: named, namespace: in, define: func() *table { return a.node(named, outer) }}
 		if n.Recursive {

@@ -128,10 +128,7 @@ func findSubquery(syntax []plan.Expr, n *plan.Nested) *plan.Nested {
 }
 
 func (b *block) groupsBy(c plan.Column) bool {
-	return slices.ContainsFunc(b.keys, func(key plan.Expr) bool {
-		ref, ok := key.(*plan.ColumnRef)
-		return ok && ref.Column.ID == c.ID
-	})
+	return slices.ContainsFunc(b.keys, func(key plan.Expr) bool { return plan.IsColumn(key, c.ID) })
 }
 
 // keyItem returns a grouping key. One that is a column of the input keeps its id.

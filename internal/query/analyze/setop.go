@@ -68,10 +68,10 @@ func commonByPosition(x, y types.Type) (types.Type, bool) {
 	if common, ok := function.CommonArgType(function.Arg{Type: x}, function.Arg{Type: y}); ok {
 		return common, true
 	}
-	if !sameShape(x, y) { // perhaps in other units
+	if !function.SameShape(x, y) { // perhaps in other units
 		x, y = vec.Declared(x), vec.Declared(y)
 	}
-	return x, sameShape(x, y)
+	return x, function.SameShape(x, y)
 }
 
 func (a *analyzer) castByName(e plan.Expr, t types.Type, pos fault.Pos) plan.Expr {
@@ -89,12 +89,6 @@ func (a *analyzer) union(n *plan.SetOp, left, right *plan.Project, cols []plan.C
 	return a.distinct(union, n.Pos)
 }
 
-// sameShape reports whether two types differ only in the names of fields.
-func sameShape(x, y types.Type) bool {
-	return x == y || x.Kind().IsNested() && x.Kind() == y.Kind() && x.Name()+y.Name() == "" &&
-		slices.EqualFunc(vec.ChildTypes(x), vec.ChildTypes(y), sameShape)
-}
-
 // branches takes over the inputs of a union that was written as a side of another and
 // needs no casts, so that a long chain is one operator, with duplicates removed once.
 func branches(side *plan.Project, syntax plan.Node, all bool) []plan.Operator {
@@ -104,10 +98,7 @@ func branches(side *plan.Project, syntax plan.Node, all bool) []plan.Operator {
 	}
 	_, written := syntax.(*plan.SetOp)
 	union, ok := input.(*plan.Union)
-	if written && ok && slices.EqualFunc(side.Items, union.Cols, func(item plan.Item, c plan.Column) bool {
-		ref, ok := item.Expr.(*plan.ColumnRef)
-		return ok && ref.Column.ID == c.ID
-	}) {
+	if written && ok && slices.EqualFunc(side.Items, union.Cols, func(item plan.Item, c plan.Column) bool { return plan.IsColumn(item.Expr, c.ID) }) {
 		return union.Inputs
 	}
 	return []plan.Operator{side}

@@ -54,9 +54,7 @@ func (r relation) each(apply func(plan.Operator) plan.Operator) relation {
 
 // under has every task run n, an operator of one input, on its own rows.
 func (r relation) under(n plan.Operator) relation {
-	return r.each(func(input plan.Operator) plan.Operator {
-		return plan.MapInputs(n, func(plan.Operator) plan.Operator { return input })
-	})
+	return r.each(func(input plan.Operator) plan.Operator { return plan.WithInput(n, input) })
 }
 
 // only drops the columns that were added for an exchange.
@@ -194,10 +192,7 @@ func placesOf(some, among []plan.Column) []int {
 // hasTogether reports whether rows that are equal in the keys are in one task already.
 func (r relation) hasTogether(keys []plan.Expr) bool {
 	return r.tasks() == 1 || r.by != nil && lo.EveryBy(r.by, func(id plan.ColumnID) bool {
-		return slices.ContainsFunc(keys, func(key plan.Expr) bool {
-			ref, ok := key.(*plan.ColumnRef)
-			return ok && ref.Column.ID == id
-		})
+		return slices.ContainsFunc(keys, func(key plan.Expr) bool { return plan.IsColumn(key, id) })
 	})
 }
 

@@ -98,8 +98,7 @@ func (p *printer) writeIf(present bool, parts ...any) {
 func (c Column) print(p *printer) { p.write(label(c.Name), "#", c.ID) }
 
 func (item Item) print(p *printer) {
-	ref, ok := item.Expr.(*ColumnRef)
-	p.writeIf(!ok || ref.Column.ID != item.ID, item.Expr, " AS ")
+	p.writeIf(!IsColumn(item.Expr, item.ID), item.Expr, " AS ")
 	p.write(item.Column)
 }
 

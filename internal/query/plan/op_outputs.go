@@ -1,6 +1,10 @@
 package plan
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/samber/lo"
+)
 
 // Several is the syntax of a query that has a result for each of several sinks.
 type Several struct{ Inputs []Node }
@@ -22,11 +26,9 @@ func Roots(query Operator) []Operator {
 	if !ok {
 		return []Operator{query}
 	}
-	roots := make([]Operator, len(outputs.Inputs))
-	for i, input := range outputs.Inputs {
-		roots[i] = &Project{Input: input, Items: outputs.Items[i]}
-	}
-	return roots
+	return lo.Map(outputs.Inputs, func(input Operator, i int) Operator {
+		return &Project{Input: input, Items: outputs.Items[i]}
+	})
 }
 
 // Columns implements [Operator].

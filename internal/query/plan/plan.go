@@ -7,6 +7,8 @@
 package plan
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
@@ -67,22 +69,14 @@ type Item struct {
 
 // Keep returns items that pass the columns on.
 func Keep(cols []Column) []Item {
-	items := make([]Item, len(cols))
-	for i, c := range cols {
-		items[i] = Item{c, Ref(c)}
-	}
-	return items
+	return lo.Map(cols, func(c Column, _ int) Item { return Item{c, Ref(c)} })
 }
 
 // ItemExprs returns what the items compute.
 func ItemExprs(items []Item) []Expr { return each(items, func(item Item) Expr { return item.Expr }) }
 
 func itemColumns(items []Item) []Column {
-	cols := make([]Column, len(items))
-	for i, item := range items {
-		cols[i] = item.Column
-	}
-	return cols
+	return lo.Map(items, func(item Item, _ int) Column { return item.Column })
 }
 
 // A SortKey is one term of an ORDER BY.
@@ -93,20 +87,14 @@ type SortKey struct {
 
 // Schema describes columns as users see them.
 func Schema(cols []Column) types.Schema {
-	schema := make(types.Schema, len(cols))
-	for i, c := range cols {
-		schema[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable}
-	}
-	return schema
+	return lo.Map(cols, func(c Column, _ int) types.Field {
+		return types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable}
+	})
 }
 
 // Types returns the types of columns.
 func Types(cols []Column) []types.Type {
-	all := make([]types.Type, len(cols))
-	for i, c := range cols {
-		all[i] = c.Type
-	}
-	return all
+	return lo.Map(cols, func(c Column, _ int) types.Type { return c.Type })
 }
 
 // Positions maps each column's id to its place.

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -126,11 +128,7 @@ func HasFloat(t types.Type) bool {
 
 // Refs returns a reference to each column.
 func Refs(cols []Column) []Expr {
-	refs := make([]Expr, len(cols))
-	for i, c := range cols {
-		refs[i] = Ref(c)
-	}
-	return refs
+	return lo.Map(cols, func(c Column, _ int) Expr { return Ref(c) })
 }
 
 // IsRepeatable reports whether a plan may be run again in place of being stored: it is

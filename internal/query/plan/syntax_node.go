@@ -311,7 +311,7 @@ func (g UnpivotGroup) print(p *printer) {
 type Derived struct {
 	Verb  string
 	Input Node
-	Build func(input Node, columns []*ColumnRef) (Node, error)
+	Build func(input Node, columns ColumnRefs) (Node, error)
 	// Columnwise promises that a column's type bears only on what Build makes of that column, and
 	// not on which columns there are. One that is dropped later then needs no type.
 	Columnwise bool

@@ -5,9 +5,52 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/types"
 )
+
+// ColumnRefs are the columns of a verb's input, which are known only in analysis.
+type ColumnRefs []*ColumnRef
+
+// Exprs returns a select list that passes the columns on.
+func (refs ColumnRefs) Exprs() []Expr {
+	return lo.Map(refs, func(ref *ColumnRef, _ int) Expr { return ref })
+}
+
+// Names returns each one's.
+func (refs ColumnRefs) Names() []string {
+	return lo.Map(refs, func(ref *ColumnRef, _ int) string { return ref.Column.Name })
+}
+
+// Find returns the places of a name, ignoring case unless some column has just that spelling.
+func (refs ColumnRefs) Find(name string) []int {
+	var exact, folded []int
+	for i, ref := range refs {
+		if ref.Column.Name == name {
+			exact = append(exact, i)
+		} else if strings.EqualFold(ref.Column.Name, name) {
+			folded = append(folded, i)
+		}
+	}
+	return lo.Ternary(exact != nil, exact, folded)
+}
+
+// Places returns where the named columns are, or every place if there are no names.
+func (refs ColumnRefs) Places(names []string) (places []int, err error) {
+	if len(names) == 0 {
+		return lo.Range(len(refs)), nil
+	}
+	for _, name := range names {
+		found := refs.Find(name)
+		if found == nil {
+			return nil, fault.New("UNRESOLVED_COLUMN", "there is no column named %q%s", fault.Shorten(name, 64), fault.Suggest(name, refs.Names()))
+		}
+		places = append(places, found...)
+	}
+	return places, nil
+}
 
 // A Selector stands for each of some columns in turn, so an expression that holds one is many.
 type Selector struct {
@@ -40,28 +83,18 @@ func HasSelector(exprs ...Expr) bool {
 }
 
 // picks returns its columns: in the order of its names, or else in their own.
-func (s *Selector) picks(all []*ColumnRef) ([]*ColumnRef, error) {
-	picked := all
+func (s *Selector) picks(all ColumnRefs) (ColumnRefs, error) {
+	if _, err := all.Places(slices.Concat(s.Names, s.Except)); err != nil {
+		return nil, fault.At(s.Pos, err)
+	}
+	places := lo.Range(len(all))
 	if s.Names != nil {
-		picked = nil
+		places = each(s.Names, func(name string) int { return all.Find(name)[0] })
 	}
-	for i, name := range slices.Concat(s.Names, s.Except) {
-		isNamed := func(ref *ColumnRef) bool { return ref.Column.Name == name }
-		if !slices.ContainsFunc(all, isNamed) {
-			isNamed = func(ref *ColumnRef) bool { return strings.EqualFold(ref.Column.Name, name) }
-		}
-		switch at := slices.IndexFunc(all, isNamed); {
-		case at < 0:
-			known := each(all, func(ref *ColumnRef) string { return ref.Column.Name })
-			return nil, fault.At(s.Pos, fault.New("UNRESOLVED_COLUMN", "there is no column named %q%s", fault.Shorten(name, 64), fault.Suggest(name, known)))
-		case i < len(s.Names):
-			picked = append(picked, all[at])
-		default:
-			picked = slices.DeleteFunc(slices.Clone(picked), isNamed)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(picked), func(ref *ColumnRef) bool {
-		return s.Pattern != nil && !s.Pattern.MatchString(ref.Column.Name) || s.OfType != nil && !s.OfType(ref.Type())
+	places = lo.Without(places, slices.Concat(each(s.Except, all.Find)...)...)
+	return lo.FilterMap(places, func(at, _ int) (*ColumnRef, bool) {
+		c := all[at].Column
+		return all[at], (s.Pattern == nil || s.Pattern.MatchString(c.Name)) && (s.OfType == nil || s.OfType(c.Type))
 	}), nil
 }
 

@@ -33,6 +33,12 @@ type ColumnRef struct {
 // Ref returns a reference to c.
 func Ref(c Column) *ColumnRef { return &ColumnRef{Column: c} }
 
+// IsColumn reports whether e is just the column of an id.
+func IsColumn(e Expr, id ColumnID) bool {
+	ref, ok := e.(*ColumnRef)
+	return ok && ref.Column.ID == id
+}
+
 // A Call applies a scalar function to arguments of exactly its parameters' types.
 // Operators, casts, CASE and field access are all calls. Make one with [NewCall].
 type Call struct {

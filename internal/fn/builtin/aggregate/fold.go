@@ -54,7 +54,8 @@ func each[S any, R vec.Value](t types.Type, result func(*S) (value R, ok bool)) 
 		out, values := vec.NewUnset[R](a, t, len(groups))
 		for i, group := range groups {
 			var ok bool
-			if values[i], ok = result(&states[group]); !ok {
+			values[i], ok = result(&states[group])
+			if !ok {
 				out.SetNull(a, i)
 			}
 		}

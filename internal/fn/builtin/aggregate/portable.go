@@ -39,10 +39,9 @@ func (f *folding[S]) Import(_ *vec.Arena, into []int32, states *vec.Vector) erro
 
 // StateType is the leading row, which is NULL if there is none.
 func (p *picking) StateType() types.Type {
-	fields := make([]types.Field, len(p.columns))
-	for i, t := range p.columns {
-		fields[i] = types.Field{Name: strconv.Itoa(i), Type: t}
-	}
+	fields := lo.Map(p.columns, func(t types.Type, i int) types.Field {
+		return types.Field{Name: strconv.Itoa(i), Type: t}
+	})
 	return types.StructType(fields...)
 }
 

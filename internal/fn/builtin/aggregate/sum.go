@@ -3,7 +3,6 @@ package aggregate
 import (
 	"math/bits"
 
-	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/kernel"
@@ -153,7 +152,7 @@ func finishExact[S any](s summing, arg, result types.Type, read func(*S) (sum *e
 	if result.Kind().IsInterval() {
 		condition = "INTERVAL_ARITHMETIC_OVERFLOW"
 	}
-	shift, fits := result.Scale()-arg.Scale(), fitsIn(result)
+	shift, fits := result.Scale()-arg.Scale(), scalar.FitsIn(result)
 	return func(a *vec.Arena, sums []S, groups []int32) (*vec.Vector, error) {
 		values, nulls := vec.Alloc[decimal.Int128](a, len(groups)), vec.Alloc[bool](a, len(groups))
 		for i, group := range groups {
@@ -169,20 +168,6 @@ func finishExact[S any](s summing, arg, result types.Type, read func(*S) (sum *e
 			values[i], nulls[i] = value, !ok || sum.count == 0
 		}
 		return vec.WithNulls(a, scalar.Store(a, result, values), nulls), nil
-	}
-}
-
-func fitsIn(t types.Type) func(decimal.Int128) bool {
-	if precision := t.Precision(); precision > 0 {
-		return func(x decimal.Int128) bool { return decimal.Fits(x, precision) }
-	}
-	if vec.HasNanos(t) {
-		return calendar.FitsNanos
-	}
-	width := scalar.Bits(t)
-	return func(x decimal.Int128) bool {
-		n, ok := x.Int64()
-		return ok && scalar.Wrap(n, width) == n
 	}
 }
 

@@ -3,6 +3,8 @@ package arithmetic
 import (
 	"math"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/base/fault"
@@ -175,39 +177,42 @@ func scaleInterval(interval, factor types.Type, byZero error, float func(a, b fl
 	result := daysToSeconds
 	if interval.Kind() == types.KindYearMonthInterval {
 		result = yearsToMonths
+	} else if vec.HasNanos(interval) {
+		result = vec.InUnit(daysToSeconds, vec.UnitOf(interval))
 	}
-	bits, scale := scalar.Bits(result), factor.Scale()
-	check := func(length int64, ok, zero bool) (int64, error) {
+	bits, fits, scale := scalar.Bits(result), scalar.FitsIn(result), factor.Scale()
+	check := func(ok, zero bool) error {
 		if zero && byZero != nil {
-			return 0, byZero
+			return byZero
 		}
-		return scalar.Checked(length, ok && scalar.Wrap(length, bits) == length, errIntervalOverflow)
+		return lo.Ternary(ok, nil, errIntervalOverflow)
 	}
 	switch k := factor.Kind(); {
+	case !isLength(interval), !k.IsNumber() && k != types.KindString && k != types.KindVoid:
+		return scalar.Op{}, false
 	case interval == types.CalendarIntervalType:
-		return scaleCalendarInterval(byZero, float), k.IsNumber() || k == types.KindString || k == types.KindVoid
-	case !interval.Kind().IsInterval():
-	case vec.HasNanos(interval):
-		return scaleNanos(interval, factor, byZero, float, exact)
+		return scaleCalendarInterval(byZero, float), true
 	case k.IsInteger() || k == types.KindDecimal:
-		return scalar.Try2(interval, factor, result, func(a, b decimal.Int128) (int64, error) {
-			wide, ok := exact(a, b, scale)
-			length, fits := wide.Int64()
-			return check(length, ok && fits, b.Sign() == 0)
+		return scalar.Try2(interval, factor, result, func(a, b decimal.Int128) (decimal.Int128, error) {
+			length, ok := exact(a, b, scale)
+			return length, check(ok && fits(length), b.Sign() == 0)
 		}), true
-	case k.IsNumber() || k == types.KindString || k == types.KindVoid:
-		return scalar.Try2(interval, types.DoubleType, result, func(a int64, b float64) (int64, error) {
-			length := math.Round(float(float64(a), b))
-			return check(int64(length), math.Abs(length) < 1<<63, b == 0)
+	case vec.HasNanos(interval):
+		return scalar.Try2(interval, types.DoubleType, result, func(a decimal.Int128, b float64) (decimal.Int128, error) {
+			length, status := decimal.FromFloat64(math.Round(float(decimal.Float64(a, 0), b)), types.MaxPrecision, 0)
+			return length, check(status == decimal.OK && fits(length), b == 0)
 		}), true
 	}
-	return scalar.Op{}, false
+	return scalar.Try2(interval, types.DoubleType, result, func(a int64, b float64) (int64, error) {
+		length := math.Round(float(float64(a), b))
+		return int64(length), check(math.Abs(length) < 1<<63 && scalar.Wrap(int64(length), bits) == int64(length), b == 0)
+	}), true
 }
 
 func intervalQuotient(x, y types.Type) (scalar.Op, bool) {
 	common, _ := function.CommonType(x, y)
 	if vec.HasNanos(common) {
-		return nanosQuotient(common), common.Kind().IsInterval()
+		return decimalQuotient(common, common), common.Kind().IsInterval()
 	}
 	return quotientOf(common), common.Kind().IsInterval()
 }

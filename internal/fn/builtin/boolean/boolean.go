@@ -53,7 +53,7 @@ func (c connective) run(in *function.Input) (*vec.Vector, error) {
 	decided := c.decides(a, in.Args[0])
 	var nulls []bool
 	if in.Args[0].Nulls != nil {
-		nulls = scalar.Clone(a, in.Args[0].Nulls)
+		nulls = vec.Clone(a, in.Args[0].Nulls)
 	}
 	for _, next := range in.Lazy[1:] {
 		if in.Light {
@@ -95,7 +95,7 @@ func (c connective) run(in *function.Input) (*vec.Vector, error) {
 
 // decides returns a new mask of the rows of v that have the decisive value.
 func (c connective) decides(a *vec.Arena, v *vec.Vector) []bool {
-	mask := scalar.Clone(a, vec.Values[bool](v))
+	mask := vec.Clone(a, vec.Values[bool](v))
 	if !c.decisive {
 		scalar.Invert(mask)
 	}

@@ -107,7 +107,8 @@ func parser[R vec.Value](to types.Type, failure error, parse func(string) (R, bo
 		out := vec.Scratch[R](c.Arena, c.Len)
 		for i, s := range scalar.Load[string](c.Arena, args[0]) {
 			var ok bool
-			if out[i], ok = parse(s); !ok {
+			out[i], ok = parse(s)
+			if !ok {
 				c.Fail(i, failure)
 			}
 		}

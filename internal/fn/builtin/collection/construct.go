@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
@@ -37,10 +39,9 @@ func constructors() []udf.Function {
 }
 
 func bindStruct(r *function.Request) (*function.Bound, error) {
-	fields := make([]types.Field, len(r.Args))
-	for i, arg := range r.Args {
-		fields[i] = types.Field{Name: cmp.Or(arg.Name, "col"+strconv.Itoa(i+1)), Type: arg.Type}
-	}
+	fields := lo.Map(r.Args, func(arg function.Arg, i int) types.Field {
+		return types.Field{Name: cmp.Or(arg.Name, "col"+strconv.Itoa(i+1)), Type: arg.Type}
+	})
 	t := types.StructType(fields...)
 	return factory.WithModes(factory.Bound(t, safe, func(in *function.Input) (*vec.Vector, error) {
 		return vec.NewStruct(in.Arena, t, in.Len, nil, in.Args...), nil
@@ -168,7 +169,8 @@ func bindZip(r *function.Request) (*function.Bound, error) {
 	fields, params := make([]types.Field, len(r.Args)), make([]types.Type, len(r.Args))
 	for i, arg := range r.Args {
 		var ok bool
-		if params[i], ok = lists.ArrayOf(arg); !ok {
+		params[i], ok = lists.ArrayOf(arg)
+		if !ok {
 			return nil, function.ErrNoMatch
 		}
 		fields[i] = types.Field{Name: cmp.Or(arg.Name, strconv.Itoa(i)), Type: params[i].Elem()}

@@ -64,31 +64,42 @@ func bindSequence(r *function.Request) (*function.Bound, error) {
 	}[vec.LayoutOf(elem)], factory.Spread(r, elem, elem, step)...), nil
 }
 
+// sequenceOffsets returns those of each row's sequence, and their total length, if that is within the limits.
+func sequenceOffsets(in *function.Input, count func(row int) (int64, error)) (offsets []int32, total int, err error) {
+	offsets, tally := vec.Alloc[int32](in.Arena, in.Len+1), limit.Tally{Function: "sequence"}
+	for row := range in.Len {
+		n, err := count(row)
+		if err == nil {
+			err = tally.Elements(n)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		offsets[row+1] = int32(tally.Total())
+	}
+	return offsets, tally.Total(), nil
+}
+
 func enumerate[T int8 | int16 | int32 | int64](p progression) function.Kernel {
 	return func(in *function.Input) (*vec.Vector, error) {
 		starts, stops := vec.Values[T](in.Args[0]), vec.Values[T](in.Args[1])
-		offsets, steps := vec.Alloc[int32](in.Arena, in.Len+1), vec.Scratch[int64](in.Arena, in.Len)
-		tally := limit.Tally{Function: "sequence"}
-		for row, start := range starts {
+		steps := vec.Scratch[int64](in.Arena, in.Len)
+		offsets, total, err := sequenceOffsets(in, func(row int) (int64, error) {
 			steps[row] = p.unitStep
 			switch {
 			case len(in.Args) > 2 && vec.HasNanos(in.Args[2].Type):
 				steps[row], _ = in.Args[2].TimeAt(row)
 			case len(in.Args) > 2:
 				steps[row] = in.Args[2].IntAt(row)
-			case start > stops[row]:
+			case starts[row] > stops[row]:
 				steps[row] = -p.unitStep
 			}
-			n, err := p.count(int64(start), int64(stops[row]), steps[row])
-			if err == nil {
-				err = tally.Elements(n)
-			}
-			if err != nil {
-				return nil, err
-			}
-			offsets[row+1] = int32(tally.Total())
+			return p.count(int64(starts[row]), int64(stops[row]), steps[row])
+		})
+		if err != nil {
+			return nil, err
 		}
-		elements, values := vec.NewUnset[T](in.Arena, p.array.Elem(), tally.Total())
+		elements, values := vec.NewUnset[T](in.Arena, p.array.Elem(), total)
 		for row, start := range starts {
 			run, step := values[offsets[row]:offsets[row+1]], steps[row]
 			if p.scale == 1 {

@@ -6,7 +6,6 @@ import (
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -104,22 +103,17 @@ func (w walk) pathAt(args []*vec.Vector, row int) (path, error) {
 }
 
 func (w walk) enumerate(in *function.Input) (*vec.Vector, error) {
-	offsets, tally := vec.Alloc[int32](in.Arena, in.Len+1), limit.Tally{Function: "sequence"}
-	for row := range in.Len {
-		var n int64
+	offsets, total, err := sequenceOffsets(in, func(row int) (int64, error) {
 		p, err := w.pathAt(in.Args, row)
-		if err == nil {
-			n, err = p.count()
-		}
-		if err == nil {
-			err = tally.Elements(n)
-		}
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
-		offsets[row+1] = int32(tally.Total())
+		return p.count()
+	})
+	if err != nil {
+		return nil, err
 	}
-	micros, nanos := vec.Scratch[int64](in.Arena, tally.Total()), vec.Scratch[int32](in.Arena, tally.Total())
+	micros, nanos := vec.Scratch[int64](in.Arena, total), vec.Scratch[int32](in.Arena, total)
 	for row := range in.Len {
 		p, _ := w.pathAt(in.Args, row)
 		for i := offsets[row]; i < offsets[row+1]; i++ {

@@ -6,31 +6,25 @@ import (
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 )
 
 // enumerateNanos is [enumerate] for timestamps that have nanoseconds.
 func (p progression) enumerateNanos(in *function.Input) (*vec.Vector, error) {
 	starts, stops := vec.Values[decimal.Int128](in.Args[0]), vec.Values[decimal.Int128](in.Args[1])
-	offsets, steps := vec.Alloc[int32](in.Arena, in.Len+1), vec.Scratch[decimal.Int128](in.Arena, in.Len)
-	tally := limit.Tally{Function: "sequence"}
-	for row, start := range starts {
+	steps := vec.Scratch[decimal.Int128](in.Arena, in.Len)
+	offsets, total, err := sequenceOffsets(in, func(row int) (int64, error) {
 		if len(in.Args) == 2 {
-			steps[row] = calendar.JoinNanos(p.unitStep*int64(stops[row].Cmp(start)), 0)
+			steps[row] = calendar.JoinNanos(p.unitStep*int64(stops[row].Cmp(starts[row])), 0)
 		} else {
 			steps[row] = calendar.JoinNanos(in.Args[2].TimeAt(row))
 		}
-		n, err := countNanos(start, stops[row], steps[row])
-		if err == nil {
-			err = tally.Elements(n)
-		}
-		if err != nil {
-			return nil, err
-		}
-		offsets[row+1] = int32(tally.Total())
+		return countNanos(starts[row], stops[row], steps[row])
+	})
+	if err != nil {
+		return nil, err
 	}
-	elements, values := vec.NewUnset[decimal.Int128](in.Arena, p.array.Elem(), tally.Total())
+	elements, values := vec.NewUnset[decimal.Int128](in.Arena, p.array.Elem(), total)
 	for row, start := range starts {
 		run := values[offsets[row]:offsets[row+1]]
 		for i := range run {

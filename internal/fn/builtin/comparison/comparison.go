@@ -46,15 +46,10 @@ func Params(x, y function.Arg) ([]types.Type, bool) {
 		common = function.WithText(common, x, y)
 		return []types.Type{common, common}, function.Orderable(common)
 	}
-	if !differOnlyInNames(a, b) { // perhaps in units too
+	if !function.SameShape(a, b) { // perhaps in units too
 		a, b = vec.Declared(a), vec.Declared(b)
 	}
-	return []types.Type{a, b}, function.Orderable(a) && differOnlyInNames(a, b)
-}
-
-func differOnlyInNames(a, b types.Type) bool {
-	return a == b || a.Kind().IsNested() && a.Kind() == b.Kind() && a.Name()+b.Name() == "" &&
-		slices.EqualFunc(vec.ChildTypes(a), vec.ChildTypes(b), differOnlyInNames)
+	return []types.Type{a, b}, function.Orderable(a) && function.SameShape(a, b)
 }
 
 // A relation is equality or less-than, perhaps with its operands swapped and its result negated.
@@ -65,10 +60,9 @@ func (r relation) bind(req *function.Request) (*function.Bound, error) {
 	if !ok {
 		return nil, function.ErrNoMatch
 	}
-	return &function.Bound{
-		Params: params, Result: types.BooleanType, Masked: true, Encoded: true, Infallible: true, Compares: true,
-		Domain: r.domain, NewKernel: function.Stateless(r.run),
-	}, nil
+	b := factory.Bound(types.BooleanType, factory.Masked|factory.Encoded|factory.Infallible|factory.Compares, r.run, params...)
+	b.Domain = r.domain
+	return b, nil
 }
 
 func (r relation) run(in *function.Input) (*vec.Vector, error) {

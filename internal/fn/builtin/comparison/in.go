@@ -38,7 +38,7 @@ func bindIn(req *function.Request) (*function.Bound, error) {
 			}
 		}
 		if open != nil {
-			open = scalar.Without(scalar.Clone(in.Arena, open), found)
+			open = scalar.Without(vec.Clone(in.Arena, open), found)
 		}
 		return vec.Of(in.Arena, types.BooleanType, found, open), nil
 	})
@@ -67,7 +67,7 @@ func inParams(args []function.Arg) (params []types.Type) {
 	common, ok := function.MatchedType(factory.TypesOf(args)...)
 	common = function.WithText(common, args...)
 	for _, arg := range args {
-		if !ok && !differOnlyInNames(vec.Declared(args[0].Type), vec.Declared(arg.Type)) {
+		if !ok && !function.SameShape(vec.Declared(args[0].Type), vec.Declared(arg.Type)) {
 			return nil
 		}
 		param := common

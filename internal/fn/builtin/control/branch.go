@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -11,9 +12,7 @@ import (
 
 // guarded binds a kernel that is given its first argument, NULLs and all, and evaluates the rest itself.
 func guarded(result types.Type, params []types.Type, run function.Kernel) *function.Bound {
-	modes := slices.Repeat([]function.Mode{function.Lazy}, len(params))
-	modes[0] = function.Nullable
-	return &function.Bound{Params: params, Modes: modes, Result: result, Infallible: true, NewKernel: function.Stateless(run)}
+	return factory.WithModes(factory.Bound(result, factory.Infallible, run, params...), function.Nullable, function.Lazy)
 }
 
 func isCondition(arg function.Arg) bool {
@@ -28,7 +27,7 @@ func holds(a *vec.Arena, condition *vec.Vector) []bool {
 	if condition.Nulls == nil {
 		return values
 	}
-	return scalar.Without(scalar.Clone(a, values), condition.Nulls)
+	return scalar.Without(vec.Clone(a, values), condition.Nulls)
 }
 
 // A split hands each row of a batch to one branch.

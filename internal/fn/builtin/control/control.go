@@ -106,7 +106,8 @@ func nullIfZero(args []function.Arg) (scalar.Op, error) {
 	t := args[0].Type
 	if !t.Kind().IsNumber() {
 		var ok bool
-		if t, ok = function.CommonType(t, types.IntType); !ok {
+		t, ok = function.CommonType(t, types.IntType)
+		if !ok {
 			return scalar.NoMatch()
 		}
 	}

@@ -5,6 +5,8 @@ package factory
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -55,11 +57,7 @@ func WithModes(b *function.Bound, modes ...function.Mode) *function.Bound {
 
 // TypesOf returns the types of some arguments.
 func TypesOf(args []function.Arg) []types.Type {
-	all := make([]types.Type, len(args))
-	for i, arg := range args {
-		all[i] = arg.Type
-	}
-	return all
+	return lo.Map(args, func(arg function.Arg, _ int) types.Type { return arg.Type })
 }
 
 // Is reports whether arg is of one of the kinds, or is a bare NULL.

@@ -131,7 +131,8 @@ func (r *reader) readScalars(c *scalar.Call, t types.Type, texts []string) *vec.
 	for row, text := range texts {
 		c.Arena.Spend(1)
 		var ok bool
-		if values[row], ok = r.content(c, t.Kind(), text); !ok {
+		values[row], ok = r.content(c, t.Kind(), text)
+		if !ok {
 			contents.SetNull(c.Arena, row)
 		}
 	}

@@ -1,6 +1,8 @@
 package lists
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/function"
@@ -39,14 +41,8 @@ func Matched(a, b types.Type) (types.Type, bool) {
 }
 
 func parses(from, to types.Type) bool {
-	if from.Kind() == types.KindString {
-		return to.Kind() != types.KindString
+	if from.Kind() != to.Kind() {
+		return from.Kind() == types.KindString
 	}
-	targets := vec.ChildTypes(to)
-	for i, child := range vec.ChildTypes(from) {
-		if parses(child, targets[i]) {
-			return true
-		}
-	}
-	return false
+	return !slices.EqualFunc(vec.ChildTypes(from), vec.ChildTypes(to), func(x, y types.Type) bool { return !parses(x, y) })
 }

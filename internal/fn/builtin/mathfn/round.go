@@ -148,7 +148,7 @@ func roundTowards(mode decimal.Rounding, whole func(float64) float64) scalar.Cho
 			if !ok || scalar.CountType(args[1]) != types.IntType {
 				return scalar.Op{}, fault.New("NON_FOLDABLE_ARGUMENT", "the number of digits to round to must be a constant int")
 			}
-			return roundTo(decimalFor(t), int(digits), mode), nil
+			return roundTo(function.DecimalFor(t), int(digits), mode), nil
 		case t.Kind().IsInteger():
 			return scalar.Retype(types.BigIntType, types.BigIntType), nil
 		case t.Kind() != types.KindDecimal:
@@ -158,17 +158,4 @@ func roundTowards(mode decimal.Rounding, whole func(float64) float64) scalar.Cho
 		}
 		return roundDecimal(t, 0, mode), nil
 	}
-}
-
-// decimalFor returns the decimal type that Spark reads a value of type t as.
-func decimalFor(t types.Type) types.Type {
-	switch k := t.Kind(); {
-	case k == types.KindFloat:
-		return types.DecimalType(14, 7)
-	case k == types.KindDouble:
-		return types.DecimalType(30, 15)
-	case k.IsNumber():
-		return function.AsDecimal(t)
-	}
-	return types.DecimalType(types.MaxPrecision, 18)
 }

@@ -82,7 +82,6 @@ func lineOf(t types.Type) (types.Type, bool) {
 
 // between returns how far a row of one vector lies beyond that of another. Times count in microseconds.
 func between(from *vec.Vector, i int, to *vec.Vector, j int) float64 {
-	const microsPerDay = 86400e6
 	switch {
 	case from.Type == types.DoubleType:
 		return vec.At[float64](to, j) - vec.At[float64](from, i)
@@ -90,7 +89,7 @@ func between(from *vec.Vector, i int, to *vec.Vector, j int) float64 {
 		start, end := from.IntAt(i), to.IntAt(j)
 		return float64(float64(end>>32-start>>32)*(1<<32)) + float64(end&math.MaxUint32-start&math.MaxUint32) // by halves, which can't overflow
 	case from.Type.Kind() == types.KindDate:
-		return float64(to.IntAt(j)-from.IntAt(i)) * microsPerDay
+		return float64(to.IntAt(j)-from.IntAt(i)) * calendar.MicrosPerDay
 	}
 	start, startNanos := from.TimeAt(i)
 	end, endNanos := to.TimeAt(j)

@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/arithmetic"
 	"github.com/weft/weft/internal/fn/builtin/factory"
+	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
@@ -67,13 +68,6 @@ func (all instants) at(i int) instant {
 }
 
 func (all instants) set(i int, x instant) { all.micros[i], all.nanos[i] = x.micros, x.nanos }
-
-func (all instants) vector(a *vec.Arena, t types.Type) *vec.Vector {
-	if vec.HasNanos(t) {
-		return vec.JoinTimes(a, t, all.micros, all.nanos, nil)
-	}
-	return vec.Of(a, t, all.micros, nil)
-}
 
 // reaches has some rows' times, and how long each keeps its session open. One that is skipped is in none.
 type reaches struct {
@@ -160,5 +154,5 @@ func (s *sessions) next(in *function.WindowInput) (*vec.Vector, error) {
 		return nil, err
 	}
 	edge := s.result.Fields()[0].Type
-	return vec.WithNulls(a, vec.NewStruct(a, s.result, n, nil, starts.vector(a, edge), ends.vector(a, edge)), r.skipped), nil
+	return vec.WithNulls(a, vec.NewStruct(a, s.result, n, nil, scalar.Times(a, edge, starts.micros, starts.nanos), scalar.Times(a, edge, ends.micros, ends.nanos)), r.skipped), nil
 }

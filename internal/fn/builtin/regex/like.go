@@ -62,7 +62,8 @@ func (run likeRun) cutPrefix(s string) (rest string, ok bool) {
 				return "", false
 			}
 		}
-		if s, ok = strings.CutPrefix(s, literal); !ok {
+		s, ok = strings.CutPrefix(s, literal)
+		if !ok {
 			return "", false
 		}
 	}
@@ -72,7 +73,8 @@ func (run likeRun) cutPrefix(s string) (rest string, ok bool) {
 // cutSuffix matches the run at the end of s.
 func (run likeRun) cutSuffix(s string) (rest string, ok bool) {
 	for i := len(run) - 1; ; i-- {
-		if s, ok = strings.CutSuffix(s, run[i]); !ok || i == 0 {
+		s, ok = strings.CutSuffix(s, run[i])
+		if !ok || i == 0 {
 			return s, ok
 		}
 		_, size := utf8.DecodeLastRuneInString(s)
@@ -91,7 +93,8 @@ func (run likeRun) cutThrough(a *vec.Arena, s string) (rest string, ok bool) {
 		if at < 0 {
 			return "", false
 		}
-		if rest, ok = run.cutPrefix(s[at:]); ok || at == len(s) {
+		rest, ok = run.cutPrefix(s[at:])
+		if ok || at == len(s) {
 			return rest, ok
 		}
 		_, size := utf8.DecodeRuneInString(s[at:])

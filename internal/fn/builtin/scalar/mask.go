@@ -13,11 +13,6 @@ func Invert(mask []bool) {
 	}
 }
 
-// Clone returns a copy of a mask, which the caller may change.
-func Clone(a *vec.Arena, mask []bool) []bool {
-	return append(vec.Scratch[bool](a, len(mask))[:0], mask...)
-}
-
 // Not returns the negation of a mask of n rows, which may be nil.
 func Not(a *vec.Arena, mask []bool, n int) []bool {
 	out := vec.Alloc[bool](a, n)

@@ -3,6 +3,7 @@ package scalar
 import (
 	"math"
 
+	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
@@ -104,6 +105,21 @@ func Bits(t types.Type) int { return 8 * vec.LayoutOf(t).Width() }
 
 // Wrap returns the low bits of n as a signed integer, which is n itself if it fits.
 func Wrap(n int64, bits int) int64 { return n << ((64 - bits) & 63) >> ((64 - bits) & 63) }
+
+// FitsIn returns the test of whether a type that is stored as an integer holds one.
+func FitsIn(t types.Type) func(decimal.Int128) bool {
+	if precision := t.Precision(); precision > 0 {
+		return func(x decimal.Int128) bool { return decimal.Fits(x, precision) }
+	}
+	if vec.HasNanos(t) {
+		return calendar.FitsNanos
+	}
+	width := Bits(t)
+	return func(x decimal.Int128) bool {
+		n, ok := x.Int64()
+		return ok && Wrap(n, width) == n
+	}
+}
 
 // Checked returns value, and failure as well unless ok.
 func Checked[T any](value T, ok bool, failure error) (T, error) {

@@ -52,17 +52,11 @@ func pictureOf(arg function.Arg) (*picture, error) {
 }
 
 func chooseToChar(args []function.Arg) (scalar.Op, error) {
-	t := function.AsDecimal(args[0].Type.Stored())
-	switch {
-	case t == types.FloatType:
-		t = types.DecimalType(14, 7)
-	case t == types.DoubleType:
-		t = types.DecimalType(30, 15)
-	case t == types.StringType, t == types.VoidType:
-		t = types.DecimalType(38, 18)
-	case t.Kind() != types.KindDecimal:
+	t := args[0].Type.Stored()
+	if !t.Kind().IsNumber() && t != types.StringType && t != types.VoidType {
 		return scalar.NoMatch()
 	}
+	t = function.DecimalFor(t)
 	p, err := pictureOf(args[1])
 	if p == nil {
 		return scalar.Null(str, t), err

@@ -102,11 +102,6 @@ func (a alphabet) offset(s string, n int) int {
 func byAlphabet(ops func(alphabet) []scalar.Op, places ...int) scalar.Chooser {
 	return func(args []function.Arg) (scalar.Op, error) {
 		deciding := lo.Filter(args, func(_ function.Arg, i int) bool { return slices.Contains(places, i) })
-		for _, op := range ops(alphabetOf(deciding...)) {
-			if len(op.Params) == len(args) {
-				return op, nil
-			}
-		}
-		return scalar.NoMatch()
+		return scalar.Among(ops(alphabetOf(deciding...))...)(args)
 	}
 }

@@ -113,7 +113,8 @@ func appendURLDecoded(dst []byte, s string) ([]byte, error) {
 			c = ' '
 		case '%':
 			var ok bool
-			if c, ok = unescape(s[i:]); !ok {
+			c, ok = unescape(s[i:])
+			if !ok {
 				return nil, errEscape
 			}
 			i += 2
