@@ -88,7 +88,7 @@ func (c *Chart) read(ctx context.Context, df *frame.DataFrame, schema types.Sche
 	place, most := expr.Col(schema[0].Name), mostBars
 	if c.Kind == Line {
 		if c.IsTime { // by the clock that the table would show
-			place = expr.Call("timestampdiff", expr.Lit("MICROSECOND"), expr.Parse("TIMESTAMP_NTZ '1970-01-01'"), place.Cast(types.TimestampNTZType)).Div(1e6)
+			place = place.Cast(types.TimestampNTZType).Sub(expr.Parse("TIMESTAMP_NTZ '1970-01-01'")).Cast(types.DecimalType(20, 6))
 		}
 		place, most = place.Cast(types.DoubleType), mostPoints
 		df = df.Filter(isFinite(place)).Sort(place)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/weft/weft/expr"
+	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
@@ -22,17 +23,23 @@ type measures struct {
 	whole    bool // places are whole numbers
 	counted  bool // and each stands for one value
 	floating bool // the places are the values themselves
+
+	finer *expr.Expr // is true of a value that lies between places, so that they can't be counted after all
 }
 
 func asText(e expr.Expr) expr.Expr   { return e.Cast(types.StringType) }
 func asDouble(e expr.Expr) expr.Expr { return e.Cast(types.DoubleType) }
 
+// epochMicros counts a timestamp's microseconds. One without a zone stays clear of the session's, which skips some hours.
+func epochMicros(kind types.Kind, e expr.Expr) expr.Expr {
+	if kind == types.KindTimestamp {
+		return expr.Call("unix_micros", e)
+	}
+	return e.Sub(expr.Parse("TIMESTAMP_NTZ '1970-01-01'")).Cast(types.DecimalType(20, 6)).Mul(int32(1e6)).Cast(types.BigIntType)
+}
+
 func measure(t types.Type, value expr.Expr) measures {
 	m := measures{text: asText(value), listed: true, ordered: &value, show: asText, placed: value}
-	counting := func(function string, from types.Type) {
-		m.whole, m.counted = true, true
-		m.place = func(e expr.Expr) expr.Expr { return asDouble(expr.Call(function, e.Cast(from))) }
-	}
 	switch kind := t.Kind(); {
 	case t.Name() != "":
 		if kind.IsNested() || kind == types.KindVariant || !function.Sortable(t) {
@@ -48,9 +55,12 @@ func measure(t types.Type, value expr.Expr) measures {
 		m.ordered = new(expr.When(value.Between(-math.MaxFloat64, math.MaxFloat64), value))
 		m.place, m.floating = asDouble, true
 	case kind == types.KindDate:
-		counting("unix_date", t)
+		m.place = func(e expr.Expr) expr.Expr { return asDouble(expr.Call("unix_date", e)) }
+		m.whole, m.counted = true, true
 	case kind == types.KindTimestamp, kind == types.KindTimestampNTZ:
-		counting("unix_micros", types.TimestampType)
+		coarse := vec.InMicros(t)
+		m.place = func(e expr.Expr) expr.Expr { return asDouble(epochMicros(kind, e.Cast(coarse))) }
+		m.whole, m.counted, m.finer = true, true, new(value.Ne(value.Cast(coarse)))
 	case kind == types.KindYearMonthInterval, kind == types.KindDayTimeInterval:
 		m.place = func(e expr.Expr) expr.Expr { return asDouble(e.Cast(types.DecimalType(38, 6))) }
 	case kind == types.KindBinary:

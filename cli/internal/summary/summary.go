@@ -113,6 +113,9 @@ func findBounds(ctx context.Context, rows *frame.DataFrame, tallies []*tally, op
 		if t.place != nil {
 			aggregates = append(aggregates, t.place(agg.Min(*t.ordered)), t.place(agg.Max(*t.ordered)))
 		}
+		if t.finer != nil {
+			aggregates = append(aggregates, agg.Max(*t.finer))
+		}
 	}
 	found, err := rows.Agg(aggregates...).Collect(ctx, opts...)
 	if err != nil {
@@ -129,6 +132,9 @@ func findBounds(ctx context.Context, rows *frame.DataFrame, tallies []*tally, op
 			if low, high := next[float64](r), next[float64](r); low != nil && high != nil {
 				t.divide(*low, *high)
 			}
+		}
+		if t.finer != nil {
+			t.counted = !lo.FromPtr(next[bool](r))
 		}
 	}
 	return r.err

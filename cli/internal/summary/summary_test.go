@@ -20,10 +20,12 @@ var _ = types.Define("address", netip.Addr.AsSlice, func(b []byte) (netip.Addr, 
 	return address, nil
 })
 
-func summarise(t *testing.T, query string) []summary.Column {
+func summarise(t *testing.T, query string) []summary.Column { return summariseIn(t, "UTC", query) }
+
+func summariseIn(t *testing.T, zone, query string) []summary.Column {
 	t.Helper()
-	df := frame.SQL(query, frame.Functions(udf.TryFunc1("address", netip.ParseAddr)))
-	columns, err := summary.Of(t.Context(), frame.NewSession(frame.View("v", df)), "v")
+	df := frame.SQL(query, frame.TimeZone(zone), frame.Functions(udf.TryFunc1("address", netip.ParseAddr)))
+	columns, err := summary.Of(t.Context(), frame.NewSession(frame.View("v", df), frame.TimeZone(zone)), "v")
 	if err != nil {
 		t.Fatalf("%s: %v", query, err)
 	}
@@ -62,6 +64,20 @@ func TestEveryType(t *testing.T) {
 		c := summarise(t, "SELECT explode(array("+values+"))")[0]
 		if got := fmt.Sprintf("%d %d %s..%s %v %v", c.Nulls, c.Distinct, lo.FromPtr(c.Min), lo.FromPtr(c.Max), c.Histogram, c.Top); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", values, got, want)
+		}
+	}
+}
+
+func TestCloseTimesStayApart(t *testing.T) {
+	for _, values := range []string{
+		"timestamp_nanos(1), timestamp_nanos(2)",
+		"timestamp_ntz'2024-01-01 00:00:00.000000001', timestamp_ntz'2024-01-01'",
+		"timestamp_ntz'2024-03-10 02:30:00', timestamp_ntz'2024-03-10 03:30:00'", // the zone skips the first
+		"timestamp_ntz'2024-03-10 02:45:00', timestamp_ntz'2024-03-10 03:00:00'",
+		"timestamp'2024-11-03 05:30:00.000000001Z', timestamp'2024-11-03 06:30:00.000000001Z'", // and prints these alike
+	} {
+		if c := summariseIn(t, "America/New_York", "SELECT explode(array("+values+"))")[0]; c.Distinct != 2 || lo.Sum(c.Histogram) != 2 {
+			t.Errorf("%s: %d distinct values in the bins %v, want 2", values, c.Distinct, c.Histogram)
 		}
 	}
 }
