@@ -97,17 +97,7 @@ func (a *analyzer) opaque(literal plan.Expr) plan.Expr {
 }
 
 // isSmall bounds what is copied, so that calls within calls don't double in size at each step.
-func isSmall(e plan.Expr) bool {
-	const mostParts = 16
-	parts := 0
-	for range plan.Walk(e) {
-		parts++
-		if parts > mostParts {
-			return false
-		}
-	}
-	return true
-}
+func isSmall(e plan.Expr) bool { return plan.HasAtMost(16, e) }
 
 // inline returns the body of a scalar function. An argument is written into it where that
 // changes nothing, and is otherwise computed once beforehand.

@@ -58,7 +58,7 @@ func absorbProjections(n *plan.Aggregate) *plan.Aggregate {
 			return n
 		}
 		defined := definitions(project.Items)
-		merged := plan.MapExprs(plan.WithInput(n, project.Input), func(e plan.Expr) plan.Expr { return plan.Substitute(e, defined) })
+		merged := plan.SubstituteIn(plan.WithInput(n, project.Input), defined)
 		if !isSmall(plan.Exprs(merged)) {
 			return n
 		}
@@ -85,10 +85,7 @@ func (o *optimizer) caseAsFilter(m plan.Measure) plan.Measure {
 	if len(m.Args) != 1 || m.Filter != nil || m.Phase.TakesStates() || m.Bound.Mode(0) != function.Strict {
 		return m
 	}
-	choice, ok := plan.AsBuiltin(m.Args[0], plan.Case)
-	if !ok {
-		choice, ok = plan.AsBuiltin(m.Args[0], "if")
-	}
+	choice, ok := plan.AsBuiltin(m.Args[0], plan.Case, "if")
 	if !ok || len(choice.Args) > 3 || !plan.IsHarmless(choice) || plan.TypeOf(choice.Args[1]) != choice.Type() {
 		return m
 	}

@@ -84,10 +84,7 @@ func substituteAll(exprs []plan.Expr, with substitution) []plan.Expr {
 	return lo.Map(exprs, func(e plan.Expr, _ int) plan.Expr { return plan.Substitute(e, with) })
 }
 
-func passesOn(item plan.Item) bool {
-	c, ok := asColumn(item.Expr)
-	return ok && c.ID == item.ID
-}
+func passesOn(item plan.Item) bool { return plan.IsColumn(item.Expr, item.ID) }
 
 func asColumn(e plan.Expr) (plan.Column, bool) {
 	if ref, ok := e.(*plan.ColumnRef); ok {

@@ -57,7 +57,7 @@ func (d *domain) equal(x, y []plan.Column) plan.Expr {
 // over returns n on a new input, reading cols in place of the outer columns.
 func (d *domain) over(n, input plan.Operator, cols []plan.Column) plan.Operator {
 	renamed := renaming(d.outer, cols)
-	return plan.MapExprs(plan.WithInput(n, input), func(e plan.Expr) plan.Expr { return plan.Substitute(e, renamed) })
+	return plan.SubstituteIn(plan.WithInput(n, input), renamed)
 }
 
 // push returns n's rows for every value, and the further columns that hold the value.
@@ -133,7 +133,7 @@ func (d *domain) pushUngrouped(n *plan.Aggregate) (plan.Operator, []plan.Column)
 	matched := d.IDs.Item("matched", plan.Lit(types.BooleanType, true))
 	padded := &plan.Join{Kind: plan.Left, Left: values, Right: bind.Extend(input, matched), On: d.equal(cols, keys)}
 	asPadded := renaming(padded.Columns(), padded.Columns()) // the same ids, but nullable
-	grouped := plan.MapExprs(d.over(n, padded, cols), func(e plan.Expr) plan.Expr { return plan.Substitute(e, asPadded) }).(*plan.Aggregate)
+	grouped := plan.SubstituteIn(d.over(n, padded, cols), asPadded).(*plan.Aggregate)
 	grouped.Keys, grouped.Measures = plan.Keep(cols), slices.Clone(grouped.Measures)
 	for i, m := range grouped.Measures {
 		grouped.Measures[i].Filter = plan.Ref(nullable(matched.Column))
@@ -160,7 +160,7 @@ func (d *domain) pushLimit(n *plan.Limit) (plan.Operator, []plan.Column) {
 		conds = append(conds, d.Call(plan.Gt, number, plan.Lit(types.BigIntType, n.Offset)))
 	}
 	if n.Rows != plan.NoLimit {
-		conds = append(conds, d.Call(plan.Le, number, plan.Lit(types.BigIntType, addRows(n.Rows, n.Offset))))
+		conds = append(conds, d.Call(plan.Le, number, plan.Lit(types.BigIntType, plan.AddRows(n.Rows, n.Offset))))
 	}
 	return d.Filter(window, conds...), cols
 }
@@ -190,7 +190,7 @@ func (d *domain) pushJoin(j plan.Join) (plan.Operator, []plan.Column) {
 		j.On, cols = d.And(d.equal(left, right), j.On), lo.Ternary(j.Kind == plan.Right, right, left)
 	}
 	renamed := renaming(d.outer, cols)
-	join := plan.MapExprs(&j, func(e plan.Expr) plan.Expr { return plan.Substitute(e, renamed) })
+	join := plan.SubstituteIn(&j, renamed)
 	if j.Kind != plan.Full {
 		return join, cols
 	}

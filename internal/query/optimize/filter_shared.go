@@ -69,16 +69,4 @@ func onlyColumn(e plan.Expr) (only plan.Column, ok bool) {
 }
 
 // isSmall reports whether some expressions are few enough parts to be copied freely.
-func isSmall(exprs []plan.Expr) bool {
-	const mostParts = 512
-	parts := 0
-	for _, e := range exprs {
-		for range plan.Walk(e) {
-			parts++
-			if parts > mostParts {
-				return false
-			}
-		}
-	}
-	return true
-}
+func isSmall(exprs []plan.Expr) bool { return plan.HasAtMost(512, exprs...) }

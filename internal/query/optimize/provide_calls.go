@@ -173,12 +173,5 @@ func (o *optimizer) alwaysComputes(e, part plan.Expr) bool {
 
 // reading returns n with col in place of part.
 func (o *optimizer) reading(n plan.Operator, part plan.Expr, col plan.Column) plan.Operator {
-	var replace func(plan.Expr) plan.Expr
-	replace = func(e plan.Expr) plan.Expr {
-		if o.same.Of(e) == o.same.Of(part) {
-			return plan.Ref(col)
-		}
-		return plan.MapOperands(e, replace)
-	}
-	return plan.MapExprs(n, replace)
+	return plan.ReplaceParts(n, func(e plan.Expr) (plan.Column, bool) { return col, o.same.Of(e) == o.same.Of(part) })
 }

@@ -78,16 +78,7 @@ func (o *optimizer) push(n plan.Operator, conds []plan.Expr) plan.Operator {
 
 // fitsCopies reports whether so many copies of the conditions are few enough parts to plan.
 func (o *optimizer) fitsCopies(conds []plan.Expr, copies int) bool {
-	parts, most := 0, o.thresholds().CopiedParts.Or(1<<20)
-	for _, cond := range conds {
-		for range plan.Walk(cond) {
-			parts += copies
-			if parts > most {
-				return false
-			}
-		}
-	}
-	return true
+	return plan.HasAtMost(o.thresholds().CopiedParts.Or(1<<20)/max(copies, 1), conds...)
 }
 
 // keep tests the conditions on n's output, each once.

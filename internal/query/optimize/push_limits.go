@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/query/plan"
@@ -23,7 +22,7 @@ func limited(n plan.Operator, rows, offset int64) plan.Operator {
 	case rows == plan.NoLimit && offset == 0:
 		return n
 	}
-	wanted := addRows(rows, offset)
+	wanted := plan.AddRows(rows, offset)
 	switch input := n.(type) {
 	case *plan.Project:
 		if offset == 0 || !isVolatile(input) {
@@ -37,7 +36,7 @@ func limited(n plan.Operator, rows, offset int64) plan.Operator {
 		if input.Rows != plan.NoLimit {
 			rows = fewer(rows, max(input.Rows-offset, 0))
 		}
-		return limited(input.Input, rows, addRows(input.Offset, offset))
+		return limited(input.Input, rows, plan.AddRows(input.Offset, offset))
 	case *plan.Sort:
 		n = (&plan.Sort{Input: input.Input, Keys: input.Keys, Limit: fewer(input.Limit, wanted)})
 		if offset == 0 {
@@ -70,7 +69,7 @@ func (l readerLimits) note(n plan.Operator) {
 		return
 	}
 	if reader, ok := limit.Input.(*plan.Shared); ok {
-		l[reader.Result] = append(l[reader.Result], addRows(limit.Rows, limit.Offset))
+		l[reader.Result] = append(l[reader.Result], plan.AddRows(limit.Rows, limit.Offset))
 	}
 }
 
@@ -80,14 +79,6 @@ func (l readerLimits) cut(r *plan.SharedResult, readers int) plan.Operator {
 		return r.Input
 	}
 	return &plan.Limit{Input: r.Input, Rows: slices.Max(l[r])}
-}
-
-// addRows adds an offset to a limit, without overflow.
-func addRows(rows, offset int64) int64 {
-	if rows == plan.NoLimit {
-		return rows
-	}
-	return min(rows, math.MaxInt64-offset) + offset
 }
 
 func fewer(x, y int64) int64 {

@@ -92,7 +92,7 @@ func (o *optimizer) groupingSets(n *plan.Aggregate, expand *plan.Expand) (sets [
 		return nil, nil
 	}
 	defined := definitions(alike)
-	return sets, plan.MapExprs(unkeyed, func(e plan.Expr) plan.Expr { return plan.Substitute(e, defined) }).(*plan.Aggregate).Measures
+	return sets, plan.SubstituteIn(unkeyed, defined).(*plan.Aggregate).Measures
 }
 
 // A level is the groups of some keys.

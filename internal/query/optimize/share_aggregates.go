@@ -69,7 +69,7 @@ func (o *optimizer) shareAmong(alike []*plan.Aggregate, ids *planIdentities, rea
 	for _, n := range alike {
 		reader := &plan.Shared{Result: result, Cols: n.Columns(), Fields: lo.Range(len(n.Keys))}
 		byPlace, renamed := byPlaces(n), renaming(n.Input.Columns(), first.Input.Columns())
-		moved := plan.MapExprs(n, func(e plan.Expr) plan.Expr { return plan.Substitute(e, renamed) }).(*plan.Aggregate)
+		moved := plan.SubstituteIn(n, renamed).(*plan.Aggregate)
 		for i, m := range moved.Measures {
 			id := ids.ofMeasure(n.Measures[i], byPlace)
 			if !lo.HasKey(places, id) {

@@ -70,7 +70,7 @@ func liveSource(n plan.Operator) source.Live {
 // scanForAll has the source leave out the rows that none of the reads wants, if it can.
 func (o *optimizer) scanForAll(reads []liveRead) *plan.Scan {
 	all := *reads[0].scan
-	all.Cols = lo.Map(all.Cols, func(c plan.Column, _ int) plan.Column { return o.IDs.New(c.Name, c.Type, c.Nullable) })
+	all.Cols = o.freshColumns(all.Cols)
 	filterer, ok := all.Source.(source.Filterer)
 	if !ok {
 		return &all

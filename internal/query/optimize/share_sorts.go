@@ -30,7 +30,7 @@ func (o *optimizer) sinkWindow(w *plan.Window, n plan.Operator, reach int, mayRe
 	}
 	switch n := n.(type) {
 	case *plan.Project:
-		if slices.ContainsFunc(n.Items, func(item plan.Item) bool { return plan.IsVolatile(item.Expr) || isComputed(item) && reads(w, item.ID) }) {
+		if slices.ContainsFunc(n.Items, func(item plan.Item) bool { return plan.IsVolatile(item.Expr) || !passesOn(item) && reads(w, item.ID) }) {
 			return nil
 		}
 		if below := o.sinkWindow(w, n.Input, reach-1, mayReorder); below != nil {
@@ -51,20 +51,8 @@ func (o *optimizer) sinkWindow(w *plan.Window, n plan.Operator, reach int, mayRe
 	return nil
 }
 
-func isComputed(item plan.Item) bool {
-	ref, ok := item.Expr.(*plan.ColumnRef)
-	return !ok || ref.Column.ID != item.ID
-}
-
 func reads(w *plan.Window, id plan.ColumnID) bool {
-	for _, e := range plan.Exprs(w) {
-		for c := range plan.Reads(e) {
-			if c.ID == id {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(plan.Exprs(w), columnSet{id: true}.touches)
 }
 
 func seesTies(w *plan.Window) bool { return slices.ContainsFunc(w.Measures, plan.Measure.SeesTies) }

@@ -66,7 +66,7 @@ func narrowShared(r *plan.SharedResult, readers []*plan.Shared) []plan.Column {
 			return place
 		})
 	}
-	return lo.Map(fields, func(field, _ int) plan.Column { return stored[field] })
+	return at(stored, fields)
 }
 
 func readShared(r *plan.SharedResult, cols []plan.Column) *plan.Shared {

@@ -1,7 +1,6 @@
 package physical
 
 import (
-	"math"
 	"slices"
 
 	"github.com/samber/lo"
@@ -235,10 +234,7 @@ func (c *cutter) limit(n *plan.Limit) relation {
 	if n.Rows == 0 {
 		return spread(&plan.Values{Cols: n.Columns()}, 1)
 	}
-	most := n.Rows
-	if most != plan.NoLimit {
-		most += min(n.Offset, math.MaxInt64-most)
-	}
+	most := plan.AddRows(n.Rows, n.Offset)
 	var r relation
 	if scan, ok := n.Input.(*plan.Scan); ok {
 		r = c.scan(scan, most)

@@ -59,13 +59,4 @@ func (k *keys) compute(r relation) relation {
 }
 
 // use returns n, reading the columns wherever it computed the keys.
-func (k *keys) use(n plan.Operator) plan.Operator {
-	var replace func(plan.Expr) plan.Expr
-	replace = func(e plan.Expr) plan.Expr {
-		if col, ok := k.find(e); ok {
-			return plan.Ref(col)
-		}
-		return plan.MapOperands(e, replace)
-	}
-	return plan.MapExprs(n, replace)
-}
+func (k *keys) use(n plan.Operator) plan.Operator { return plan.ReplaceParts(n, k.find) }

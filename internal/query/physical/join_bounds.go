@@ -143,10 +143,7 @@ func newDistance(e plan.Expr, relation string, limit plan.Expr) (distance, bool)
 	if abs, ok := plan.AsBuiltin(e, "abs"); ok {
 		e, d.isAbsolute = abs.Args[0], true
 	}
-	difference, ok := plan.AsBuiltin(e, plan.Minus)
-	if !ok {
-		difference, ok = plan.AsBuiltin(e, "datediff")
-	}
+	difference, ok := plan.AsBuiltin(e, plan.Minus, "datediff")
 	if !ok || len(difference.Args) != 2 {
 		return d, false
 	}

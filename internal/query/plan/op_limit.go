@@ -1,5 +1,7 @@
 package plan
 
+import "math"
+
 // NoLimit is the limit of an operator that has none.
 const NoLimit = -1
 
@@ -7,6 +9,14 @@ const NoLimit = -1
 type Limit struct {
 	Input        Operator
 	Rows, Offset int64
+}
+
+// AddRows adds an offset to a limit, without overflow.
+func AddRows(rows, offset int64) int64 {
+	if rows == NoLimit {
+		return rows
+	}
+	return min(rows, math.MaxInt64-offset) + offset
 }
 
 // Columns implements [Operator].

@@ -33,10 +33,14 @@ func Substitute(e Expr, with map[ColumnID]Expr) Expr {
 	})
 }
 
+// SubstituteIn is [Substitute] for an operator's own expressions.
+func SubstituteIn(n Operator, with map[ColumnID]Expr) Operator {
+	return MapExprs(n, func(e Expr) Expr { return Substitute(e, with) })
+}
+
 // SubstituteOuter returns a plan with the given columns of outer queries replaced.
 func SubstituteOuter(n Operator, with map[ColumnID]Expr) Operator {
-	n = MapInputs(n, func(input Operator) Operator { return SubstituteOuter(input, with) })
-	return MapExprs(n, func(e Expr) Expr { return Substitute(e, with) })
+	return SubstituteIn(MapInputs(n, func(input Operator) Operator { return SubstituteOuter(input, with) }), with)
 }
 
 // Reads is [References], along with the outer columns of e's subqueries.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/base/fault"
@@ -59,18 +60,16 @@ func NewCall(bound *function.Bound, args []Expr, pos fault.Pos) *Call {
 	return c
 }
 
-// AsBuiltin returns e if it calls the built-in function of the given name.
-func AsBuiltin(e Expr, name string) (*Call, bool) {
+// AsBuiltin returns e if it calls a built-in function of one of the given names.
+func AsBuiltin(e Expr, names ...string) (*Call, bool) {
 	c, ok := e.(*Call)
-	return c, ok && c.Bound.Func.Builtin && c.Bound.Func.Name == name
+	return c, ok && c.Bound.Func.Builtin && slices.Contains(names, c.Bound.Func.Name)
 }
 
 // AsEquality returns the sides of x = y or x <=> y.
 func AsEquality(e Expr) (x, y Expr, ok bool) {
-	for _, name := range []string{Eq, EqNull} {
-		if call, ok := AsBuiltin(e, name); ok {
-			return call.Args[0], call.Args[1], true
-		}
+	if call, ok := AsBuiltin(e, Eq, EqNull); ok {
+		return call.Args[0], call.Args[1], true
 	}
 	return nil, nil, false
 }
@@ -78,10 +77,7 @@ func AsEquality(e Expr) (x, y Expr, ok bool) {
 // AsField returns the argument of a call that reads a field of a struct, or of each struct in
 // an array, and that field's place.
 func AsField(e Expr) (of Expr, field int, ok bool) {
-	call, ok := AsBuiltin(e, GetField)
-	if !ok {
-		call, ok = AsBuiltin(e, Subscript)
-	}
+	call, ok := AsBuiltin(e, GetField, Subscript)
 	if !ok || call.Bound.Mode(1) != function.Consumed { // as a key or an index is not
 		return nil, 0, false
 	}

@@ -3,6 +3,8 @@ package plan
 import (
 	"iter"
 	"slices"
+
+	"github.com/samber/lo"
 )
 
 // Operands returns the parts of an analysed expression. A subquery's plan is not one.
@@ -53,6 +55,18 @@ func Rewrite(e Expr, f func(Expr) Expr) Expr {
 	return f(MapOperands(e, func(operand Expr) Expr { return Rewrite(operand, f) }))
 }
 
+// ReplaceParts returns n with a column in place of each outermost part of its expressions that find has one for.
+func ReplaceParts(n Operator, find func(Expr) (Column, bool)) Operator {
+	var replace func(Expr) Expr
+	replace = func(e Expr) Expr {
+		if col, ok := find(e); ok {
+			return Ref(col)
+		}
+		return MapOperands(e, replace)
+	}
+	return MapExprs(n, replace)
+}
+
 // Walk yields e and every part of it, the outermost first.
 func Walk(e Expr) iter.Seq[Expr] {
 	return func(yield func(Expr) bool) { walk(e, yield) }
@@ -68,6 +82,15 @@ func walk(e Expr, yield func(Expr) bool) bool {
 		}
 	}
 	return true
+}
+
+// HasAtMost reports whether some expressions have no more than so many parts, and looks at no more.
+func HasAtMost(parts int, exprs ...Expr) bool {
+	count := func(Expr) bool {
+		parts--
+		return parts >= 0
+	}
+	return lo.EveryBy(exprs, func(e Expr) bool { return walk(e, count) })
 }
 
 // References yields the columns that e reads from outside itself, with repeats. It
