@@ -8,7 +8,8 @@ import (
 )
 
 // Each scans s on the calling goroutine, and passes its rows to use, in order. It is for a
-// source that reads tables of its own, such as a log or a list of deleted rows.
+// source that reads tables of its own, such as a log or a list of deleted rows. Like the engine, it
+// puts each [Bounded] split to [Request.Skip].
 func Each(ctx context.Context, s Source, r *Request, use func(Batch) error) (err error) {
 	scanner, err := s.Scan(ctx, r)
 	if err != nil {
@@ -20,6 +21,9 @@ func Each(ctx context.Context, s Source, r *Request, use func(Batch) error) (err
 		split, err := scanner.Next(ctx)
 		if split == nil || err != nil {
 			return err
+		}
+		if bounded, ok := split.(Bounded); ok && r.Skip != nil && r.Skip(bounded) {
+			continue
 		}
 		if err := split.Read(ctx, (*Output)(out)); err != nil {
 			return err

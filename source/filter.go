@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // A Filterer is a source that applies some filters itself, so the engine need not.
@@ -68,9 +70,5 @@ func (f Filter) String() string {
 }
 
 func join[T fmt.Stringer](items []T, separator string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.String()
-	}
-	return strings.Join(texts, separator)
+	return strings.Join(lo.Map(items, func(item T, _ int) string { return item.String() }), separator)
 }

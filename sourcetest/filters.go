@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -56,7 +57,7 @@ func (t *table) filtersOn(column int) (filters []source.Filter) {
 			// Another case, or a wildcard, shows a source that compares as a database might.
 			text := []rune(textOf(sample))
 			for _, other := range []string{string(text[:len(text)/2]), strings.ToUpper(string(text)), string(text) + " ", "_"} {
-				value := source.Value(vec.Scalar(v.Type, other).Handle())
+				value := native.Value(vec.Scalar(v.Type, other))
 				add(source.HasPrefix, value)
 				add(source.In, value)
 			}
@@ -65,7 +66,7 @@ func (t *table) filtersOn(column int) (filters []source.Filter) {
 	return filters
 }
 
-func textOf(v source.Value) string { return vec.At[string](vec.ValueHandle(v).Vector(), 0) }
+func textOf(v source.Value) string { return vec.At[string](native.Vector(v), 0) }
 
 func (t *table) filter(f source.Filter) error {
 	all := lo.Range(t.all.Len)
@@ -104,7 +105,7 @@ func (t *table) conditions() error {
 		r.Conditions = []source.Condition{{
 			Columns: []int{column}, Schema: t.schema[column : column+1],
 			Test: func(b source.Batch) []int32 {
-				tested := vec.BatchHandle(b).Batch().Col(0)
+				tested := native.Rows(b).Col(0)
 				return slices.DeleteFunc(vec.Sequence(nil, 0, b.Len()), func(row int32) bool { return !passes(tested, int(row)) })
 			},
 			Skip: func(b []source.Bounds) bool { return checkBounds(b[0], vec.Slice(nil, v, v.Len/2, v.Len/2+1)) != nil },
@@ -141,7 +142,7 @@ func (t *table) meets(f source.Filter, row int) bool {
 	operandHolds := func(operand source.Filter) bool { return t.meets(operand, row) }
 	some := func(holds func(order int) bool) bool {
 		return !v.IsNull(row) && slices.ContainsFunc(f.Values, func(value source.Value) bool {
-			return holds(vec.Compare(v, row, vec.ValueHandle(value).Vector(), 0))
+			return holds(vec.Compare(v, row, native.Vector(value), 0))
 		})
 	}
 	isEqual := func(order int) bool { return order == 0 }

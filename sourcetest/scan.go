@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -49,10 +50,10 @@ func scan(ctx context.Context, s source.Source, r *source.Request) (splits []spl
 		}
 		splits = append(splits, own)
 		readers.Go(func() error {
-			return split.Read(ctx, (*source.Output)(vec.NewOutput(&vec.Arena{Poison: true}, r.Schema, func(b *vec.Batch) error {
+			return native.Read(ctx, split, &vec.Arena{Poison: true}, r.Schema, func(b *vec.Batch) error {
 				own.rows.Append(b)
 				return nil
-			})))
+			})
 		})
 	}
 	if promised >= 0 && promised != len(splits) {
@@ -115,5 +116,5 @@ func spell(c vec.Chunk, row int) string {
 }
 
 func valueAt(v *vec.Vector, row int) source.Value {
-	return source.Value(vec.Take(nil, v, []int32{int32(row)}).Handle())
+	return native.Value(vec.Take(nil, v, []int32{int32(row)}))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -126,10 +127,10 @@ func (t *table) stops() error {
 
 func (t *table) refuse(split source.Split, r *source.Request) error {
 	batches := 0
-	err := split.Read(t.ctx, (*source.Output)(vec.NewOutput(new(vec.Arena), r.Schema, func(*vec.Batch) error {
+	err := native.Read(t.ctx, split, new(vec.Arena), r.Schema, func(*vec.Batch) error {
 		batches++
 		return errEnough
-	})))
+	})
 	switch {
 	case batches > 1 || batches == 1 && !errors.Is(err, errEnough):
 		return errors.New("a split must return its output's error, and at once")

@@ -61,12 +61,15 @@ type lease struct {
 // pause waits the longer, the longer a wait has been.
 func pause(ctx context.Context, waited time.Duration) error {
 	most := min(max(waited/2, 40*time.Millisecond), time.Second)
+	return sleep(ctx, most/2+mathrand.N(most/2))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
-	case <-time.After(most/2 + mathrand.N(most/2)):
-		return nil
+	case <-time.After(d):
 	case <-ctx.Done():
-		return ctx.Err()
 	}
+	return ctx.Err()
 }
 
 func (l *lease) write(j bucketJournal, when source.Precondition) error {
@@ -131,21 +134,16 @@ func (l *lease) update(change func(*bucketJournal)) error {
 // keep shows that the writer is alive, until the result is called.
 func (l *lease) keep() (stop func()) {
 	var beating sync.WaitGroup
-	stopped := make(chan struct{})
+	alive, end := context.WithCancel(l.lasting)
 	beating.Go(func() {
-		for {
-			select {
-			case <-time.After(leaseTime / 5):
-				_ = l.update(func(*bucketJournal) {}) // the decision finds out if the marker is lost
-			case <-stopped:
-				return
-			}
+		for sleep(alive, leaseTime/5) == nil {
+			_ = l.update(func(*bucketJournal) {}) // the decision finds out if the marker is lost
 		}
 	})
-	return sync.OnceFunc(func() {
-		close(stopped)
+	return func() {
+		end()
 		beating.Wait()
-	})
+	}
 }
 
 // settle leaves the folder as it was before a commit or, if that was decided, as it should be after.
@@ -231,10 +229,7 @@ func (l *lease) copyIn(partitions []*stagedPartition) (plan bucketPlan, err erro
 	err = parallel.ForEach(l.ctx, listsAtOnce, len(plan.copies), func(_ context.Context, i int) error {
 		return l.store.Copy(l.lasting, plan.copies[i].path, plan.copies[i].name)
 	})
-	if err != nil {
-		return plan, writeFailure(l.String(), err)
-	}
-	return plan, nil
+	return plan, writeFailure(l.String(), err)
 }
 
 // An unknownOutcome is the failure of a commit that may have been decided, and so must not be undone.

@@ -88,8 +88,8 @@ func (s *bucketStage) newPath() string { return s.dir + "/" + strconv.FormatInt(
 // atOnce is more than there are workers, since an upload mostly waits.
 func (*bucketStage) atOnce(workers int) int { return max(workers, 16) }
 
-func (s *bucketStage) create(name string, f *Format, schema types.Schema, o *Options) (source.Sink, error) {
-	return s.newObjectSink(s.ctx, name, source.Precondition{}, f, schema, o)
+func (s *bucketStage) create(name string) (source.Upload, error) {
+	return s.store.Create(s.ctx, name, source.Precondition{})
 }
 
 func (s *bucketStage) remove() { s.removeStage(s.dir) }
@@ -122,10 +122,7 @@ func (s *bucketStage) commit(partitions []*stagedPartition) error {
 		defer s.remove()
 		return s.publish(partitions)
 	}
-	if err := source.WriteObject(s.ctx, s.store, s.dir+"/"+partIndex, indexOf(partitions), source.Precondition{}); err != nil {
-		return writeFailure(s.String(), err)
-	}
-	return nil
+	return writeFailure(s.String(), source.WriteObject(s.ctx, s.store, s.dir+"/"+partIndex, indexOf(partitions), source.Precondition{}))
 }
 
 // adopt adds the files of a part to the write, where they lie.
@@ -172,7 +169,7 @@ type bucketPlacement struct {
 // place plans a commit to the target as a tree shows it, or refuses as [stage.inspectTarget] does.
 func (s *bucketStage) place(tree *objectTree, partitions []*stagedPartition) (bucketPlan, error) {
 	p := &bucketPlacement{bucketStage: s, tree: tree, keys: s.sink.fields(s.sink.keys), spelt: map[string]string{}, taken: map[string]folderNames{}, tags: tagReader{}}
-	p.keyNames = lo.Map(p.keys, func(key types.Field, _ int) string { return escapePath(key.Name, 0) })
+	p.keyNames = spellKeys(p.keys)
 	p.gaining = lo.SliceToMap(partitions, func(fresh *stagedPartition) (string, bool) { return partitionID(fresh.values), true })
 	if err := p.visit(s.name, nil); err != nil {
 		return bucketPlan{}, err
@@ -249,17 +246,11 @@ func (p *bucketPlacement) visitFile(file *objectNode, below []string) error {
 		return laidOutOtherwise(p.String())
 	}
 	dir, values := p.name, make([]keyValue, len(p.keys))
-	isSpare := false // since our files would get another time from a folder that has a local one
+	isSpare := false
 	for depth, name := range below[:len(p.keys)] {
 		f, _ := parseFolder(name)
-		values[depth] = f.keyValue
-		// month=01 is the month 1, unless its files record that it was written as a string.
-		if tag, ok := p.tags.at(file.name, len(p.keys)-1-depth); !ok || tag.typ.Kind() != types.KindString {
-			t, zone := p.keys[depth].Type, p.sink.options.Zone
-			values[depth], _ = respellKey(t, f.keyValue, zoneOfKey(tag.typ, zone), zone)
-			ours, _ := respellKey(t, f.keyValue, zoneOfKey(t, zone), zone)
-			isSpare = isSpare || ours != values[depth]
-		}
+		v, wouldShift := valueOfFolder(f, p.keys[depth].Type, p.sink.options.Zone, func() (keyTag, bool) { return p.tags.at(file.name, len(p.keys)-1-depth) })
+		values[depth], isSpare = v, isSpare || wouldShift
 		p.keyNames[depth], _, _ = strings.Cut(name, "=")
 		p.namesIn(dir).add(name)
 		dir = within(dir) + name
@@ -287,9 +278,9 @@ func (p *bucketPlacement) folderFor(values []keyValue) (string, error) {
 	for depth, v := range values {
 		id := partitionID(values[:depth+1])
 		if p.spelt[id] == "" {
-			name, ok := p.namesIn(dir).spell(p.keyNames[depth], v)
-			if !ok {
-				return "", fmt.Errorf("%s has a folder that differs from %s only in case: rename it", p.root+dir, name)
+			name, err := p.namesIn(dir).spell(p.root+dir, p.keyNames[depth], v)
+			if err != nil {
+				return "", err
 			}
 			p.spelt[id] = within(dir) + name
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -114,18 +115,14 @@ func (taken folderNames) add(name string) bool {
 	return isFree
 }
 
-// spell returns a free name for a value's folder, with no more escapes than that takes.
+// spell returns a free name for a value's folder in dir, with no more escapes than that takes.
 // The key is escaped already.
-func (taken folderNames) spell(key string, v keyValue) (name string, ok bool) {
-	if v.isNull {
-		name = key + "=" + nullFolder
-		return name, taken.add(name)
-	}
+func (taken folderNames) spell(dir, key string, v keyValue) (name string, err error) {
 	for besides := range len(v.value) + 1 {
-		name = key + "=" + escapePath(v.value, besides)
+		name = key + "=" + lo.Ternary(v.isNull, nullFolder, escapePath(v.value, besides))
 		if taken.add(name) {
-			return name, true
+			return name, nil
 		}
 	}
-	return name, false
+	return "", fmt.Errorf("%s has a folder that differs from %s only in case: rename it", dir, name)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // A Headed syntax takes its columns' names from a file's first row, if that isn't data.
@@ -42,12 +44,5 @@ func (t *textFiles) checkHeaders(surveys []*survey) error {
 
 // distinctTitles returns a header's names, each once and in lower case.
 func distinctTitles(h Headed) []string {
-	var titles []string
-	for _, title := range h.Titles() {
-		if title != "" {
-			titles = append(titles, strings.ToLower(title))
-		}
-	}
-	slices.Sort(titles)
-	return slices.Compact(titles)
+	return lo.UniqMap(lo.Compact(h.Titles()), func(title string, _ int) string { return strings.ToLower(title) })
 }

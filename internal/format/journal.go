@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/inject"
 )
 
@@ -110,12 +112,8 @@ func (j journal) undo(stage, target string) error {
 
 // sync syncs the folders that the steps change.
 func (j journal) sync(target string) error {
-	var dirs []string
-	for _, path := range slices.Concat(j.out, j.in) {
-		dirs = append(dirs, filepath.Join(target, filepath.Dir(path)))
-	}
-	slices.Sort(dirs)
-	return syncDirs(context.Background(), slices.Compact(dirs))
+	dirs := lo.UniqMap(slices.Concat(j.out, j.in), func(path string, _ int) string { return filepath.Join(target, filepath.Dir(path)) })
+	return syncDirs(context.Background(), dirs)
 }
 
 func (j journal) write(stage string) error {

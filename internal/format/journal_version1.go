@@ -23,10 +23,8 @@ var (
 func undoWithoutJournal(ctx context.Context, target string, info fs.FileInfo) error {
 	// That release takes no lock, so a commit of its that has just begun is given time to end.
 	const commitTime = 2 * time.Second
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(min(commitTime, commitTime-time.Since(info.ModTime()))):
+	if err := sleep(ctx, min(commitTime, commitTime-time.Since(info.ModTime()))); err != nil {
+		return err
 	}
 	marker := filepath.Join(target, unfinishedMarker)
 	text, err := os.ReadFile(marker)

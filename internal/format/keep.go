@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/infer"
@@ -31,14 +33,11 @@ type keptBlock struct {
 	isWhole bool   // it has one or the other
 }
 
-func (b *keptBlock) size() (size int64) {
+func (b *keptBlock) size() int64 {
 	if b.text != nil {
 		return int64(cap(b.text.buffer))
 	}
-	for _, p := range b.parsed {
-		size += p.Size()
-	}
-	return size
+	return lo.SumBy(b.parsed, Parsed.Size)
 }
 
 type keptFile struct {
@@ -66,11 +65,8 @@ type keeper struct {
 }
 
 func newKeeper(pool *memory.Pool, files []*entry, isCollected bool) *keeper {
-	k := &keeper{pool: pool, isCollected: isCollected, files: map[int]*keptFile{}, held: pool.NewReservation("scan")}
-	for _, e := range files {
-		k.total += e.size
-	}
-	return k
+	total := lo.SumBy(files, func(e *entry) int64 { return e.size })
+	return &keeper{pool: pool, total: total, isCollected: isCollected, files: map[int]*keptFile{}, held: pool.NewReservation("scan")}
 }
 
 func (k *keeper) start(file int, blocks *blockReader) {
@@ -177,14 +173,9 @@ func (k *keeper) close() {
 }
 
 func (f *keptFile) fits(plans []infer.Plan) bool {
-	for _, b := range f.blocks {
-		for _, p := range b.parsed {
-			if !p.Fits(plans) {
-				return false
-			}
-		}
-	}
-	return true
+	return lo.EveryBy(f.blocks, func(b keptBlock) bool {
+		return lo.EveryBy(b.parsed, func(p Parsed) bool { return p.Fits(plans) })
+	})
 }
 
 // A keptScanner gives the rows that were kept of a file, for as long as that stays as it was. If it

@@ -5,6 +5,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/types"
 )
@@ -112,10 +114,8 @@ func (tag keyTag) valueIn(v keyValue) keyValue {
 
 // values returns the keys of a file whose folders have these, outermost first.
 func (r tagReader) values(file string, folders []keyValue) []keyValue {
-	values := make([]keyValue, len(folders))
-	for i, v := range folders {
+	return lo.Map(folders, func(v keyValue, i int) keyValue {
 		tag, _ := r.at(file, len(folders)-1-i)
-		values[i] = tag.valueIn(v)
-	}
-	return values
+		return tag.valueIn(v)
+	})
 }

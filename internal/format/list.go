@@ -33,24 +33,19 @@ func list(ctx context.Context, fsys fs.FS, name string) ([]*entry, error) {
 
 func walk(ctx context.Context, fsys fs.FS, name string, locks *listingLocks) ([]*entry, error) {
 	l := &lister{ctx: ctx, fsys: fsys, locks: locks, seen: map[string]bool{}}
-	parts := strings.Split(name, "/")
-	wild := slices.IndexFunc(parts, isGlob)
+	root, glob := cutGlob(name)
 	info, err := fs.Stat(fsys, name)
 	switch {
 	case err == nil && !info.IsDir():
 		return []*entry{{version: fileVersion(fsys, name, info), picked: true}}, nil
 	case err == nil:
 		err = l.matchWithin(name, nil, place{table: l.tableOf(name)})
-	case wild >= 0:
-		root := strings.Join(parts[:wild], "/")
-		if wild > 0 {
-			root += "/"
-		}
+	case glob != nil:
 		root = path.Clean(root)
 		if info, err := fs.Stat(fsys, root); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 			return nil, nil
 		}
-		err = l.matchWithin(root, parts[wild:], place{table: l.tableOf(root)})
+		err = l.matchWithin(root, glob, place{table: l.tableOf(root)})
 	case errors.Is(err, fs.ErrNotExist):
 		err = fault.New("PATH_NOT_FOUND", "%s: %w", name, fs.ErrNotExist)
 	}
@@ -69,6 +64,16 @@ func withoutEmpty[F any](files []F, isEmpty func(F) bool) []F {
 }
 
 func isGlob(part string) bool { return strings.ContainsAny(part, "*?[") }
+
+// cutGlob cuts a path before its first part that is a glob, which leaves the folder its last slash.
+func cutGlob(name string) (folder string, glob []string) {
+	wild := strings.IndexAny(name, "*?[")
+	if wild < 0 {
+		return name, nil
+	}
+	folder, _ = path.Split(name[:wild])
+	return folder, strings.Split(name[len(folder):], "/")
+}
 
 // isHidden reports whether a name is one that writers give to what isn't data.
 func isHidden(name string) bool {

@@ -41,8 +41,8 @@ type listingLocks struct {
 
 // lockAbove locks the folders that the start of a listing is a partition of.
 func (l *listingLocks) lockAbove(name string) error {
-	if wild := strings.IndexAny(name, "*?["); wild >= 0 && !l.has(name) {
-		name = path.Dir(name[:wild] + "x")
+	if folder, glob := cutGlob(name); glob != nil && !l.has(name) {
+		name = path.Clean(folder)
 	}
 	for _, dir := range foldersAbove(realPath(l.fsys, name)) {
 		dir = filepath.ToSlash(dir)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/samber/lo"
 
@@ -71,15 +71,7 @@ func columnNames(schema types.Schema) []string {
 }
 
 func listNames(names []string) string {
-	const most = 8
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%q", fault.Shorten(name, 40)))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprint("and ", len(names)-most, " more"))
-	}
-	return strings.Join(quoted, ", ")
+	return someOf(lo.Map(names, func(name string, _ int) string { return strconv.Quote(fault.Shorten(name, 40)) }), 8)
 }
 
 // checkKeys fails if records have keys, and none of them, in any file, is in the given schema.
@@ -139,11 +131,7 @@ func (t *textFiles) anyBlock(ctx context.Context, file int, test func(Syntax, *B
 }
 
 func fieldNames(table *infer.Shape) []string {
-	var names []string
-	for _, field := range table.Fields() {
-		names = append(names, field.Name)
-	}
-	return names
+	return lo.Map(table.Fields(), func(field *infer.Shape, _ int) string { return field.Name })
 }
 
 // checkColumns is checkKeys for files that state their own schemas.

@@ -35,7 +35,7 @@ func Fit(ctx context.Context, f *Format, name string, file source.Statistics, sc
 		case value.Type() != column.Type:
 			return nil, fmt.Errorf("%s: column %q is %v, but its constant is %v", name, column.Name, column.Type, value.Type())
 		default:
-			t.origins[i].byFile = native.Vector(value)
+			t.origins[i].ByFile = native.Vector(value)
 		}
 	}
 	return t, nil

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/hashtable"
@@ -45,14 +47,24 @@ type partitionedSink struct {
 
 // A staging is where the files of a partitioned write wait for its commit: on a disk, or in a store.
 type staging interface {
+	// String names the target.
+	String() string
 	// newPath returns a path for one more file.
 	newPath() string
-	create(path string, f *Format, schema types.Schema, o *Options) (source.Sink, error)
+	create(path string) (source.Upload, error)
 	// atOnce says how many files to write at a time.
 	atOnce(workers int) int
 	// commit moves the partitions' files into the target, or leaves that as it was. Either way it removes the stage.
 	commit(partitions []*stagedPartition) error
 	remove()
+}
+
+func stageFile(stage staging, path string, f *Format, schema types.Schema, o Options) (source.Sink, error) {
+	upload, err := stage.create(path)
+	if err != nil {
+		return nil, writeFailure(stage.String(), err)
+	}
+	return newFileSink(upload, stage.String(), f, schema, &o)
 }
 
 type heldFolder struct {
@@ -79,11 +91,7 @@ func newPartitionedSink(f *Format, schema types.Schema, o *Options, open func(*p
 			s.keys = append(s.keys, i)
 		}
 	}
-	for i := range schema {
-		if !slices.Contains(s.keys, i) {
-			s.data = append(s.data, i)
-		}
-	}
+	s.data = lo.Without(lo.Range(len(schema)), s.keys...)
 	if len(s.data) == 0 {
 		return nil, fault.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "can't partition by every column: the files would have none")
 	}
@@ -110,11 +118,7 @@ func Extension(f *Format, o *Options) string {
 }
 
 func (s *partitionedSink) fields(columns []int) types.Schema {
-	fields := make(types.Schema, len(columns))
-	for i, c := range columns {
-		fields[i] = s.schema[c]
-	}
-	return fields
+	return source.Project(s.schema, columns...).Schema
 }
 
 func (s *partitionedSink) typesOf(columns []int) []types.Type {
@@ -171,8 +175,7 @@ func (s *partitionedSink) writeUntil(bytes int64) error {
 }
 
 func (s *partitionedSink) writeFile(f *heldFolder) error {
-	o := *s.options
-	sink, err := s.stage.create(s.addFile(f, s.stage.newPath()), s.format, s.fields(s.data), &o)
+	sink, err := stageFile(s.stage, s.addFile(f, s.stage.newPath()), s.format, s.fields(s.data), *s.options)
 	if err != nil {
 		return err
 	}
@@ -219,11 +222,8 @@ func (s *partitionedSink) Commit() error {
 	if err := s.writeUntil(0); err != nil {
 		return err
 	}
-	var partitions []*stagedPartition
-	for _, id := range slices.Sorted(maps.Keys(s.folders)) {
-		partitions = append(partitions, &s.folders[id].stagedPartition)
-	}
-	return s.stage.commit(partitions)
+	ids := slices.Sorted(maps.Keys(s.folders))
+	return s.stage.commit(lo.Map(ids, func(id string, _ int) *stagedPartition { return &s.folders[id].stagedPartition }))
 }
 
 func (s *partitionedSink) Abort() {

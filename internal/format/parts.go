@@ -59,10 +59,11 @@ func Divide(sink source.Sink) (_ *Parts, err error) {
 		}
 	case *fileSink:
 		joiner, joins := s.Sink.(Joiner)
-		if !joins || s.direct {
+		file, onDisk := s.upload.(*diskUpload)
+		if !joins || !onDisk || file.direct {
 			return nil, nil
 		}
-		p, target, scratch = s.parts, s.path, s.scratch
+		p, target, scratch = s.parts, s.target, file.scratch
 		p.Options.Header, p.Options.Mode = new(false), 0
 		p.adopt = func(name string) error { return p.join(joiner, name) }
 	default:
@@ -91,7 +92,7 @@ func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.
 	}
 	part := &partStage{near: p.Near, path: filepath.Join(p.Dir, name)}
 	if o.PartitionBy == nil {
-		sink, err = part.create(part.path, p.Format, p.Schema, &o)
+		sink, err = stageFile(part, part.path, p.Format, p.Schema, o)
 	} else {
 		sink, err = newPartitionedSink(p.Format, p.Schema, &o, func(*partitionedSink) (staging, error) { return part, nil })
 	}
@@ -110,30 +111,21 @@ func (s *partStage) newPath() string { return s.path + "-" + strconv.FormatInt(s
 
 func (*partStage) atOnce(workers int) int { return workers }
 
-func (s *partStage) open(path string) (*fileSink, error) {
-	sink := &fileSink{path: s.near}
-	if err := sink.open(path, os.O_CREATE|os.O_EXCL, 0o644); err != nil {
-		return nil, err
-	}
-	_ = sink.file.Chmod(0o644) // whatever the umask; the folder keeps it private
-	return sink, nil
-}
+func (s *partStage) String() string { return s.near }
 
-func (s *partStage) create(path string, f *Format, schema types.Schema, o *Options) (source.Sink, error) {
-	sink, err := s.open(path)
-	if err != nil {
-		return nil, err
-	}
-	return sink, sink.start(f, schema, o)
+func (*partStage) create(path string) (source.Upload, error) {
+	u, err := createInPlace(path, 0o644)
+	_ = u.file.Chmod(0o644) // whatever the umask; the folder keeps it private
+	return u, err
 }
 
 func (s *partStage) commit(partitions []*stagedPartition) error {
-	index, err := s.open(s.path)
-	if err != nil {
-		return err
+	index, err := s.create(s.path)
+	if err == nil {
+		_, err = index.Write(indexOf(partitions))
+		err = errors.Join(err, index.Commit())
 	}
-	_, err = index.Write(indexOf(partitions))
-	return errors.Join(err, index.file.Close())
+	return writeFailure(s.near, err)
 }
 
 // remove leaves that to [Parts.Remove].
@@ -212,10 +204,7 @@ func (p *Parts) moveInto(s *partitionedSink, name string) error {
 	return s.adopt(index, func(file string) (string, error) {
 		path := s.stage.newPath()
 		return path, p.consume(filepath.Base(file), func(part *os.File) error {
-			if err := appropriate(part, path); err != nil {
-				return writeFailure(p.Near, err)
-			}
-			return nil
+			return writeFailure(p.Near, appropriate(part, path))
 		})
 	})
 }

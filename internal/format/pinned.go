@@ -13,7 +13,6 @@ import (
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
-	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/infer"
 	"github.com/weft/weft/internal/format/inmem"
 	"github.com/weft/weft/internal/format/remote"
@@ -27,7 +26,7 @@ type Pinned struct {
 	Format   *Format
 	Options  Options
 	Files    []pinnedFile
-	Origins  []pinnedOrigin
+	Origins  []origin
 	Plans    []infer.Plan // of text
 	Quotings []Quoting    // of each file of text, if they were surveyed
 	Schema   types.Schema // of the others' contents
@@ -46,11 +45,6 @@ type pinnedFile struct {
 	Weight     int64   // its part of the work: 0 if it is pruned
 }
 
-type pinnedOrigin struct {
-	ByFile *vec.Vector
-	Field  int
-}
-
 // Pin returns nil unless s, which has been described, is files that have paths. Some tasks
 // are to share a scan, less the files that are ruled out.
 func Pin(s source.Source, tasks int, pool *memory.Pool, rulesOut func(source.Bounded) bool) (*Pinned, error) {
@@ -58,15 +52,12 @@ func Pin(s source.Source, tasks int, pool *memory.Pool, rulesOut func(source.Bou
 	if !ok {
 		return nil, nil
 	}
-	p := &Pinned{Format: t.format, bad: &badRows{options: &t.options}, warnings: t.warnings}
+	p := &Pinned{Format: t.format, Origins: t.origins, bad: &badRows{options: &t.options}, warnings: t.warnings}
 	switch c := t.contents.(type) {
 	case *textFiles:
 		p.Options, p.Plans, p.Quotings = *c.options, c.plans, c.quotings
 	case *typedFiles:
 		p.Options, p.Schema = *c.options, c.schema
-	}
-	for _, from := range t.origins {
-		p.Origins = append(p.Origins, pinnedOrigin{from.byFile, from.field})
 	}
 	for i, e := range t.files {
 		if !e.onHost && e.object == nil {
@@ -114,11 +105,8 @@ func pinFile(e *entry, f *Format, pruned bool) (pinnedFile, error) {
 	return pinned, e.named(err)
 }
 
-func (p *Pinned) weight() (total int64) {
-	for _, f := range p.Files {
-		total += f.Weight
-	}
-	return total
+func (p *Pinned) weight() int64 {
+	return lo.SumBy(p.Files, func(f pinnedFile) int64 { return f.Weight })
 }
 
 // A Remark is a warning or a skipped row, from a scan in another process.
@@ -146,10 +134,7 @@ func (p *Pinned) SumUp() {
 func (p *Pinned) Scan(ctx context.Context, r *source.Request, task, tasks int, tell func(Remark) error) (source.Scanner, error) {
 	o := p.Options
 	o.Warn = func(message string) { _ = tell(Remark{Warning: message}) } // the task's next word fails too
-	t := &table{format: p.Format}
-	for _, from := range p.Origins {
-		t.origins = append(t.origins, origin{from.ByFile, from.Field})
-	}
+	t := &table{format: p.Format, origins: p.Origins}
 	c, total := new(sharedContents), uint64(p.weight())
 	from, to := int64(inmem.Fraction(total, task, tasks)), int64(inmem.Fraction(total, task+1, tasks))
 	files, err := p.versions(ctx)

@@ -1,13 +1,15 @@
 package format
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/types"
 )
 
@@ -24,11 +26,11 @@ type placement struct {
 }
 
 func newPlacement(s *stage, root string) *placement {
-	p := &placement{stage: s, root: root, tags: tagReader{}}
-	for _, key := range s.keys {
-		p.keyNames = append(p.keyNames, escapePath(key.Name, 0))
-	}
-	return p
+	return &placement{stage: s, root: root, keyNames: spellKeys(s.keys), tags: tagReader{}}
+}
+
+func spellKeys(keys types.Schema) []string {
+	return lo.Map(keys, func(key types.Field, _ int) string { return escapePath(key.Name, 0) })
 }
 
 // A site is a folder of the target, or one that it is to get.
@@ -110,10 +112,7 @@ func (p *placement) placeAll(top site, partitions []*stagedPartition) error {
 	if err := p.place(top, partitions); err != nil {
 		return err
 	}
-	if err := syncDirs(p.ctx, p.made); err != nil {
-		return writeFailure(p.target, err)
-	}
-	return nil
+	return writeFailure(p.target, syncDirs(p.ctx, p.made))
 }
 
 func (p *placement) failure(path string, err error) error {
@@ -142,15 +141,8 @@ func (p *placement) readTarget(dir string) ([]fs.DirEntry, error) {
 
 func (p *placement) placeFolders(at site, entries []fs.DirEntry, partitions []*stagedPartition) error {
 	depth := len(at.values)
-	var order []keyValue
-	groups := map[keyValue][]*stagedPartition{}
-	for _, partition := range partitions {
-		v := partition.values[depth].inFolder()
-		if groups[v] == nil {
-			order = append(order, v)
-		}
-		groups[v] = append(groups[v], partition)
-	}
+	folderOf := func(partition *stagedPartition) keyValue { return partition.values[depth].inFolder() }
+	groups := lo.GroupBy(partitions, folderOf)
 	taken, housed := folderNames{}, map[keyValue]bool{}
 	for _, e := range entries {
 		taken.add(e.Name())
@@ -158,7 +150,10 @@ func (p *placement) placeFolders(at site, entries []fs.DirEntry, partitions []*s
 		if !ok || isHidden(e.Name()) {
 			continue
 		}
-		v := p.valueOf(f, filepath.Join(at.dir, e.Name()), depth)
+		v, wouldShift := valueOfFolder(f, p.keys[depth].Type, p.zone, func() (keyTag, bool) {
+			folders, file := firstFile(filepath.Join(p.target, at.dir, e.Name()))
+			return p.tags.at(file, len(folders))
+		})
 		below, group := at.enter(e.Name(), v), groups[v.inFolder()]
 		below.named = namedWithin(at.named, depth, v.inFolder())
 		switch {
@@ -170,8 +165,7 @@ func (p *placement) placeFolders(at site, entries []fs.DirEntry, partitions []*s
 			return laidOutOtherwise(p.target)
 		}
 		// Spark refuses the folder that the first release made for the empty string.
-		below.isSpare = at.isSpare || housed[v.inFolder()] || v != v.inFolder()
-		below.isSpare = below.isSpare || p.wouldShift(f, v, depth)
+		below.isSpare = at.isSpare || housed[v.inFolder()] || v != v.inFolder() || wouldShift
 		if !below.isSpare {
 			housed[v] = true
 		}
@@ -179,13 +173,14 @@ func (p *placement) placeFolders(at site, entries []fs.DirEntry, partitions []*s
 			return err
 		}
 	}
-	for _, v := range order {
+	for _, first := range lo.UniqBy(partitions, folderOf) {
+		v := folderOf(first)
 		if housed[v] || at.isSpare {
 			continue
 		}
-		name, ok := taken.spell(p.keyNames[depth], v)
-		if !ok {
-			return fmt.Errorf("%s has a folder that differs from %s only in case: rename it", filepath.Join(p.target, at.dir), name)
+		name, err := taken.spell(filepath.Join(p.target, at.dir), p.keyNames[depth], v)
+		if err != nil {
+			return err
 		}
 		below := at.enter(name, v)
 		below.exists, below.named = false, nil
@@ -199,29 +194,20 @@ func (p *placement) placeFolders(at site, entries []fs.DirEntry, partitions []*s
 	return nil
 }
 
-// valueOf returns the value of one of the target's folders, as this write spells it. So month=01
-// is the month 1, unless its files record that it was written as a string.
-func (p *placement) valueOf(f folder, dir string, depth int) keyValue {
-	v, _ := canonicalKey(p.keys[depth].Type, f.keyValue, p.zone)
-	if v != f.keyValue {
-		folders, file := firstFile(filepath.Join(p.target, dir))
-		tag, ok := p.tags.at(file, len(folders))
-		if ok && tag.typ.Kind() == types.KindString {
-			return f.keyValue
-		}
-		v, _ = respellKey(p.keys[depth].Type, f.keyValue, zoneOfKey(tag.typ, p.zone), p.zone)
+// valueOfFolder returns that of one of a target's folders, as a write of type t spells it. So month=01 is the
+// month 1, unless the tag of a file under it records that it was written as a string. It also reports whether
+// the write's own files would get another time from the folder, which then has a local one.
+func valueOfFolder(f folder, t types.Type, zone calendar.Zone, tag func() (keyTag, bool)) (_ keyValue, wouldShift bool) {
+	if v, _ := canonicalKey(t, f.keyValue, zone); v == f.keyValue {
+		return v, false
 	}
-	return v
-}
-
-// wouldShift reports whether our files would get another time than v from a folder, which has a local one.
-func (p *placement) wouldShift(f folder, v keyValue, depth int) bool {
-	t := p.keys[depth].Type
-	if t.Kind() != types.KindTimestamp || p.zone.IsUTC() {
-		return false
+	written, _ := tag()
+	if written.typ.Kind() == types.KindString {
+		return f.keyValue, false
 	}
-	ours, _ := respellKey(t, f.keyValue, zoneOfKey(t, p.zone), p.zone)
-	return ours != v
+	theirs, _ := respellKey(t, f.keyValue, zoneOfKey(written.typ, zone), zone)
+	ours, _ := respellKey(t, f.keyValue, zoneOfKey(t, zone), zone)
+	return theirs, ours != theirs
 }
 
 func (p *placement) placeFiles(at site, entries []fs.DirEntry, partitions []*stagedPartition) error {

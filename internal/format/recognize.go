@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -152,18 +153,11 @@ type recognizer struct {
 }
 
 func (r recognizer) byExtension(name string) *Format {
-	return r.find(func(f *Format) bool { return f.Holds(name) })
+	return lo.FindOrElse(r.formats, nil, func(f *Format) bool { return f.Holds(name) })
 }
 
 func (r recognizer) byName(name string) *Format {
-	return r.find(func(f *Format) bool { return f.Name == name })
-}
-
-func (r recognizer) find(fits func(*Format) bool) *Format {
-	if i := slices.IndexFunc(r.formats, fits); i >= 0 {
-		return r.formats[i]
-	}
-	return nil
+	return lo.FindOrElse(r.formats, nil, func(f *Format) bool { return f.Name == name })
 }
 
 // A recognition is what a file is.
@@ -227,10 +221,7 @@ func UnknownFormat(formats []*Format, name string) error {
 			return fmt.Errorf("%s is %s, %s", name, s.what, s.advice)
 		}
 	}
-	var known []string
-	for _, f := range formats {
-		known = append(known, f.Extensions...)
-	}
+	known := lo.FlatMap(formats, func(f *Format, _ int) []string { return f.Extensions })
 	return fmt.Errorf("can't tell the format of %s: its extension is none of %s", name, strings.Join(known, ", "))
 }
 
@@ -263,7 +254,7 @@ func (r recognizer) check(ctx context.Context, files []*entry, f *Format) error 
 	}
 	others, advice := "", "move it away, or pick the table's files with a glob"
 	if len(strays) > 1 {
-		others = ", and neither can " + someOf(strays[1:])
+		others = ", and neither can " + someOf(strays[1:], 5)
 	}
 	if name := path.Base(model.name); !slices.Contains(strays, model.name) && path.Ext(name) != "" {
 		advice += " such as *" + path.Ext(name)
@@ -310,8 +301,7 @@ func (r recognizer) objection(ctx context.Context, e, model *entry, f *Format) (
 }
 
 // someOf lists the first few names.
-func someOf(names []string) string {
-	const most = 5
+func someOf(names []string, most int) string {
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

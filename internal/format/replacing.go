@@ -68,10 +68,7 @@ func namedWithin(named []namedPartition, depth int, folder keyValue) (within []n
 }
 
 func outsideNamed(keys types.Schema, values []keyValue) error {
-	pairs := make([]string, len(keys))
-	for i, key := range keys {
-		pairs[i] = fmt.Sprint(key.Name, " = ", values[i])
-	}
+	pairs := lo.Map(keys, func(key types.Field, i int) string { return fmt.Sprint(key.Name, " = ", values[i]) })
 	return fmt.Errorf("a row has %s, which is outside the partitions that the write names to replace: filter the rows, or name that one too",
 		strings.Join(pairs, " and "))
 }

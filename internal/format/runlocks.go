@@ -1,13 +1,14 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"sync"
 	"time"
 )
 
-// scans are a run's shares of scansLock, by the folder's real path. Nil keeps none.
+// scans are a run's shares of scansLock, by the folder's real path.
 type scans struct {
 	mu   sync.Mutex
 	held map[string]fs.File
@@ -24,47 +25,36 @@ type scansKey struct{}
 // WithScans returns the context for one run. Commits that would remove the files that the run
 // has listed wait a while, for end to be called. That may be called more than once.
 func WithScans(ctx context.Context) (_ context.Context, end func()) {
-	s := new(scans)
+	s := &scans{held: map[string]fs.File{}}
 	return context.WithValue(ctx, scansKey{}, s), s.end
 }
 
+// outsideRuns keeps no lock, as a run that has ended.
+var outsideRuns = &scans{done: true, listed: true}
+
 func scansOf(ctx context.Context) *scans {
 	s, _ := ctx.Value(scansKey{}).(*scans)
-	return s
+	return cmp.Or(s, outsideRuns)
 }
 
 func (s *scans) has(dir string) bool {
-	if s == nil {
-		return false
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.held[dir] != nil
 }
 
 func (s *scans) add(dir string, lock fs.File) {
-	if s == nil {
-		closeLock(lock)
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.done || s.held[dir] != nil {
 		closeLock(lock)
 		return
 	}
-	if s.held == nil {
-		s.held = map[string]fs.File{}
-	}
 	s.held[dir] = lock
 }
 
 // keep takes over the lock of a finished listing.
 func (s *scans) keep(lock fs.File) {
-	if s == nil {
-		closeLock(lock)
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.listed {
@@ -78,9 +68,6 @@ func (s *scans) keep(lock fs.File) {
 }
 
 func (s *scans) isListing() bool {
-	if s == nil {
-		return false
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.listings != nil

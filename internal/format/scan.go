@@ -35,16 +35,16 @@ func (t *table) Scan(ctx context.Context, r *source.Request) (source.Scanner, er
 	s := &scanner{table: t, file: -1, bad: &badRows{options: &t.options}, caller: sched.Current(ctx), skip: r.Skip, skipped: map[int]bool{}}
 	s.waits = slices.ContainsFunc(t.files, func(e *entry) bool { return e.once })
 	s.own = restate(r, func(column int) counterpart {
-		if from := t.origins[column]; from.byFile == nil {
-			return counterpart{column: from.field, isSame: true}
+		if from := t.origins[column]; from.ByFile == nil {
+			return counterpart{column: from.Field, isSame: true}
 		}
 		return counterpart{column: -1}
 	})
 	next := 0
 	for _, column := range r.Columns {
 		from := t.origins[column]
-		s.columns = append(s.columns, origin{from.byFile, next})
-		if from.byFile == nil {
+		s.columns = append(s.columns, origin{from.ByFile, next})
+		if from.ByFile == nil {
 			next++
 		}
 	}
@@ -165,12 +165,12 @@ type fileSplit struct {
 func (p *fileSplit) Read(ctx context.Context, out *source.Output) error {
 	a, emit := native.Unpack(out)
 	var constants []*vec.Vector
-	places, next := make([]int, len(p.columns)), lo.CountBy(p.columns, func(c origin) bool { return c.byFile == nil })
+	places, next := make([]int, len(p.columns)), lo.CountBy(p.columns, func(c origin) bool { return c.ByFile == nil })
 	for i, c := range p.columns {
-		places[i] = c.field
-		if c.byFile != nil {
+		places[i] = c.Field
+		if c.ByFile != nil {
 			places[i] = next + len(constants)
-			constants = append(constants, vec.Slice(nil, c.byFile, p.file, p.file+1))
+			constants = append(constants, vec.Slice(nil, c.ByFile, p.file, p.file+1))
 		}
 	}
 	var refusal error // is no fault of the file's
@@ -193,12 +193,17 @@ func (p *fileSplit) Read(ctx context.Context, out *source.Output) error {
 
 func (p *fileSplit) Bounds(column int) source.Bounds {
 	from := p.table.origins[column]
-	if from.byFile == nil {
-		return native.BoundsOf(p.Split, from.field)
+	if from.ByFile == nil {
+		return native.BoundsOf(p.Split, from.Field)
 	}
-	if from.byFile.IsNull(p.file) {
+	return boundsAt(from.ByFile, p.file)
+}
+
+// boundsAt returns those of one row.
+func boundsAt(v *vec.Vector, row int) source.Bounds {
+	if v.IsNull(row) {
 		return source.Bounds{NoValues: true}
 	}
-	value := native.Value(vec.Slice(nil, from.byFile, p.file, p.file+1))
+	value := native.Value(vec.Slice(nil, v, row, row+1))
 	return source.Bounds{Min: value, Max: value, NoNulls: true}
 }

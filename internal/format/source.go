@@ -267,7 +267,7 @@ func (h *history) add(t *table) string {
 			changed = gone
 		}
 		names := lo.Map(changed, func(v *version, _ int) string { return v.name })
-		h.drift = fmt.Sprintf("the table's columns have changed since an earlier run, with %s", someOf(names))
+		h.drift = fmt.Sprintf("the table's columns have changed since an earlier run, with %s", someOf(names, 5))
 	}
 	h.schema, h.files = schema, files
 	return h.drift

@@ -47,13 +47,17 @@ type stagedFile struct {
 
 func newStage(ctx context.Context, path string, sink *partitionedSink) (*stage, error) {
 	s := &stage{ctx: ctx, target: filepath.FromSlash(realPath(hostFS{}, path)), mode: sink.mode, keys: sink.fields(sink.keys), replacing: sink.replacing, zone: sink.options.Zone}
-	return s, s.open(ctx)
+	return s, s.open()
 }
 
 // open refuses a target that can't be written as it is now, and makes the stage's folder.
-func (s *stage) open(ctx context.Context) error {
+func (s *stage) open() error {
 	if isPresent(filepath.Join(s.target, unfinishedMarker)) {
-		if err := s.settle(ctx); err != nil {
+		// Wait for that commit, and undo it if its writer is dead.
+		var lock commitLock
+		err := s.lockTarget(&lock, false)
+		lock.release()
+		if err != nil {
 			return err
 		}
 	}
@@ -102,13 +106,9 @@ func (s *stage) newPath() string { return filepath.Join(s.dir, strconv.FormatInt
 
 func (*stage) atOnce(workers int) int { return workers }
 
-func (s *stage) create(path string, f *Format, schema types.Schema, o *Options) (source.Sink, error) {
-	sink := &fileSink{path: s.target}
-	if err := sink.open(path, os.O_CREATE|os.O_EXCL, 0o666); err != nil {
-		return nil, err
-	}
-	return sink, sink.start(f, schema, o)
-}
+func (s *stage) String() string { return s.target }
+
+func (*stage) create(path string) (source.Upload, error) { return createInPlace(path, 0o666) }
 
 func (s *stage) remove() {
 	if s.scratch != nil {
@@ -182,29 +182,22 @@ func laidOutOtherwise(target string) error {
 }
 
 // lockAbove locks the folders that the target is itself a partition of.
-func (s *stage) lockAbove(ctx context.Context, lock *commitLock) error {
+func (s *stage) lockAbove(lock *commitLock) error {
 	for _, dir := range foldersAbove(s.target) {
 		if !isPresent(filepath.Join(dir, listingLock)) {
 			continue
 		}
 		// A user may be allowed to write to one partition only.
-		if err := lock.add(ctx, dir, s.mode.replaces()); err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err := lock.add(s.ctx, dir, s.mode.replaces()); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return writeFailure(dir, err)
 		}
 	}
 	return nil
 }
 
-// settle waits for the commit that the target shows, and undoes it if its writer is dead.
-func (s *stage) settle(ctx context.Context) error {
-	var lock commitLock
-	defer lock.release()
-	return s.lockTarget(ctx, &lock, false)
-}
-
-func (s *stage) lockTarget(ctx context.Context, lock *commitLock, removesFiles bool) error {
-	err := lock.add(ctx, s.target, removesFiles)
-	if _, isLost := errors.AsType[*lostStageError](err); err == nil || isLost && s.mode == ReplaceAll {
+func (s *stage) lockTarget(lock *commitLock, removesFiles bool) error {
+	err := lock.add(s.ctx, s.target, removesFiles)
+	if _, isLost := errors.AsType[*lostStageError](err); isLost && s.mode == ReplaceAll {
 		return nil
 	}
 	return writeFailure(s.target, err)
@@ -212,10 +205,9 @@ func (s *stage) lockTarget(ctx context.Context, lock *commitLock, removesFiles b
 
 func (s *stage) commit(partitions []*stagedPartition) error {
 	defer s.remove()
-	ctx := s.ctx
 	var lock commitLock
 	defer lock.release()
-	if err := s.lockAbove(ctx, &lock); err != nil {
+	if err := s.lockAbove(&lock); err != nil {
 		return err
 	}
 	if !isPresent(s.target) {
@@ -224,7 +216,7 @@ func (s *stage) commit(partitions []*stagedPartition) error {
 			return err
 		}
 	}
-	if err := s.lockTarget(ctx, &lock, s.mode.replaces()); err != nil {
+	if err := s.lockTarget(&lock, s.mode.replaces()); err != nil {
 		return err
 	}
 	if t := tableAround(hostFS{}, s.target); t != nil {
@@ -258,10 +250,7 @@ func (s *stage) createTarget(partitions []*stagedPartition) error {
 	if err := newPlacement(s, whole).placeAll(site{}, partitions); err != nil {
 		return err
 	}
-	var err error
-	for _, name := range []string{scansLock, listingLock} {
-		err = errors.Join(err, filelock.Create(filepath.Join(whole, name)))
-	}
+	err := errors.Join(filelock.Create(filepath.Join(whole, scansLock)), filelock.Create(filepath.Join(whole, listingLock)))
 	if err == nil {
 		err = rename(whole, s.target)
 		if err != nil && isPresent(s.target) {
@@ -271,8 +260,5 @@ func (s *stage) createTarget(partitions []*stagedPartition) error {
 	if err == nil {
 		err = syncDir(filepath.Dir(s.target))
 	}
-	if err != nil {
-		return writeFailure(s.target, err)
-	}
-	return nil
+	return writeFailure(s.target, err)
 }

@@ -73,13 +73,15 @@ func (t *table) Summarize(columns []int) (source.Count, []source.Summary) {
 		for c, column := range columns {
 			own := source.Summary{Values: source.Exactly(0)}
 			switch from := t.origins[column]; {
-			case from.byFile != nil:
-				own = summaryOfPath(from.byFile, i, file.Rows())
-			case places[from.field] < 0:
-			case file.schema[places[from.field]].Type != t.schema[column].Type:
+			case from.ByFile != nil:
+				if b := boundsAt(from.ByFile, i); b.NoNulls {
+					own = source.Summary{Values: file.Rows(), Min: b.Min, Max: b.Max}
+				}
+			case places[from.Field] < 0:
+			case file.schema[places[from.Field]].Type != t.schema[column].Type:
 				own = source.Summary{}
 			default:
-				asked, askedFor = append(asked, places[from.field]), append(askedFor, c)
+				asked, askedFor = append(asked, places[from.Field]), append(askedFor, c)
 			}
 			all[c] = Merge(all[c], own)
 		}
@@ -94,22 +96,14 @@ func (t *table) Summarize(columns []int) (source.Count, []source.Summary) {
 	return t.rows, all
 }
 
-func summaryOfPath(byFile *vec.Vector, file int, rows source.Count) source.Summary {
-	if byFile.IsNull(file) {
-		return source.Summary{Values: source.Exactly(0)}
-	}
-	value := native.Value(vec.Slice(nil, byFile, file, file+1))
-	return source.Summary{Values: rows, Min: value, Max: value}
-}
-
 func (t *table) Distinct(column int) source.Count {
 	from := t.origins[column]
-	if from.byFile != nil {
-		values := lo.Times(len(t.files), func(file int) string { return string(vec.AppendIdentity(nil, from.byFile, file)) })
+	if from.ByFile != nil {
+		values := lo.Times(len(t.files), func(file int) string { return string(vec.AppendIdentity(nil, from.ByFile, file)) })
 		return source.Count{N: int64(len(lo.Uniq(values))), Certainty: source.AtMost}
 	}
 	if typed, ok := t.contents.(*typedFiles); ok {
-		return typed.distinct(from.field, t.rows.N)
+		return typed.distinct(from.Field, t.rows.N)
 	}
 	return source.Count{}
 }

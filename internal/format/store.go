@@ -2,7 +2,6 @@ package format
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -98,7 +97,11 @@ func newStoreSink(ctx context.Context, f *Format, rawURL string, schema types.Sc
 	if err := p.checkObjectTarget(ctx, o.Mode); err != nil {
 		return nil, err
 	}
-	return p.newObjectSink(ctx, p.name, source.Precondition{Absent: o.Mode == FailIfPresent}, f, schema, o)
+	upload, err := p.store.Create(ctx, p.name, source.Precondition{Absent: o.Mode == FailIfPresent})
+	if err != nil {
+		return nil, writeFailure(p.String(), err)
+	}
+	return newFileSink(upload, p.String(), f, schema, o)
 }
 
 // checkObjectTarget refuses before the query runs. A user who may write need not be one who may look.
@@ -131,49 +134,4 @@ func (p *storePath) loggedTableError(t *loggedTable) error {
 	shown := *t
 	shown.root = p.root + strings.TrimSuffix(within(t.root), "/")
 	return loggedTableError(p.String(), &shown)
-}
-
-// An objectSink writes one object.
-type objectSink struct {
-	source.Sink
-	upload source.Upload
-	target string // for errors
-}
-
-func (p *storePath) newObjectSink(ctx context.Context, name string, when source.Precondition, f *Format, schema types.Schema, o *Options) (_ source.Sink, err error) {
-	s := &objectSink{target: p.String()}
-	if s.upload, err = p.store.Create(ctx, name, when); err != nil {
-		return nil, writeFailure(s.target, err)
-	}
-	if s.Sink, err = f.NewSink(s, schema, o); err != nil {
-		s.upload.Abort()
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *objectSink) Write(p []byte) (int, error) {
-	n, err := s.upload.Write(p)
-	if err != nil {
-		return n, writeFailure(s.target, err)
-	}
-	return n, nil
-}
-
-func (s *objectSink) Commit() error {
-	if err := s.Sink.Commit(); err != nil {
-		return err
-	}
-	switch err := s.upload.Commit(); {
-	case errors.Is(err, fs.ErrExist):
-		return alreadyExists(s.target)
-	case err != nil:
-		return writeFailure(s.target, err)
-	}
-	return nil
-}
-
-func (s *objectSink) Abort() {
-	s.Sink.Abort()
-	s.upload.Abort()
 }

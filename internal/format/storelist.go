@@ -139,11 +139,8 @@ func (p *storePath) listFolder(ctx context.Context, scope listScope) (storeListi
 }
 
 func (p *storePath) listOnce(ctx context.Context, scope listScope) (found storeListing, err error) {
-	root, glob := p.name, []string(nil)
-	if parts := strings.Split(p.name, "/"); slices.ContainsFunc(parts, isGlob) {
-		wild := slices.IndexFunc(parts, isGlob)
-		root, glob = strings.Join(parts[:wild], "/"), parts[wild:]
-	}
+	root, glob := cutGlob(p.name)
+	root = strings.TrimSuffix(root, "/")
 	tree, around := newObjectTree(), ancestors(root)
 	if err := p.lookAround(ctx, tree, around); err != nil {
 		return found, p.failure(err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -159,7 +158,7 @@ func (k *keyFilter) rulesOut(folders []folder) bool {
 		}
 		// Which zone a time is in depends on who wrote the folder's files.
 		t, v := k.fields[i].Type, folders[place].keyValue
-		if own := Cover(keyBounds(t, v, k.zone), keyBounds(t, v, calendar.UTC)); own.NoNulls {
+		if own := Cover(keyBounds(t, v, k.zone), keyBounds(t, v, calendar.UTC)); own.NoNulls { // NULL's folder holds the empty string too
 			bounds[k.fields[i].Name] = own
 		}
 	}
@@ -167,15 +166,10 @@ func (k *keyFilter) rulesOut(folders []folder) bool {
 	return k.verdict
 }
 
-// keyBounds says nothing of NULL's folder, which holds the empty string too.
 func keyBounds(t types.Type, v keyValue, zone calendar.Zone) source.Bounds {
 	b := vec.NewBuilder(t)
 	if !appendKey(b, t, v, zone) {
 		return source.Bounds{}
 	}
-	value := b.Vector()
-	if value.IsNull(0) {
-		return source.Bounds{}
-	}
-	return source.Bounds{Min: native.Value(value), Max: native.Value(value), NoNulls: true}
+	return boundsAt(b.Vector(), 0)
 }

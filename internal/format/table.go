@@ -35,8 +35,8 @@ type table struct {
 
 // An origin is where a table's column comes from: the paths, or else the contents.
 type origin struct {
-	byFile *vec.Vector
-	field  int
+	ByFile *vec.Vector
+	Field  int
 }
 
 // contents are the columns that the files themselves hold.
@@ -108,16 +108,16 @@ func (t *table) arrange(own types.Schema, fromPaths []pathColumn) (types.Schema,
 	t.origins = make([]origin, len(schema))
 	for _, c := range fromPaths {
 		if i, found := names.Find(c.Name); found {
-			schema[i].Type, t.origins[i].byFile = c.Type, c.values
+			schema[i].Type, t.origins[i].ByFile = c.Type, c.values
 		} else {
-			schema, t.origins = append(schema, c.Field), append(t.origins, origin{byFile: c.values})
+			schema, t.origins = append(schema, c.Field), append(t.origins, origin{ByFile: c.values})
 		}
 	}
 	next := 0
 	for i := range schema {
-		schema[i].Nullable = schema[i].Nullable || t.origins[i].byFile != nil || t.options.Schema != nil
-		t.origins[i].field = next
-		if t.origins[i].byFile == nil || t.options.Schema == nil {
+		schema[i].Nullable = schema[i].Nullable || t.origins[i].ByFile != nil || t.options.Schema != nil
+		t.origins[i].Field = next
+		if t.origins[i].ByFile == nil || t.options.Schema == nil {
 			next++
 		}
 	}
@@ -126,7 +126,7 @@ func (t *table) arrange(own types.Schema, fromPaths []pathColumn) (types.Schema,
 			return nil, fmt.Errorf("%s has a column %q already: give the column of file names another name", t.name, name)
 		}
 		c := fileColumn(t.files, name)
-		schema, t.origins = append(schema, c.Field), append(t.origins, origin{byFile: c.values})
+		schema, t.origins = append(schema, c.Field), append(t.origins, origin{ByFile: c.values})
 	}
 	return schema, nil
 }

@@ -110,35 +110,19 @@ func (t *typedFiles) provenType(ctx context.Context, c claim) types.Type {
 	return seen.prune(c.typ)
 }
 
-func (t *typedFiles) lookThrough(ctx context.Context, at fileField, seen *usage) (err error) {
+func (t *typedFiles) lookThrough(ctx context.Context, at fileField, seen *usage) error {
 	f, err := t.load(ctx, at.file)
 	if err != nil {
 		return err
 	}
-	scanner, err := f.Scan(ctx, source.Project(f.schema, at.field))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, scanner.Close()) }()
-	var a vec.Arena
-	for {
-		part, err := scanner.Next(ctx)
-		if part == nil || err != nil {
-			return err
+	r := source.Project(f.schema, at.field)
+	r.Skip = func(split source.Bounded) bool { return split.Bounds(at.field).NoValues }
+	return source.Each(ctx, f, r, func(b source.Batch) error {
+		if rows := native.Rows(b); seen.observe(rows.Arena(), rows.Col(0)) {
+			return errAllSeen
 		}
-		if native.BoundsOf(part, at.field).NoValues {
-			continue
-		}
-		err = native.Read(ctx, part, &a, nil, func(b *vec.Batch) error {
-			if seen.observe(&a, b.Col(0)) {
-				return errAllSeen
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
+		return nil
+	})
 }
 
 // A usage says which parts of a column have had a value.

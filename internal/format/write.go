@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/inject"
 	"github.com/weft/weft/internal/base/temp"
@@ -64,15 +66,12 @@ func NewSink(ctx context.Context, f *Format, path string, schema types.Schema, o
 	if o.PartitionBy != nil {
 		return newPartitionedSink(f, schema, &o, func(s *partitionedSink) (staging, error) { return newStage(ctx, path, s) })
 	}
-	s := &fileSink{path: path, mode: o.Mode, parts: Parts{Format: f, Schema: schema, Options: o}}
-	if err := s.create(); err != nil {
-		s.discard()
+	file := &diskUpload{path: path, mode: o.Mode}
+	if err := file.create(); err != nil {
+		file.Abort()
 		return nil, err
 	}
-	if err := s.start(f, schema, &o); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return newFileSink(file, path, f, schema, &o)
 }
 
 func loggedTableError(path string, t *loggedTable) error {
@@ -87,8 +86,11 @@ func alreadyExists(path string) error {
 	return fault.New("PATH_ALREADY_EXISTS", "%s: %w; choose a write mode that appends or replaces", path, fs.ErrExist)
 }
 
-// writeFailure names the path that the user gave, in place of a temporary one.
+// writeFailure names the path that the user gave, in place of a temporary one. It passes nil on.
 func writeFailure(path string, err error) error {
+	if err == nil {
+		return nil
+	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	} else if failure, ok := errors.AsType[*os.LinkError](err); ok {
@@ -97,126 +99,131 @@ func writeFailure(path string, err error) error {
 	return fmt.Errorf("can't write %s: %w", path, err)
 }
 
-// A fileSink writes one file.
+// A fileSink writes one file, on a disk or in a store.
 type fileSink struct {
 	source.Sink
-	path    string
-	mode    Mode
-	file    *os.File
-	scratch *temp.Dir // where the file is until it is whole; nil if it is written in place
-	direct  bool      // to a device or a pipe, which can't be replaced
-	parts   Parts     // for other processes to write like it
-
-	written, sent int64 // bytes; those sent are on their way to the disk
+	upload source.Upload
+	target string // for errors
+	parts  Parts  // for other processes to write like it
 }
 
-func (s *fileSink) create() error {
-	earlier, err := os.Stat(s.path)
-	exists := err == nil
-	switch {
-	case !exists:
-	case s.mode == FailIfPresent:
-		return alreadyExists(s.path)
-	case !earlier.Mode().IsRegular():
-		s.direct = true
-		return s.open(s.path, 0, 0)
-	default: // a link stays a link
-		resolved, err := filepath.EvalSymlinks(s.path)
-		if err != nil {
-			return writeFailure(s.path, err)
-		}
-		s.path = resolved
-	}
-	if s.scratch, err = temp.NewDir(filepath.Dir(s.path)); err != nil {
-		return writeFailure(s.path, err)
-	}
-	name := filepath.Join(s.scratch.Path, "file")
-	if !exists {
-		return s.open(name, os.O_CREATE|os.O_EXCL, 0o666)
-	}
-	if err := s.open(name, os.O_CREATE|os.O_EXCL, 0o600); err != nil {
-		return err
-	}
-	keepAccess(name, earlier)
-	return nil
-}
-
-func (s *fileSink) open(name string, flags int, perm fs.FileMode) (err error) {
-	if s.file, err = os.OpenFile(name, os.O_WRONLY|flags, perm); err != nil {
-		return writeFailure(s.path, err)
-	}
-	return nil
-}
-
-// start begins the format's output in the open file.
-func (s *fileSink) start(f *Format, schema types.Schema, o *Options) (err error) {
+// newFileSink begins a format's output. It aborts the upload if it fails.
+func newFileSink(upload source.Upload, target string, f *Format, schema types.Schema, o *Options) (_ source.Sink, err error) {
+	s := &fileSink{upload: upload, target: target, parts: Parts{Format: f, Schema: schema, Options: *o}}
 	if s.Sink, err = f.NewSink(s, schema, o); err != nil {
-		s.discard()
+		upload.Abort()
+		return nil, err
 	}
-	return err
+	return s, nil
 }
 
-func (s *fileSink) Write(p []byte) (n int, err error) {
-	if err = inject.Check(inject.Write); err == nil {
-		n, err = s.file.Write(p)
-	}
-	if err != nil {
-		return n, writeFailure(s.path, err)
-	}
-	s.written += int64(n)
-	s.writeBehind()
-	return n, nil
-}
-
-// writeBehind keeps the disk busy while the query runs, so that little is left for the sync at its end.
-func (s *fileSink) writeBehind() {
-	const step = 8 << 20
-	whole := s.written / step * step
-	if whole > s.sent && !s.direct {
-		startWriteback(s.file, s.sent, whole-s.sent)
-		s.sent = whole
-	}
+func (s *fileSink) Write(p []byte) (int, error) {
+	n, err := s.upload.Write(p)
+	return n, writeFailure(s.target, err)
 }
 
 func (s *fileSink) Commit() error {
 	if err := s.Sink.Commit(); err != nil {
 		return err
 	}
-	if s.direct {
-		return s.file.Close()
+	err := s.upload.Commit()
+	if errors.Is(err, fs.ErrExist) {
+		return alreadyExists(s.target)
 	}
-	if err := errors.Join(s.file.Sync(), s.file.Close()); err != nil {
-		return writeFailure(s.path, err)
-	}
-	if s.scratch == nil {
-		return nil
-	}
-	defer s.scratch.Remove()
-	move := rename
-	if s.mode == FailIfPresent {
-		move = renameIfAbsent
-	}
-	err := move(s.file.Name(), s.path)
-	if err == nil {
-		err = syncDir(filepath.Dir(s.path))
-	}
-	switch {
-	case err == nil:
-		return nil
-	case s.mode == FailIfPresent && errors.Is(err, fs.ErrExist):
-		return alreadyExists(s.path)
-	}
-	return writeFailure(s.path, err)
+	return writeFailure(s.target, err)
 }
 
 func (s *fileSink) Abort() {
 	s.Sink.Abort()
-	s.discard()
+	s.upload.Abort()
 }
 
-func (s *fileSink) discard() {
-	_ = s.file.Close()
-	if s.scratch != nil {
-		s.scratch.Remove()
+// A diskUpload is a file that is being written.
+type diskUpload struct {
+	path    string
+	mode    Mode
+	file    *os.File
+	scratch *temp.Dir // where the file is until it is whole; nil if it is written in place
+	direct  bool      // to a device or a pipe, which can't be replaced
+
+	written, sent int64 // bytes; those sent are on their way to the disk
+}
+
+// createInPlace starts a new file under its own name, in a folder that nobody reads.
+func createInPlace(path string, perm fs.FileMode) (*diskUpload, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	return &diskUpload{file: file}, err
+}
+
+func (u *diskUpload) create() error {
+	earlier, err := os.Stat(u.path)
+	exists := err == nil
+	switch {
+	case !exists:
+	case u.mode == FailIfPresent:
+		return alreadyExists(u.path)
+	case !earlier.Mode().IsRegular():
+		u.direct = true
+		return u.open(u.path, 0, 0)
+	default: // a link stays a link
+		resolved, err := filepath.EvalSymlinks(u.path)
+		if err != nil {
+			return writeFailure(u.path, err)
+		}
+		u.path = resolved
+	}
+	if u.scratch, err = temp.NewDir(filepath.Dir(u.path)); err != nil {
+		return writeFailure(u.path, err)
+	}
+	name := filepath.Join(u.scratch.Path, "file")
+	if !exists {
+		return u.open(name, os.O_CREATE|os.O_EXCL, 0o666)
+	}
+	if err := u.open(name, os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+		return err
+	}
+	keepAccess(name, earlier)
+	return nil
+}
+
+func (u *diskUpload) open(name string, flags int, perm fs.FileMode) (err error) {
+	u.file, err = os.OpenFile(name, os.O_WRONLY|flags, perm)
+	return writeFailure(u.path, err)
+}
+
+// Write keeps the disk busy while the query runs, so that little is left for the sync at its end.
+func (u *diskUpload) Write(p []byte) (int, error) {
+	const step = 8 << 20
+	if err := inject.Check(inject.Write); err != nil {
+		return 0, err
+	}
+	n, err := u.file.Write(p)
+	u.written += int64(n)
+	if whole := u.written / step * step; whole > u.sent && !u.direct {
+		startWriteback(u.file, u.sent, whole-u.sent)
+		u.sent = whole
+	}
+	return n, err
+}
+
+func (u *diskUpload) Commit() error {
+	if u.direct {
+		return u.file.Close()
+	}
+	if err := errors.Join(u.file.Sync(), u.file.Close()); err != nil || u.scratch == nil {
+		return err
+	}
+	defer u.scratch.Remove()
+	move := lo.Ternary(u.mode == FailIfPresent, renameIfAbsent, rename)
+	if err := move(u.file.Name(), u.path); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(u.path))
+}
+
+func (u *diskUpload) Abort() {
+	_ = u.file.Close()
+	if u.scratch != nil {
+		u.scratch.Remove()
 	}
 }

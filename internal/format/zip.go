@@ -74,5 +74,5 @@ func onlyTable(members []*zip.File) (*zip.File, error) {
 		return tables[0], nil
 	}
 	names := lo.Map(tables, func(m *zip.File, _ int) string { return m.Name })
-	return nil, fmt.Errorf("the archive holds %d files (%s), and only one of a single table can be read: unzip it first", len(names), someOf(names))
+	return nil, fmt.Errorf("the archive holds %d files (%s), and only one of a single table can be read: unzip it first", len(names), someOf(names, 5))
 }

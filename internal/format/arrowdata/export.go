@@ -8,9 +8,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/base/uuid"
+	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/types"
@@ -68,9 +70,7 @@ func (r remainders) toData(t arrow.DataType, v *vec.Vector) (_ arrow.ArrayData, 
 		buffers = append(buffers, offsets, text)
 	case layout == vec.Int64 && storage.ID() == arrow.DECIMAL128:
 		wide := make([]decimal.Int128, v.Len)
-		for i, value := range vec.Values[int64](v) {
-			wide[i] = decimal.FromInt64(value)
-		}
+		kernel.Widen128(wide, vec.Values[int64](v))
 		buffers = append(buffers, bufferOf(wide))
 	case vec.HasNanos(v.Type):
 		var values *memory.Buffer
@@ -108,13 +108,7 @@ func (r remainders) toChildren(t arrow.NestedType, v *vec.Vector) (children []ar
 		}
 		return []arrow.ArrayData{array.NewData(m.Elem(), v.Child(0).Len, []*memory.Buffer{nil}, children, 0, 0)}, nil
 	}
-	children = make([]arrow.ArrayData, t.NumFields())
-	for i, f := range t.Fields() {
-		if children[i], err = r.toData(f.Type, v.Child(i)); err != nil {
-			return nil, err
-		}
-	}
-	return children, nil
+	return lo.MapErr(t.Fields(), func(f arrow.Field, i int) (arrow.ArrayData, error) { return r.toData(f.Type, v.Child(i)) })
 }
 
 // toTicks counts times of day in their Arrow type's unit.

@@ -83,7 +83,7 @@ func (s *fileSource) Scan(_ context.Context, r *source.Request) (source.Scanner,
 	if err != nil {
 		return nil, err
 	}
-	return t.scan(r.Columns, next, func() {}), nil
+	return &scanner{table: t, fields: r.Columns, next: next}, nil
 }
 
 // verify finds out whether the input is a file or a stream, and checks its metadata.

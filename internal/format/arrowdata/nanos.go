@@ -48,17 +48,15 @@ func withRemainders(t types.Type) types.Type {
 	return vec.MapUnits(t, func(t types.Type) vec.Unit { return lo.Ternary(vec.UnitOf(t) == vec.Nanos, vec.Nanos, vec.Finest) })
 }
 
-// entryName names the remainders of a column's nth array, in the order of [eachLeaf].
+// entryName names the remainders of a column's nth array, in the order of [leavesOf].
 func entryName(column string, n int) string { return fmt.Sprint(remaindersKey, ".", column, ".", n) }
 
-// eachLeaf calls f for the arrays within data that have no children.
-func eachLeaf(data arrow.ArrayData, f func(arrow.ArrayData)) {
+// leavesOf returns the arrays within data that have no children.
+func leavesOf(data arrow.ArrayData) []arrow.ArrayData {
 	if len(data.Children()) == 0 {
-		f(data)
+		return []arrow.ArrayData{data}
 	}
-	for _, child := range data.Children() {
-		eachLeaf(child, f)
-	}
+	return lo.FlatMap(data.Children(), func(child arrow.ArrayData, _ int) []arrow.ArrayData { return leavesOf(child) })
 }
 
 func valueBuffer(data arrow.ArrayData) *memory.Buffer { return lo.NthOrEmpty(data.Buffers(), 1) }
@@ -88,13 +86,11 @@ func (r remainders) toNanos(v *vec.Vector) (*memory.Buffer, error) {
 func (r remainders) metadata(schema *arrow.Schema, columns []arrow.Array) arrow.Metadata {
 	var keys, values []string
 	for i, column := range columns {
-		n := 0
-		eachLeaf(column.Data(), func(data arrow.ArrayData) {
+		for n, data := range leavesOf(column.Data()) {
 			if entry, ok := r[valueBuffer(data)]; ok {
 				keys, values = append(keys, entryName(schema.Field(i).Name, n)), append(values, base64.StdEncoding.EncodeToString(entry))
 			}
-			n++
-		})
+		}
 	}
 	return arrow.NewMetadata(keys, values)
 }
@@ -107,16 +103,14 @@ func remaindersOf(record arrow.RecordBatch, columns []int) remainders {
 	}
 	r, metadata := remainders{}, described.Metadata()
 	for _, column := range columns {
-		n := 0
-		eachLeaf(record.Column(column).Data(), func(data arrow.ArrayData) {
+		for n, data := range leavesOf(record.Column(column).Data()) {
 			name := entryName(record.ColumnName(column), n)
 			for i, key := range metadata.Keys() {
 				if key == name { // two columns may have one name
 					r.adopt(valueBuffer(data), metadata.Values()[i])
 				}
 			}
-			n++
-		})
+		}
 	}
 	return r
 }

@@ -27,7 +27,7 @@ func NewStream(r array.RecordReader) *inmem.Stream {
 		Name:     t.name,
 		Describe: func() (types.Schema, error) { return t.schema, t.fail(err) },
 		Open: func(_ context.Context, fields []int) source.Scanner {
-			return t.scan(fields, pull(r), func() {})
+			return &scanner{table: t, fields: fields, next: pull(r)}
 		},
 		Release: r.Release,
 	}
@@ -75,16 +75,11 @@ type scanner struct {
 	*table
 	fields []int
 	next   func() (arrow.RecordBatch, error)
-	close  func()
 
 	record arrow.RecordBatch
 	rests  remainders // of the record
 	done   int        // of its rows
 	unread sync.Map   // of *partition
-}
-
-func (t *table) scan(fields []int, next func() (arrow.RecordBatch, error), closeReader func()) *scanner {
-	return &scanner{table: t, fields: fields, next: next, close: closeReader}
 }
 
 func (s *scanner) Next(ctx context.Context) (source.Split, error) {
@@ -132,7 +127,6 @@ func (s *scanner) Close() error {
 		p.(*partition).release()
 	}
 	s.release()
-	s.close()
 	return nil
 }
 

@@ -11,10 +11,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/codec"
+	"github.com/weft/weft/internal/data/variant"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -60,6 +62,20 @@ var (
 	dayToSecond = types.IntervalType(types.Day, types.Second)
 )
 
+// These are canonical extensions. The library registers them only in a program that imports
+// its package extensions, and panics if a name is taken by then.
+const uuidName, variantName = "arrow.uuid", "arrow.parquet.variant"
+
+// canonical returns the library's own type for such an extension, if the program has it.
+func canonical(name string, storage arrow.DataType) arrow.DataType {
+	if registered := arrow.GetExtensionType(name); registered != nil {
+		if t, err := registered.Deserialize(storage, ""); err == nil {
+			return t
+		}
+	}
+	return &extension{ExtensionBase: arrow.ExtensionBase{Storage: storage}, name: name}
+}
+
 var uuidStorage = &arrow.FixedSizeBinaryType{ByteWidth: len(types.UUID{})}
 
 // timeOfDayTypes are in the order of [arrow.TimeUnit], each with three more digits.
@@ -93,10 +109,10 @@ func toFields(schema types.Schema, withExtensions bool) []arrow.Field {
 
 func toType(t types.Type, withExtensions bool) arrow.DataType {
 	if t == types.UUIDType && withExtensions {
-		return uuidExtension()
+		return canonical(uuidName, uuidStorage)
 	}
 	if t == types.VariantType && withExtensions {
-		return variantExtension()
+		return canonical(variantName, variantStorage)
 	}
 	storage := toStorage(t, withExtensions)
 	isPartial := t.Kind() == types.KindYearMonthInterval && t != yearToMonth || t.Kind() == types.KindDayTimeInterval && vec.Declared(t) != dayToSecond
@@ -187,6 +203,24 @@ func fromFields(fields []arrow.Field) (types.Schema, error) {
 	return schema, nil
 }
 
+// fromField finds an extension that is not registered by its name in the field's metadata.
+func fromField(f arrow.Field) (types.Type, error) {
+	name, _ := f.Metadata.GetValue(ipc.ExtensionTypeKeyName)
+	return fromStorage(name, f.Type)
+}
+
+// fromStorage returns the type of a canonical extension, or else that of its storage.
+func fromStorage(name string, storage arrow.DataType) (types.Type, error) {
+	if name == uuidName && arrow.TypeEqual(storage, uuidStorage) {
+		return types.UUIDType, nil
+	}
+	t, err := fromType(storage)
+	if name == variantName && variant.IsParts(t) {
+		return types.VariantType, err
+	}
+	return t, err
+}
+
 func fromType(t arrow.DataType) (types.Type, error) {
 	switch t := t.(type) {
 	case arrow.ExtensionType:
@@ -232,16 +266,12 @@ func fromType(t arrow.DataType) (types.Type, error) {
 // fromExtension gives the stored type, unless the extension names one of ours that this
 // program has defined, and stores in the same way.
 func fromExtension(e arrow.ExtensionType) (types.Type, error) {
-	isSixteenBytes := arrow.TypeEqual(e.StorageType(), uuidStorage)
-	if isSixteenBytes && e.ExtensionName() == uuidName {
-		return types.UUIDType, nil
-	}
-	stored, err := fromType(e.StorageType())
-	if isSixteenBytes && e.ExtensionName() == extensionName { // nothing else of ours is stored so
-		stored = types.UUIDType
-	}
+	stored, err := fromStorage(e.ExtensionName(), e.StorageType())
 	if err != nil || e.ExtensionName() != extensionName {
-		return orVariant(e.ExtensionName(), stored), err
+		return stored, err
+	}
+	if arrow.TypeEqual(e.StorageType(), uuidStorage) { // nothing else of ours is stored so
+		stored = types.UUIDType
 	}
 	var metadata extensionMetadata
 	err = json.Unmarshal([]byte(e.Serialize()), &metadata)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/data/variant"
@@ -82,11 +83,7 @@ func (b builder) vector(tables ...offset) offset {
 }
 
 func (b builder) fields(schema types.Schema) offset {
-	fields := make([]offset, len(schema))
-	for i, f := range schema {
-		fields[i] = b.field(f.Name, f.Type, true)
-	}
-	return b.vector(fields...)
+	return b.vector(lo.Map(schema, func(f types.Field, _ int) offset { return b.field(f.Name, f.Type, true) })...)
 }
 
 func (b builder) field(name string, t types.Type, isNullable bool) offset {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format"
@@ -28,10 +30,7 @@ func (s *syntax) targetOf(p infer.Plan) target {
 }
 
 func (s *syntax) Decode(b *format.Block, columns []infer.Plan, a *vec.Arena, emit func(*vec.Batch) error) error {
-	targets := make([]target, len(columns))
-	for i, p := range columns {
-		targets[i] = s.targetOf(p)
-	}
+	targets := lo.Map(columns, func(p infer.Plan, _ int) target { return s.targetOf(p) })
 	return s.each(b, func(r *reader) error {
 		defer a.Release(a.Open())
 		d := decoder{reader: r, arena: a}

@@ -156,16 +156,8 @@ func (s *sample) counts(row int, columns []int) bool {
 
 // isOverYears reports whether much of what some columns hold below a row could be years too.
 func (s *sample) isOverYears(row int, columns []int) bool {
-	years, all := 0, 0
-	for _, column := range columns {
-		for _, text := range s.below(row, column) {
-			all++
-			if isYear(text) {
-				years++
-			}
-		}
-	}
-	return 3*years >= all
+	all := lo.FlatMap(columns, func(column, _ int) []string { return s.below(row, column) })
+	return 3*lo.CountBy(all, isYear) >= len(all)
 }
 
 // resemblesText reports whether more of a row's cells look like the text below them than like names.
@@ -220,13 +212,7 @@ func isOfSeries(text string, below []string) bool {
 
 // isCode reports whether text is more like an identifier or an address than a name such as Q1.
 func isCode(text string) bool {
-	count := 0
-	for _, c := range text {
-		if unicode.IsDigit(c) {
-			count++
-		}
-	}
-	return count > 1 || strings.Contains(text, "@") || strings.Contains(text, "://")
+	return lo.CountBy([]rune(text), unicode.IsDigit) > 1 || strings.Contains(text, "@") || strings.Contains(text, "://")
 }
 
 // sharedPattern returns the pattern of some texts, if all are codes of one.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
 )
@@ -123,23 +125,16 @@ func (s *sample) score() int {
 }
 
 // alike counts the rows after one that have as many fields.
-func (s *sample) alike(row int) (count int) {
+func (s *sample) alike(row int) int {
 	head := s.rows[row]
-	for _, r := range s.rows[row+1:] {
-		if !r.flawed && r.filled > 0 && used(r.cells) <= len(head.cells) && len(r.cells) >= used(head.cells) && len(r.cells) > 1 {
-			count++
-		}
-	}
-	return count
+	return lo.CountBy(s.rows[row+1:], func(r sampleRow) bool {
+		return !r.flawed && r.filled > 0 && used(r.cells) <= len(head.cells) && len(r.cells) >= used(head.cells) && len(r.cells) > 1
+	})
 }
 
 // fitsMost reports whether most of the rows after one have as many fields.
 func (s *sample) fitsMost(row int) bool {
-	below := 0
-	for _, r := range s.rows[row+1:] {
-		below += min(r.filled, 1)
-	}
-	return 2*s.alike(row) > below
+	return 2*s.alike(row) > lo.CountBy(s.rows[row+1:], func(r sampleRow) bool { return !r.isEmpty() })
 }
 
 // used returns the number of cells up to the last that isn't empty.

@@ -50,11 +50,10 @@ func newSink(out io.Writer, schema types.Schema, o *format.Options) (source.Sink
 		w.suspect[c] = c <= ' ' || c == '#' || c == '\\' || o.EscapeFormulas && strings.IndexByte(formulaStarts, byte(c)) >= 0
 	}
 	w.bareTimes = !o.EscapeFormulas && !strings.ContainsAny(special, "0123456789+-:. ")
-	var header format.Header
+	var layout format.Layout
 	if (o.Header == nil || *o.Header) && len(schema) > 0 {
-		header = w.header(schema)
+		layout.Header = w.header(schema)
 	}
-	layout := format.Layout{Header: header}
 	switch {
 	case len(schema) < 2:
 	case o.Writer == nil:

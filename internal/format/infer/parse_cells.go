@@ -46,9 +46,7 @@ func (p *Parser) takesWithoutText(n *plainNumbers) bool {
 // ParseCells returns a vector of a type of fixed width. A cell that is none of its values is NULL, and is told to misfit.
 func (p *Parser) ParseCells(a *vec.Arena, cells Cells, misfit func(row int)) *vec.Vector {
 	c := conversion{Parser: p, Cells: cells, arena: a, misfit: misfit, isPlain: !p.Rules.hasNumericNull()}
-	if p.Type.Kind() == types.KindTimestamp && !p.Rules.Zone.IsUTC() {
-		return c.zonedTimes()
-	}
+	c.isZoned = p.Type.Kind() == types.KindTimestamp && !p.Rules.Zone.IsUTC()
 	switch vec.LayoutOf(p.Type) {
 	case vec.Bool, vec.Int8:
 		return integers[int8](&c)
@@ -65,10 +63,13 @@ func (p *Parser) ParseCells(a *vec.Arena, cells Cells, misfit func(row int)) *ve
 	var r isoReader
 	takesTimes := c.takesISOTimes()
 	for row, span := range cells.Spans {
-		if micros, ok := r.read(cells.Text, span); ok && takesTimes {
-			values[row] = calendar.JoinNanos(micros, 0)
-		} else {
+		switch micros, ok := r.read(cells.Text, span); {
+		case !ok || !takesTimes:
 			values[row] = c.parse(v, row)
+		case c.isZoned:
+			values[row] = calendar.JoinNanos(c.inZone(micros, span), 0)
+		default:
+			values[row] = calendar.JoinNanos(micros, 0)
 		}
 	}
 	return v
@@ -81,6 +82,15 @@ type conversion struct {
 	arena   *vec.Arena
 	misfit  func(row int)
 	isPlain bool // no number or date stands for NULL
+	isZoned bool // timestamps with no offset are not in UTC
+}
+
+// inZone returns the instant of a cell that an [isoReader] has read.
+func (c *conversion) inZone(micros int64, span kernel.Span) int64 {
+	if c.Text[span.To-1] == 'Z' || c.Text[int(span.To)-len("+00:00")] == '+' {
+		return micros
+	}
+	return c.Rules.Zone.ToUTC(micros)
 }
 
 func (c *conversion) takesPlainNumbers() bool {
@@ -141,6 +151,8 @@ func times[T int8 | int16 | int32 | int64](c *conversion, v *vec.Vector, values 
 	isDate := c.Type.Kind() == types.KindDate
 	for row, span := range c.Spans {
 		switch micros, ok := r.read(c.Text, span); {
+		case ok && c.isZoned:
+			values[row] = T(c.inZone(micros, span))
 		case ok && !isDate:
 			values[row] = T(micros)
 		case ok && micros == int64(r.days)*calendar.MicrosPerDay:

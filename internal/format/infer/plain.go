@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 
+	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
 )
@@ -63,7 +63,7 @@ func (t *Texts) spelled(a *vec.Arena) *Texts {
 	all := &Texts{ends: make([]int32, count), nulls: make([]bool, count)}
 	for row, scale := range t.numbers.scales {
 		if scale >= 0 {
-			all.text = appendPlain(all.text, t.numbers.mantissas[row], int(scale))
+			all.text = decimal.Append(all.text, decimal.FromInt64(t.numbers.mantissas[row]), int(scale))
 		} else {
 			all.text, all.nulls[row] = append(all.text, rest.At(row)...), true
 		}
@@ -74,21 +74,6 @@ func (t *Texts) spelled(a *vec.Arena) *Texts {
 	}
 	all.text = slices.Grow(all.text, Slack)
 	return all
-}
-
-func appendPlain(dst []byte, mantissa int64, scale int) []byte {
-	if mantissa < 0 {
-		dst, mantissa = append(dst, '-'), -mantissa
-	}
-	start := len(dst)
-	dst = strconv.AppendInt(dst, mantissa, 10)
-	for len(dst)-start <= scale {
-		dst = slices.Insert(dst, start, '0')
-	}
-	if scale > 0 {
-		dst = slices.Insert(dst, len(dst)-scale, '.')
-	}
-	return dst
 }
 
 // alwaysKept is the least number that has too many digits for every double to keep them.

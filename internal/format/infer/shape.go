@@ -3,6 +3,8 @@ package infer
 import (
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -128,24 +130,24 @@ func (s *Shape) DependsOnOthers() bool {
 
 // Plans returns a plan for each field. It tells doubt what a user should know.
 func (s *Shape) Plans(doubt func(path, message string)) []Plan {
-	var in setting
+	var marks Readings
 	for _, field := range s.fields {
-		in.decimalMarks |= field.decimalMark()
+		marks |= field.decimalMark()
 	}
 	plans := make([]Plan, len(s.fields))
 	for i, field := range s.fields {
-		plans[i] = field.plan(in, func(path, message string) {
+		plans[i] = field.plan(marks, func(path, message string) {
 			doubt(strings.TrimSuffix(field.Name+"."+path, "."), message)
 		})
 	}
 	return plans
 }
 
-func (s *Shape) plan(in setting, doubt func(path, message string)) Plan {
+func (s *Shape) plan(marks Readings, doubt func(path, message string)) Plan {
 	p := Plan{Name: s.Name, Type: types.StringType}
 	switch isArray := s.elements != nil; {
 	case !isArray && !s.isObject:
-		v := s.verdict(in)
+		v := s.verdict(marks)
 		p.Type, p.Readings = v.Type, v.Readings
 		if v.Doubt != "" {
 			doubt("", v.Doubt)
@@ -153,10 +155,10 @@ func (s *Shape) plan(in setting, doubt func(path, message string)) Plan {
 	case !s.IsEmpty() || isArray && s.isObject:
 		doubt("", "is read as JSON text: it mixes arrays, objects or plain values")
 	case isArray:
-		p.Children = []Plan{s.elements.plan(in, doubt)}
+		p.Children = []Plan{s.elements.plan(marks, doubt)}
 		p.Type = types.ArrayType(p.Children[0].Type)
 	case s.IsMap():
-		p.Children = []Plan{{Type: types.StringType}, s.values.plan(in, doubt)}
+		p.Children = []Plan{{Type: types.StringType}, s.values.plan(marks, doubt)}
 		p.Type = types.MapType(types.StringType, p.Children[1].Type)
 	case len(s.fields) > 0:
 		p.Children = s.Plans(doubt)
@@ -167,9 +169,5 @@ func (s *Shape) plan(in setting, doubt func(path, message string)) Plan {
 
 // Schema returns the names and types of plans.
 func Schema(plans []Plan) types.Schema {
-	schema := make(types.Schema, len(plans))
-	for i, p := range plans {
-		schema[i] = types.Field{Name: p.Name, Type: p.Type, Nullable: true}
-	}
-	return schema
+	return lo.Map(plans, func(p Plan, _ int) types.Field { return types.Field{Name: p.Name, Type: p.Type, Nullable: true} })
 }

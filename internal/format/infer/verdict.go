@@ -15,11 +15,6 @@ type Verdict struct {
 	Doubt    string // if not empty, what the user should know, to follow the column's name
 }
 
-// A setting is what bears on a column's type besides its own values.
-type setting struct {
-	decimalMarks Readings // those that the columns beside it plainly have
-}
-
 func asText(doubt string, args ...any) Verdict {
 	if doubt != "" {
 		doubt = "is read as text: " + fmt.Sprintf(doubt, args...)
@@ -28,9 +23,10 @@ func asText(doubt string, args ...any) Verdict {
 }
 
 // Verdict returns the narrowest of the usual types that loses nothing.
-func (c *Column) Verdict() Verdict { return c.verdict(setting{}) }
+func (c *Column) Verdict() Verdict { return c.verdict(0) }
 
-func (c *Column) verdict(in setting) Verdict {
+// verdict is given the decimal marks that the columns beside it plainly have.
+func (c *Column) verdict(beside Readings) Verdict {
 	left := ^c.ruledOut
 	switch {
 	case c.saw(sawQuoted) && !c.saw(sawUnquoted) && left&(Numbers|Boolean) != 0 && left&Patterned == 0:
@@ -44,7 +40,7 @@ func (c *Column) verdict(in setting) Verdict {
 	case left&Patterned != 0:
 		return c.dateVerdict(Patterned)
 	case left&Numbers != 0:
-		return c.numberVerdict(left&Numbers, in)
+		return c.numberVerdict(left&Numbers, beside)
 	case left&(DayFirst|MonthFirst) == DayFirst|MonthFirst && left&(ISO|Spelled) == 0:
 		return asText("its dates may have the day or the month first; the date format option settles it")
 	case left&Dates != 0:
@@ -116,14 +112,14 @@ func (c *Column) decimalMark() Readings {
 }
 
 // numberVerdict finds how numbers are spelled, and whether they are codes.
-func (c *Column) numberVerdict(left Readings, in setting) Verdict {
+func (c *Column) numberVerdict(left, beside Readings) Verdict {
 	const settle = "; the decimal comma option settles it"
 	const ifNumbers = "; if they are numbers, a schema says so"
 	if left == Numbers && !c.saw(sawGroupPoint|sawGroupComma) {
 		left = Point
 	}
-	if left == Numbers && in.decimalMarks != 0 {
-		left = in.decimalMarks
+	if left == Numbers && beside != 0 {
+		left = beside
 	}
 	switch {
 	case left != Point && c.saw(sawGroupPoint) && !c.saw(sawPlainComma):

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/format/native"
@@ -92,7 +94,7 @@ func (t *Table) Scan(_ context.Context, r *source.Request) (source.Scanner, erro
 			unions[i] = remember(&t.unions, field, t.unite)
 		}
 	}
-	return &tableScanner{left: t.segments(), fields: fields, unions: unions}, nil
+	return source.Splits(lo.Map(t.segments(), func(s *segment, _ int) tableSplit { return tableSplit{s, fields, unions} })...), nil
 }
 
 func remember[T any](cache *sync.Map, field int, compute func(int) T) T {
@@ -101,24 +103,6 @@ func remember[T any](cache *sync.Map, field int, compute func(int) T) T {
 		value, _ = cache.LoadOrStore(field, compute(field))
 	}
 	return value.(T)
-}
-
-type tableScanner struct {
-	left   []*segment
-	fields []int
-	unions []*union
-}
-
-func (s *tableScanner) Remaining() int { return len(s.left) }
-func (s *tableScanner) Close() error   { return nil }
-
-func (s *tableScanner) Next(context.Context) (source.Split, error) {
-	if len(s.left) == 0 {
-		return nil, nil
-	}
-	part := tableSplit{s.left[0], s.fields, s.unions}
-	s.left = s.left[1:]
-	return part, nil
 }
 
 type tableSplit struct {

@@ -97,9 +97,7 @@ func isString(text []byte, cell kernel.Span) bool { return cell.From > 0 && text
 func (c *column) size() int64 {
 	const overhead = 256
 	size := overhead + c.texts.Size() + int64(len(c.nulls)+4*len(c.offsets))
-	for _, field := range c.fields {
-		size += field.size()
-	}
+	size += lo.SumBy(c.fields, (*column).size)
 	if c.elements != nil {
 		size += c.elements.size()
 	}

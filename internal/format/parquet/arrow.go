@@ -5,6 +5,7 @@ import (
 	"time"
 
 	spec "github.com/parquet-go/parquet-go/format"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/arrowmeta"
@@ -30,10 +31,7 @@ func (n *node) restoreArrowType(f arrowmeta.Field) {
 	if f.Kind == arrowmeta.Map && len(f.Children) == 1 {
 		f = f.Children[0] // its entries
 	}
-	byName := make(map[string]arrowmeta.Field, len(f.Children))
-	for _, child := range f.Children {
-		byName[child.Name] = child
-	}
+	byName := lo.KeyBy(f.Children, func(child arrowmeta.Field) string { return child.Name })
 	for i, child := range n.children {
 		if n.typ.Kind() == types.KindStruct {
 			child.restoreArrowType(byName[child.name])

@@ -93,15 +93,19 @@ func (l *leaf) bound(raw thrift.Null[string]) *vec.Vector {
 	return vec.Flatten(nil, v)
 }
 
-func isNaN(v *vec.Vector) bool {
+// floatOf returns the first value of a vector of floats, or 1 for any other.
+func floatOf(v *vec.Vector) float64 {
 	switch v.Layout() {
 	case vec.Float32:
-		return math.IsNaN(float64(vec.At[float32](v, 0)))
+		return float64(vec.At[float32](v, 0))
 	case vec.Float64:
-		return math.IsNaN(vec.At[float64](v, 0))
+		return vec.At[float64](v, 0)
 	}
-	return false
+	return 1
 }
+
+func isNaN(v *vec.Vector) bool  { return math.IsNaN(floatOf(v)) }
+func isZero(v *vec.Vector) bool { return floatOf(v) == 0 }
 
 // summarize returns what the statistics say exactly of a column.
 func (f *file) summarize(n *node) source.Summary {
@@ -133,18 +137,11 @@ func (f *file) summarize(n *node) source.Summary {
 func (l *leaf) exactBound(bound *vec.Vector, isExact thrift.Null[bool]) source.Value {
 	switch {
 	case !isExact.V && (isExact.Valid || l.width == 0):
-	case l.order == floatOrder && isZero(bound):
+	case isZero(bound):
 	default:
 		return native.Value(bound)
 	}
 	return source.Value{}
-}
-
-func isZero(float *vec.Vector) bool {
-	if float.Layout() == vec.Float32 {
-		return vec.At[float32](float, 0) == 0
-	}
-	return vec.At[float64](float, 0) == 0
 }
 
 // distinct estimates how many values a column has, or returns 0.

@@ -53,9 +53,7 @@ func (p *physical) int64s(a *vec.Arena) []int64 {
 		return vec.Reinterpret[int64](p.fixed)
 	}
 	out := vec.Scratch[int64](a, p.n)
-	for i, v := range vec.Reinterpret[int32](p.fixed) {
-		out[i] = int64(v)
-	}
+	kernel.Convert(out, vec.Reinterpret[int32](p.fixed))
 	return out
 }
 
@@ -131,9 +129,8 @@ func fromMicros(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 	return vec.Of(a, t, p.int64s(a), nil), nil
 }
 
-// fromCoarse reads times whose unit is so many microseconds.
-func fromCoarse(unit int64) converter {
-	least, most := math.MinInt64/unit, math.MaxInt64/unit
+// scaled reads times that lie between two counts of a unit, which is so many of ours.
+func scaled(unit, least, most int64) converter {
 	return func(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 		values := p.int64s(a)
 		for i, value := range values {
@@ -159,7 +156,7 @@ func fromDateMillis(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error
 	return v, nil
 }
 
-func fromNanos(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
+func toInt128(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 	v, out := vec.NewUnset[decimal.Int128](a, t, p.n)
 	kernel.Widen128(out, p.int64s(a))
 	return v, nil
@@ -216,15 +213,10 @@ func fromMonths(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
 }
 
 func fromDecimalInts(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
-	values := p.int64s(a)
 	if vec.LayoutOf(t) == vec.Int64 {
-		return shortDecimals(a, t, values)
+		return shortDecimals(a, t, p.int64s(a))
 	}
-	v, out := vec.NewUnset[decimal.Int128](a, t, p.n)
-	for i, value := range values {
-		out[i] = decimal.FromInt64(value)
-	}
-	return v, nil
+	return toInt128(a, t, p)
 }
 
 // shortDecimals checks the precision, which arithmetic relies on to rule out overflow.

@@ -3,6 +3,8 @@ package parquet
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -32,13 +34,8 @@ func (n *node) only(paths []source.Path) *node {
 
 // onlyField is only, for paths that start at the struct of which n is a field.
 func (n *node) onlyField(paths []source.Path) *node {
-	var within []source.Path
-	for _, path := range paths {
-		if path[0] == n.name {
-			within = append(within, path[1:])
-		}
-	}
-	if within == nil {
+	within := lo.FilterMap(paths, func(path source.Path, _ int) (source.Path, bool) { return path[1:], path[0] == n.name })
+	if len(within) == 0 {
 		return &node{name: n.name, typ: n.typ}
 	}
 	return n.only(within)

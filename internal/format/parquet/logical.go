@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"math"
 	"time"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -162,11 +163,12 @@ func unitOf(e *spec.SchemaElement) time.Duration {
 func timeReading(t types.Type, unit time.Duration) (types.Type, reading) {
 	switch unit {
 	case time.Nanosecond:
-		return vec.InUnit(t, vec.Nanos), reading{fromNanos, signedOrder}
+		return vec.InUnit(t, vec.Nanos), reading{toInt128, signedOrder}
 	case time.Microsecond:
 		return vec.InMicros(t), reading{fromMicros, signedOrder}
 	}
-	return vec.InMicros(t), reading{fromCoarse(unit.Microseconds()), signedOrder}
+	tick := unit.Microseconds()
+	return vec.InMicros(t), reading{scaled(tick, math.MinInt64/tick, math.MaxInt64/tick), signedOrder}
 }
 
 // integerReading widens unsigned integers, as Go's are widened.

@@ -62,12 +62,10 @@ func (n *node) followIDs(given types.Type, ids []FieldID) {
 		return
 	}
 	if given.Kind() == types.KindStruct {
-		fields := n.typ.Fields()
-		for i, child := range n.children {
+		for _, child := range n.children {
 			child.name = nameByID(child, given.Fields(), ids)
-			fields[i].Name = child.name
 		}
-		n.typ = types.StructType(fields...)
+		n.typ = n.groupType()
 	}
 	children := vec.ChildTypes(given)
 	for i, place := range format.MatchChildren(n.typ, given) {

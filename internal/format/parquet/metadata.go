@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	spec "github.com/parquet-go/parquet-go/format"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/arrowmeta"
@@ -12,13 +13,9 @@ import (
 )
 
 // typeMetadata returns what Parquet's own schema can't say of a table's type.
-func typeMetadata(table types.Type) (pairs []keyValue, err error) {
+func typeMetadata(table types.Type) (pairs []keyValue) {
 	add := func(key string, value any) {
-		var text []byte
-		if err == nil {
-			text, err = json.Marshal(value)
-			pairs = append(pairs, keyValue{key, string(text)})
-		}
+		pairs = append(pairs, keyValue{key, string(lo.Must(json.Marshal(value)))})
 	}
 	if found := findUserTypes(table, nil); len(found) > 0 {
 		add(userTypesKey, userTypes{userTypesVersion, found})
@@ -29,25 +26,23 @@ func typeMetadata(table types.Type) (pairs []keyValue, err error) {
 	if hasDuration(table) {
 		pairs = append(pairs, keyValue{arrowSchemaKey, base64.StdEncoding.EncodeToString(arrowmeta.BuildSchema(table.Fields()))})
 	}
-	return pairs, err
+	return pairs
 }
 
 // restoreInstants retypes the INT96 columns of a file from Spark. That type doesn't say
 // whether its times are in UTC: Spark's are, and Impala's are local. Spark's are whole microseconds too.
-func restoreInstants(n *node) {
-	for _, child := range n.children {
-		restoreInstants(child)
-	}
-	n.followChildren()
-	if l := n.leaf(); l != nil && l.physical == spec.Int96 && n.typ == types.TimestampNTZType {
-		n.typ = vec.MicroTimestamp
+func restoreInstants(leaves []*leaf) {
+	for _, l := range leaves {
+		if l.physical == spec.Int96 && l.typ == types.TimestampNTZType {
+			l.typ = vec.MicroTimestamp
+		}
 	}
 }
 
 // restoreTypes undoes [typeMetadata], and heeds what other writers say in theirs.
 func restoreTypes(root *node, values map[string]string, createdBy string) error {
 	if schema, ok := values[sparkSchemaKey]; ok {
-		restoreInstants(root)
+		restoreInstants(root.leaves)
 		restoreIntervals(root, schema)
 	}
 	if schema, ok := values[arrowSchemaKey]; ok {

@@ -176,7 +176,7 @@ func (n *node) followSchema(given types.Type) {
 		return
 	}
 	if n.isVariant() && given.Kind() == types.KindStruct {
-		n.typ = n.partsType()
+		n.typ = n.groupType()
 	}
 	if given == types.VariantType && n.typ.Kind() == types.KindStruct { // Delta's files don't annotate it
 		n.readAsVariant()

@@ -85,16 +85,14 @@ func parseSchema(elements []spec.SchemaElement) (*node, error) {
 
 // fields parses the children of a group as those of a struct.
 func (p *schemaParser) fields(n *node, group *spec.SchemaElement, path []string) error {
-	var fields []types.Field
 	for range group.NumChildren.V {
 		child, err := p.field(n.def, n.slot, path)
 		if err != nil {
 			return err
 		}
 		n.children = append(n.children, child)
-		fields = append(fields, types.Field{Name: child.name, Type: child.typ})
 	}
-	n.typ = types.StructType(fields...)
+	n.typ = n.groupType()
 	return nil
 }
 

@@ -33,6 +33,7 @@ const (
 type sink struct {
 	out        *bufio.Writer
 	offset     int64
+	err        error
 	types      []types.Type
 	columns    []*node
 	compressor compressor
@@ -57,9 +58,7 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ source.Sink
 	if err := format.CheckNames(table); err != nil {
 		return nil, err
 	}
-	if s.footer.KeyValues, err = typeMetadata(table); err != nil {
-		return nil, err
-	}
+	s.footer.KeyValues = typeMetadata(table)
 	root, err := parseSchema(s.footer.Schema)
 	if err != nil {
 		return nil, err
@@ -68,16 +67,17 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ source.Sink
 	root.planRemainders(table)
 	root.followLeaves()
 	s.columns, s.types = root.children, vec.ChildTypes(table)
-	return s, s.write([]byte(magic))
+	s.write([]byte(magic))
+	return s, s.err
 }
 
 // createdBy has the form that readers parse before they trust statistics.
 const createdBy = "weft version 1.0.0"
 
-func (s *sink) write(data []byte) error {
-	n, err := s.out.Write(data)
-	s.offset += int64(n)
-	return err
+// write leaves a failure in s.err. The buffer takes no more after one.
+func (s *sink) write(data []byte) {
+	_, s.err = s.out.Write(data)
+	s.offset += int64(len(data))
 }
 
 // rows are copies of batches, waiting to be encoded.
@@ -142,16 +142,12 @@ func (s *sink) Commit() error {
 	if err := s.writeWaiting(); err != nil {
 		return err
 	}
-	if err := s.writeIndexes(); err != nil {
-		return err
-	}
+	s.writeIndexes()
 	data, err := thrift.Marshal(&compact, &s.footer)
 	if err != nil {
 		return err
 	}
-	if err := s.write(append(binary.LittleEndian.AppendUint32(data, uint32(len(data))), magic...)); err != nil {
-		return err
-	}
+	s.write(append(binary.LittleEndian.AppendUint32(data, uint32(len(data))), magic...))
 	return s.out.Flush()
 }
 

@@ -38,9 +38,7 @@ func (s *summary) merge(other *summary) {
 	}
 }
 
-func (s *summary) isFloat() bool {
-	return s.min.Layout() == vec.Float32 || s.min.Layout() == vec.Float64
-}
+func (s *summary) isFloat() bool { return s.min.Type.Kind().IsFloat() }
 
 // isDense reports whether so many integers fill much of their range.
 func (s *summary) isDense(count int64) bool {

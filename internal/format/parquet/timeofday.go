@@ -16,17 +16,7 @@ func timeOfDayReading(unit time.Duration) (types.Type, reading) {
 	for calendar.Tick(digits) < unit.Nanoseconds() {
 		digits--
 	}
-	most := int64(calendar.NanosPerDay / unit)
-	return types.TimeType(digits), reading{func(a *vec.Arena, t types.Type, p *physical) (*vec.Vector, error) {
-		values := p.int64s(a)
-		for i, value := range values {
-			if value < 0 || value > most {
-				return nil, outOfRange(t)
-			}
-			values[i] = value * int64(unit)
-		}
-		return vec.Of(a, t, values, nil), nil
-	}, signedOrder}
+	return types.TimeType(digits), reading{scaled(int64(unit), 0, int64(calendar.NanosPerDay/unit)), signedOrder}
 }
 
 // describeTimeOfDay picks the coarsest unit that has so many digits.

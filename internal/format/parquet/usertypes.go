@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
@@ -38,11 +40,7 @@ func childNames(t types.Type) []string {
 	if t.Kind() == types.KindMap {
 		return []string{"key", "value"}
 	}
-	names := make([]string, t.NumFields())
-	for i := range names {
-		names[i] = t.Field(i).Name
-	}
-	return names
+	return lo.Map(t.Fields(), func(f types.Field, _ int) string { return f.Name })
 }
 
 func isNamed(t types.Type) bool { return t.Name() != "" || t == types.VariantType }
@@ -97,12 +95,8 @@ func (n *node) restoreUserTypes(names map[string]string, path string) {
 
 // followChildren brings a nested node's type into line with its children's.
 func (n *node) followChildren() {
-	children := make([]types.Type, len(n.children))
-	for i, child := range n.children {
-		children[i] = child.typ
-	}
-	if len(children) > 0 && !n.isVariant() {
-		n.typ = vec.WithChildTypes(n.typ, children)
+	if len(n.children) > 0 && !n.isVariant() {
+		n.typ = vec.WithChildTypes(n.typ, lo.Map(n.children, func(child *node, _ int) types.Type { return child.typ }))
 	}
 }
 

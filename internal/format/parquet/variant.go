@@ -3,6 +3,7 @@ package parquet
 import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/variant"
 	"github.com/weft/weft/internal/data/vec"
@@ -24,18 +25,14 @@ func (n *node) readAsVariant() {
 	}
 }
 
-// partsType returns the struct that a variant's group is.
-func (n *node) partsType() types.Type {
-	fields := make([]types.Field, len(n.children))
-	for i, child := range n.children {
-		fields[i] = types.Field{Name: child.name, Type: child.typ}
-	}
-	return types.StructType(fields...)
+// groupType returns the struct that n's children make, even if they are the parts of a variant.
+func (n *node) groupType() types.Type {
+	return types.StructType(lo.Map(n.children, func(child *node, _ int) types.Field { return types.Field{Name: child.name, Type: child.typ} })...)
 }
 
 func assembleVariants(a *vec.Arena, n *node, readers []*chunkReader) (*vec.Vector, error) {
 	group := *n
-	group.typ = n.partsType()
+	group.typ = n.groupType()
 	if !variant.IsParts(group.typ) { // other programs' metadata may have retyped them
 		return nil, errSchema
 	}

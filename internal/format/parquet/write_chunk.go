@@ -9,6 +9,7 @@ import (
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"github.com/weft/weft/internal/base/decimal"
+	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/types"
@@ -116,9 +117,7 @@ func (w *chunkWriter) toPhysical(v *vec.Vector) *vec.Vector {
 
 func toInt32[T int8 | int16 | int64](a *vec.Arena, v *vec.Vector) *vec.Vector {
 	out, values := vec.NewUnset[int32](a, types.IntType, v.Len)
-	for i, value := range vec.Values[T](v) {
-		values[i] = int32(value)
-	}
+	kernel.Convert(values, vec.Values[T](v))
 	return out
 }
 

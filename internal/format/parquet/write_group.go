@@ -83,23 +83,19 @@ func (s *sink) writeGroup(encoded encodedGroup) error {
 			}
 		}
 		for _, page := range c.pages {
-			if err := s.write(page); err != nil {
-				return err
-			}
+			s.write(page)
 			recyclePage(page)
 		}
 	}
 	for _, c := range listed {
 		if c.bloom != nil {
 			c.meta.BloomOffset, c.meta.BloomBytes = s.offset, int32(len(c.bloom))
-			if err := s.write(c.bloom); err != nil {
-				return err
-			}
+			s.write(c.bloom)
 		}
 		g.Chunks, g.Bytes = append(g.Chunks, chunk{Meta: c.meta}), g.Bytes+c.meta.Bytes
 	}
 	s.footer.RowGroups, s.footer.Rows = append(s.footer.RowGroups, g), s.footer.Rows+g.Rows
-	return nil
+	return s.err
 }
 
 // place notes that a chunk starts where the file now ends.

@@ -78,7 +78,7 @@ func (c *encodedChunk) encodeIndex(offset int64) (e encodedIndex, err error) {
 
 // writeIndexes puts all the column indexes together and then all the offset indexes, so
 // that one read fetches those of either kind.
-func (s *sink) writeIndexes() error {
+func (s *sink) writeIndexes() {
 	var chunks []*chunk
 	for _, g := range s.footer.RowGroups {
 		for i := range g.Chunks {
@@ -90,15 +90,10 @@ func (s *sink) writeIndexes() error {
 			continue
 		}
 		chunks[i].ColumnIndexOffset, chunks[i].ColumnIndexBytes = s.offset, int32(len(x.columns))
-		if err := s.write(x.columns); err != nil {
-			return err
-		}
+		s.write(x.columns)
 	}
 	for i, x := range s.indexes {
 		chunks[i].OffsetIndexOffset, chunks[i].OffsetIndexBytes = s.offset, int32(len(x.offsets))
-		if err := s.write(x.offsets); err != nil {
-			return err
-		}
+		s.write(x.offsets)
 	}
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/format"
-	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -63,12 +62,10 @@ func (s MemberSink) Statistics() (rows int64, fields []FieldStatistics) {
 			if l.isRemainders || l.isRepeated() || *l.id == 0 {
 				continue
 			}
-			f := FieldStatistics{ID: *l.id, Bounds: source.Bounds{NoNulls: true, NoValues: true}}
-			for i := range written.RowGroups {
-				g := &written.RowGroups[i]
+			f := FieldStatistics{ID: *l.id, Bounds: written.wholeBounds(l.node)}
+			for _, g := range written.RowGroups {
 				m := &g.Chunks[l.index].Meta
 				f.Bytes, f.Nulls = f.Bytes+m.CompressedBytes, f.Nulls+m.Statistics.Nulls.V
-				f.Bounds = format.Cover(f.Bounds, native.Bounds(written.bounds(g, l.node)))
 			}
 			fields = append(fields, f)
 		}
