@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/connect/internal/lake"
 	"github.com/weft/weft/connect/internal/lazy"
 	"github.com/weft/weft/source"
@@ -26,7 +28,7 @@ func init() { source.Register("delta", source.Driver{OpenTable: Open}) }
 // Open returns the table in a folder, which may be in a store, without reading it yet.
 func Open(path string, at source.Version) source.Source {
 	name := "delta " + source.Redact(path)
-	return &lazy.Source{Name: name, Load: func(ctx context.Context) (source.Source, error) {
+	return lazy.Source(name, func(ctx context.Context) (source.Source, error) {
 		l, err := listLog(ctx, path)
 		if err != nil {
 			return nil, err
@@ -40,7 +42,7 @@ func Open(path string, at source.Version) source.Source {
 			return nil, err
 		}
 		return l.table(fmt.Sprintf("%s, version %d", name, version), s)
-	}}
+	})
 }
 
 var readerFeatures = []string{
@@ -53,7 +55,7 @@ func (p *protocol) check() error {
 	if p.MinReaderVersion < 1 || p.MinReaderVersion > latestReader {
 		return fmt.Errorf("it needs a reader of version %d, and weft is one of version %d", p.MinReaderVersion, latestReader)
 	}
-	unknown := slices.DeleteFunc(slices.Clone(p.ReaderFeatures), func(name string) bool { return slices.Contains(readerFeatures, name) })
+	unknown := lo.Without(p.ReaderFeatures, readerFeatures...)
 	if len(unknown) > 0 {
 		return fmt.Errorf("it needs the reader features %q, which weft lacks", unknown)
 	}
@@ -112,7 +114,7 @@ func (l *log) file(f liveFile, columns []column) (_ *lake.File, err error) {
 		if !c.isPartition || text == nil || *text == "" {
 			continue
 		}
-		file.Constants[c.Name], err = parseValue(c.Type, *text)
+		file.Constants[c.Name], err = lake.Parse(c.Type, *text)
 		if err != nil {
 			return nil, fmt.Errorf("the partition's %q is not of the type %v: %q", c.Name, c.Type, *text)
 		}

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"encoding/json"
-	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -16,31 +15,6 @@ import (
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
-
-// parseValue reads the text of a partition's value or of a bound, and gives what [lake.ValueOf] takes.
-func parseValue(t types.Type, text string) (any, error) {
-	switch kind := t.Kind(); {
-	case kind == types.KindString:
-		return text, nil
-	case kind == types.KindBinary:
-		return []byte(text), nil
-	case kind == types.KindBoolean:
-		return strconv.ParseBool(text)
-	case kind.IsInteger():
-		return strconv.ParseInt(text, 10, 64)
-	case kind == types.KindFloat:
-		return strconv.ParseFloat(text, 32)
-	case kind == types.KindDouble:
-		return strconv.ParseFloat(text, 64)
-	case kind == types.KindDecimal:
-		return lake.Decimal(text), nil
-	case kind == types.KindDate:
-		return types.ParseDate(text)
-	case kind.IsDatetime():
-		return lake.ParseTime(text)
-	}
-	return nil, errors.ErrUnsupported
-}
 
 // countRows returns -1 if a file's statistics don't say. Writers put the count first, so the rest is seldom parsed.
 func countRows(stats *string) int64 {
@@ -100,7 +74,7 @@ func (c column) bound(figures map[string]json.RawMessage) any {
 	if text[0] == '"' && json.Unmarshal(figures[c.stored], &text) != nil {
 		return nil
 	}
-	value, err := parseValue(c.Type, text)
+	value, err := lake.Parse(c.Type, text)
 	if number, isFloat := value.(float64); err != nil || isFloat && math.IsNaN(number) {
 		return nil
 	}

@@ -98,11 +98,7 @@ func (b *book) firstSheet() (*source.Sheet, error) {
 }
 
 func names(sheets []sheetEntry) string {
-	quoted := make([]string, len(sheets))
-	for i, s := range sheets {
-		quoted[i] = strconv.Quote(s.Name)
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(lo.Map(sheets, func(s sheetEntry, _ int) string { return strconv.Quote(s.Name) }), ", ")
 }
 
 func open(ctx context.Context, file *io.SectionReader) (*book, error) {
@@ -204,10 +200,8 @@ func (b *book) relations(part string) (relations, error) {
 }
 
 func (all relations) ofType(name string) string {
-	if i := slices.IndexFunc(all, func(r relation) bool { return path.Base(r.Type) == name }); i >= 0 {
-		return all[i].Target
-	}
-	return ""
+	found, _ := lo.Find(all, func(r relation) bool { return path.Base(r.Type) == name })
+	return found.Target
 }
 
 func (b *book) unmarshal(name string, into any) error {

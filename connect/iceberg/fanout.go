@@ -1,6 +1,8 @@
 package iceberg
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/source/parquet"
 )
@@ -52,13 +54,10 @@ func (w *fanout) Add(b source.Batch) (full bool, err error) {
 }
 
 // route finds the parts that a batch has rows for, and if there may be several, which rows.
-func (w *fanout) route(b source.Batch) (err error) {
-	keyers := make([]keyer, len(w.files.partitioner))
-	for i, f := range w.files.partitioner {
-		keyers[i], err = f.keyer(b)
-		if err != nil {
-			return err
-		}
+func (w *fanout) route(b source.Batch) error {
+	keyers, err := lo.MapErr(w.files.partitioner, func(f partitionField, _ int) (keyer, error) { return f.keyer(b) })
+	if err != nil {
+		return err
 	}
 	rows := b.Len()
 	if len(keyers) == 0 {

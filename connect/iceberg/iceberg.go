@@ -36,7 +36,7 @@ func init() {
 // Open returns the table in a folder, a metadata file or a REST catalog, without reading it yet.
 func Open(path string, at source.Version) source.Source {
 	name := nameOf(path)
-	return &lazy.Source{Name: name, Load: func(ctx context.Context) (source.Source, error) {
+	return lazy.Source(name, func(ctx context.Context) (source.Source, error) {
 		c, err := openCatalog(ctx, path)
 		if err != nil {
 			return nil, err
@@ -51,7 +51,7 @@ func Open(path string, at source.Version) source.Source {
 			return nil, err
 		}
 		return lake.NewTable(s.storage, v.layout(name), v.rows(), v.list)
-	}}
+	})
 }
 
 func nameOf(path string) string {

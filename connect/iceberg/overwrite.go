@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	ice "github.com/apache/iceberg-go"
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/connect/internal/lake"
 	"github.com/weft/weft/expr"
 	"github.com/weft/weft/frame"
@@ -57,11 +60,7 @@ func (s *sink) matches(v *view, listing lake.Listing) (map[string]int64, error) 
 	if err != nil {
 		return nil, fmt.Errorf("the condition: %w", err)
 	}
-	counts := map[string]int64{}
-	for _, m := range found {
-		counts[m.File] = m.Rows
-	}
-	return counts, nil
+	return lo.SliceToMap(found, func(m match) (string, int64) { return m.File, m.Rows }), nil
 }
 
 // planRemoval finds the files with rows to delete, and writes their other rows to new ones.
@@ -96,16 +95,12 @@ func (s *sink) planRemoval() (*removal, error) {
 }
 
 func (s *sink) checkNewRows() error {
-	var listing lake.Listing
-	for _, d := range s.files.written() {
-		f, err := s.base.file(d, s.base.columns)
-		if err != nil {
-			return err
-		}
-		listing.Files = append(listing.Files, f)
+	files, err := lo.MapErr(s.files.written(), func(d ice.DataFile, _ int) (*lake.File, error) { return s.base.file(d, s.base.columns) })
+	if err != nil {
+		return err
 	}
-	counts, err := s.matches(s.base, listing)
-	if err == nil && slices.ContainsFunc(listing.Files, func(f *lake.File) bool { return counts[f.Key] < f.Rows }) {
+	counts, err := s.matches(s.base, lake.Listing{Files: files})
+	if err == nil && slices.ContainsFunc(files, func(f *lake.File) bool { return counts[f.Key] < f.Rows }) {
 		return errors.New("the condition of the overwrite is not true of all the new rows, so running it again would repeat them")
 	}
 	return err

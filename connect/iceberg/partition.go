@@ -10,6 +10,7 @@ import (
 	"time"
 
 	ice "github.com/apache/iceberg-go"
+	"github.com/samber/lo"
 	"github.com/twmb/murmur3"
 
 	"github.com/weft/weft/source"
@@ -111,18 +112,13 @@ func (t tuple) key() string {
 	return string(key)
 }
 
-func (p partitioner) tuple(b source.Batch, row int) (t tuple, err error) {
-	t = make(tuple, len(p))
-	for i, f := range p {
+func (p partitioner) tuple(b source.Batch, row int) (tuple, error) {
+	return lo.MapErr(p, func(f partitionField, _ int) (any, error) {
 		if f.column < 0 {
-			continue
+			return nil, nil
 		}
-		t[i], err = transform(f.Transform, f.typ, b.Value(f.column, row))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return t, nil
+		return transform(f.Transform, f.typ, b.Value(f.column, row))
+	})
 }
 
 // A keyer appends bytes that two rows share only if they are in one partition. The library boxes each value

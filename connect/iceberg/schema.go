@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ice "github.com/apache/iceberg-go"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/lake"
 	"github.com/weft/weft/types"
@@ -19,10 +20,7 @@ var sqlTypes = map[string]string{
 // fieldOf converts a column or a part of one. The mapping is that of its siblings, for files that have no IDs.
 func fieldOf(f ice.NestedField, mapping []ice.MappedField) (lake.Field, error) {
 	field := lake.Field{Name: f.Name, ID: int32(f.ID), Required: f.Required, IsRenamed: true}
-	var mapped ice.MappedField
-	if i := slices.IndexFunc(mapping, func(m ice.MappedField) bool { return m.FieldID != nil && *m.FieldID == f.ID }); i >= 0 {
-		mapped = mapping[i]
-	}
+	mapped, _ := lo.Find(mapping, func(m ice.MappedField) bool { return m.FieldID != nil && *m.FieldID == f.ID })
 	field.Stored = mapped.Names
 	var children []ice.NestedField
 	switch t := f.Type.(type) {
@@ -45,14 +43,9 @@ func fieldOf(f ice.NestedField, mapping []ice.MappedField) (lake.Field, error) {
 	case children != nil && f.InitialDefault != nil, slices.ContainsFunc(children, func(c ice.NestedField) bool { return c.InitialDefault != nil }):
 		return field, fmt.Errorf("column %q has a nested initial-default, which weft lacks", f.Name)
 	}
-	for _, c := range children {
-		child, err := fieldOf(c, mapped.Fields)
-		if err != nil {
-			return field, err
-		}
-		field.Children = append(field.Children, child)
-	}
-	return field, nil
+	var err error
+	field.Children, err = lo.MapErr(children, func(c ice.NestedField, _ int) (lake.Field, error) { return fieldOf(c, mapped.Fields) })
+	return field, err
 }
 
 // checkWritable refuses the fields that weft's Parquet would not store as the table's other readers expect.

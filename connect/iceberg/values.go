@@ -146,20 +146,11 @@ func parseJSON(t types.Type, value any) (any, error) {
 		return int64(number), nil
 	}
 	switch text, isText := value.(string); {
-	case !isText:
+	case !isText || kind == types.KindVariant:
 		return value, nil
-	case kind == types.KindDecimal:
-		return lake.Decimal(text), nil
 	case kind == types.KindBinary:
 		return hex.DecodeString(text)
-	case kind == types.KindUUID:
-		return types.ParseUUID(text)
-	case kind == types.KindDate:
-		return types.ParseDate(text)
-	case kind == types.KindTime:
-		return types.ParseTimeOfDay(text)
-	case kind.IsDatetime():
-		return lake.ParseTime(text)
+	default:
+		return lake.Parse(t, text)
 	}
-	return value, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/lake"
 	"github.com/weft/weft/parallel"
@@ -61,12 +62,9 @@ func (s *state) view(ctx context.Context, at source.Version) (*view, error) {
 		}
 	}
 	mapping := s.NameMapping()
-	for _, f := range schema.Fields() {
-		c, err := columnOf(f, mapping)
-		if err != nil {
-			return nil, err
-		}
-		v.columns = append(v.columns, c)
+	v.columns, err = lo.MapErr(schema.Fields(), func(f ice.NestedField, _ int) (column, error) { return columnOf(f, mapping) })
+	if err != nil {
+		return nil, err
 	}
 	return v, v.readManifestList(ctx)
 }

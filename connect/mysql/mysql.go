@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/sqldb"
 	"github.com/weft/weft/source"
@@ -96,9 +97,7 @@ func (d *driver) Open(ctx context.Context, r sqldb.Relation) (source.Source, err
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range fields {
-		t.Columns = append(t.Columns, d.columnOf(f))
-	}
+	t.Columns = lo.Map(fields, func(f field, _ int) column { return d.columnOf(f) })
 	return t.Source()
 }
 

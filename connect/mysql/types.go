@@ -281,8 +281,8 @@ func formatDuration(d time.Duration) string {
 }
 
 // encoderOf returns the type of a new column, and the way to write it, or nil if there is none.
-// Text is the type of a string.
-func encoderOf(t types.Type, text string) (string, sqldb.Encoder) {
+// Text and binary are the types of strings and of bytes.
+func encoderOf(t types.Type, text, binary string) (string, sqldb.Encoder) {
 	noted := func(typeName, kind string) string { return typeName + " COMMENT '" + commentPrefix + kind + "'" }
 	switch sqldb.KindOf(t) {
 	case types.KindBoolean:
@@ -304,7 +304,7 @@ func encoderOf(t types.Type, text string) (string, sqldb.Encoder) {
 		}
 		return text, sqldb.EncodeSame[string]()
 	case types.KindBinary:
-		return "LONGBLOB", sqldb.EncodeBinary
+		return binary, sqldb.EncodeBinary
 	case types.KindUUID:
 		return noted("CHAR(36) CHARACTER SET ascii", "uuid"), sqldb.EncodeString[types.UUID]()
 	case types.KindDate:

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/connect/internal/sqldb"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
@@ -17,8 +19,7 @@ import (
 // by one statement, and takes the place of an old one by another.
 type sink struct {
 	*sqldb.Inserter
-	driver    *driver
-	typeNames []string
+	driver *driver
 }
 
 const engine = " ENGINE=InnoDB"
@@ -30,21 +31,17 @@ func (d *driver) Start(ctx context.Context, w *sqldb.Write) (source.Sink, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{driver: d, typeNames: make([]string, len(w.Schema))}
-	encoders := make([]sqldb.Encoder, len(w.Schema))
-	for i, f := range w.Schema {
-		text, isKey := "LONGTEXT", slices.Contains(w.Key, i)
+	charset := " CHARACTER SET utf8mb4 COLLATE " + collation[0]
+	encoders, err := sqldb.Encoders(w, func(t types.Type, isKey bool) (string, sqldb.Encoder) {
 		if isKey {
-			text = fmt.Sprintf("VARCHAR(%d)", keyLength(w))
+			return encoderOf(t, fmt.Sprintf("VARCHAR(%d)", keyLength(w))+charset, fmt.Sprintf("VARBINARY(%d)", keyLength(w)))
 		}
-		s.typeNames[i], encoders[i] = encoderOf(f.Type, text+" CHARACTER SET utf8mb4 COLLATE "+collation[0])
-		if encoders[i] == nil {
-			return nil, w.Unsupported(i)
-		}
-		if isKey && sqldb.KindOf(f.Type) == types.KindBinary {
-			s.typeNames[i] = fmt.Sprintf("VARBINARY(%d)", keyLength(w))
-		}
+		return encoderOf(t, "LONGTEXT"+charset, "LONGBLOB")
+	})
+	if err != nil {
+		return nil, err
 	}
+	s := &sink{driver: d}
 	const parameters = 4096
 	if s.Inserter, err = d.NewInserter(sqldb.Session{Write: w, Ctx: ctx}, encoders, parameters); err != nil {
 		return nil, err
@@ -60,7 +57,7 @@ func (d *driver) Start(ctx context.Context, w *sqldb.Write) (source.Sink, error)
 func keyLength(w *sqldb.Write) int { return 760 / len(w.Key) }
 
 func (s *sink) begin() error {
-	stage := "(" + s.Definitions(s.typeNames) + ")" + engine
+	stage := s.Definitions("") + engine
 	if s.Mode != sqldb.Create {
 		fields, err := s.match()
 		if err != nil {
@@ -74,7 +71,7 @@ func (s *sink) begin() error {
 }
 
 // match checks the table that exists, and returns its field for each column.
-func (s *sink) match() (matched []field, _ error) {
+func (s *sink) match() ([]field, error) {
 	d, name := s.driver, s.Name
 	kind, err := sqldb.First(s.Ctx, d, `SELECT max(transactions) FROM information_schema.tables JOIN information_schema.engines USING (engine)
 		WHERE table_schema = `+inSchema+" AND table_name = ?", name.Schema, name.Table)
@@ -88,23 +85,13 @@ func (s *sink) match() (matched []field, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	table := make(types.Schema, len(fields))
-	for i, f := range fields {
-		table[i] = types.Field{Name: f.name, Type: d.columnOf(f).Type}
-	}
-	places, err := s.Match(table)
+	places, err := s.Match(lo.Map(fields, func(f field, _ int) types.Field { return types.Field{Name: f.name, Type: d.columnOf(f).Type} }))
 	if err != nil {
 		return nil, err
 	}
-	for _, place := range places {
-		matched = append(matched, fields[place])
-	}
-	references, err := d.Texts(s.Ctx, `SELECT table_name, delete_rule FROM information_schema.referential_constraints
+	matched := lo.Map(places, func(place, _ int) field { return fields[place] })
+	return matched, s.SparesOthers(s.Ctx, d, `SELECT table_name, delete_rule FROM information_schema.referential_constraints
 		WHERE unique_constraint_schema = `+inSchema+" AND referenced_table_name = ? AND table_name <> referenced_table_name", name.Schema, name.Table)
-	if err != nil {
-		return nil, err
-	}
-	return matched, s.SparesOthers(references)
 }
 
 // index gives an upsert's stage one, since the table may have none for the key.
@@ -154,14 +141,14 @@ func (s *sink) Commit() error {
 }
 
 func (s *sink) create(table string) string {
-	return "CREATE TABLE " + table + " (" + s.Definitions(s.typeNames) + s.PrimaryKey() + ")" + engine + " " + staged
+	return "CREATE TABLE " + table + " " + s.Definitions(s.PrimaryKey()) + engine + " " + staged
 }
 
 // update leaves the stage with the rows that are new. ON DUPLICATE KEY would go by every unique
 // index of the table, and so might overwrite a row of another key.
 func (s *sink) update() (statements []string) {
 	join := s.Quoted + " AS t JOIN " + sqldb.Stage + " AS s ON " + s.SameKey()
-	if others := s.Others(); others != nil {
+	if others := s.Others(); len(others) > 0 {
 		statements = append(statements, "UPDATE "+join+" SET "+strings.Join(s.Spell("t.%s = s.%[1]s", others), ", "))
 	}
 	return append(statements, "DELETE s FROM "+join)

@@ -21,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/sqldb"
 )
@@ -86,10 +87,7 @@ func texts(rows pgx.Rows, err error) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (cells []string, _ error) {
-		for _, raw := range row.RawValues() {
-			cells = append(cells, string(raw))
-		}
-		return cells, nil
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) ([]string, error) {
+		return lo.Map(row.RawValues(), func(raw []byte, _ int) string { return string(raw) }), nil
 	})
 }

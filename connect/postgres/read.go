@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/sqldb"
 	"github.com/weft/weft/source"
@@ -63,10 +64,7 @@ func (d *driver) Open(ctx context.Context, r sqldb.Relation) (source.Source, err
 	if err != nil {
 		return nil, err
 	}
-	t := &sqldb.Table[[]byte]{Relation: r, Reader: d}
-	for _, f := range fields {
-		t.Columns = append(t.Columns, columnOf(f, d.Quote(f.name)))
-	}
+	t := &sqldb.Table[[]byte]{Relation: r, Reader: d, Columns: lo.Map(fields, func(f field, _ int) column { return columnOf(f, d.Quote(f.name)) })}
 	if r.Query == "" {
 		found, err := sqldb.First(ctx, d, "SELECT reltuples::int8 FROM pg_catalog.pg_class WHERE oid = $1::text::regclass", r.Name.Quoted)
 		if err != nil {

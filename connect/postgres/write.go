@@ -39,14 +39,11 @@ func (c conn) Discard() {
 }
 
 func (d *driver) Start(ctx context.Context, w *sqldb.Write) (source.Sink, error) {
-	s := &sink{Session: sqldb.Session{Write: w, Ctx: ctx}, driver: d}
-	for i, f := range w.Schema {
-		e, ok := encoderOf(f.Type)
-		if !ok {
-			return nil, w.Unsupported(i)
-		}
-		s.encoders = append(s.encoders, e)
+	encoders, err := sqldb.Encoders(w, encoderOf)
+	if err != nil {
+		return nil, err
 	}
+	s := &sink{Session: sqldb.Session{Write: w, Ctx: ctx}, driver: d, encoders: encoders}
 	if err := s.plan(); err != nil {
 		return nil, err
 	}
@@ -76,7 +73,10 @@ func (s *sink) plan() error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkReferences(); err != nil {
+	err = s.SparesOthers(s.Ctx, s.driver, `
+		SELECT conrelid::regclass, CASE WHEN confdeltype IN ('a', 'r') THEN 'RESTRICT' END
+		FROM pg_catalog.pg_constraint WHERE confrelid = $1::text::regclass AND conrelid <> confrelid`, s.Quoted)
+	if err != nil {
 		return err
 	}
 	if s.Mode == sqldb.Recreate {
@@ -126,16 +126,6 @@ func (s *sink) checkNames() error {
 	return nil
 }
 
-func (s *sink) checkReferences() error {
-	references, err := s.driver.Texts(s.Ctx, `
-		SELECT conrelid::regclass, CASE WHEN confdeltype IN ('a', 'r') THEN 'RESTRICT' END
-		FROM pg_catalog.pg_constraint WHERE confrelid = $1::text::regclass AND conrelid <> confrelid`, s.Quoted)
-	if err != nil {
-		return err
-	}
-	return s.SparesOthers(references)
-}
-
 // takes reports whether a field reads the bytes of an encoder as the values that they are.
 func takes(f field, t types.Type, e encoder) bool {
 	switch {
@@ -162,23 +152,15 @@ func cast(value string, from uint32, to field) string {
 	return value + "::" + to.typeName
 }
 
-func (s *sink) definitions() string {
-	names := make([]string, len(s.encoders))
-	for i, e := range s.encoders {
-		names[i] = e.typeName
-	}
-	return "(" + s.Definitions(names) + ")"
-}
-
 // lock keeps other writers out, whose rows a DELETE or an UPDATE would not see. Readers go on.
 func (s *sink) lock() string { return "LOCK " + s.Quoted + " IN SHARE ROW EXCLUSIVE MODE" }
 
 func (s *sink) begin() error {
 	switch {
 	case s.staged != "":
-		return s.Exec("BEGIN", "CREATE TEMPORARY TABLE "+sqldb.Stage+" "+s.definitions()+" ON COMMIT DROP")
+		return s.Exec("BEGIN", "CREATE TEMPORARY TABLE "+sqldb.Stage+" "+s.Definitions("")+" ON COMMIT DROP")
 	case s.Mode == sqldb.Create:
-		return s.Exec("BEGIN", "CREATE TABLE "+s.Quoted+" "+s.definitions())
+		return s.Exec("BEGIN", "CREATE TABLE "+s.Quoted+" "+s.Definitions(""))
 	case s.Mode == sqldb.Replace: // TRUNCATE would shut out readers, perhaps this very query
 		return s.Exec("BEGIN", s.lock(), "DELETE FROM "+s.Quoted)
 	}
@@ -226,7 +208,7 @@ func (s *sink) recreate(insert string) error {
 	if err != nil {
 		return err
 	}
-	return s.Exec("DROP TABLE "+s.Quoted, "CREATE TABLE "+schema[0]+"."+s.driver.Quote(s.Table)+" "+s.definitions(), insert)
+	return s.Exec("DROP TABLE "+s.Quoted, "CREATE TABLE "+schema[0]+"."+s.driver.Quote(s.Table)+" "+s.Definitions(""), insert)
 }
 
 // copyBytes is enough rows that a COPY's round trip counts for little.

@@ -65,7 +65,7 @@ func (*driver) Quote(name string) string { return sqldb.Quote(name, "`") }
 
 func (d *driver) Tables(ctx context.Context, schema string) ([]string, error) {
 	if _, err := os.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
-		return nil, sqldb.NoFile()
+		return nil, sqldb.ErrNoFile
 	}
 	return sqldb.Names(ctx, d, "SELECT name FROM "+d.Quote(cmp.Or(schema, "main"))+
 		".sqlite_schema WHERE type IN ('table', 'view') AND substr(name, 1, 7) <> 'sqlite_'")

@@ -223,7 +223,7 @@ func parseTimestamp(text string) (time.Time, error) {
 const durationName = "INTERVAL_NANOSECONDS"
 
 // encoderOf returns the type of a new column, and the way to write it, or nil if there is none.
-func encoderOf(t types.Type) (string, sqldb.Encoder) {
+func encoderOf(t types.Type, _ bool) (string, sqldb.Encoder) {
 	switch sqldb.KindOf(t) {
 	case types.KindBoolean:
 		return "BOOLEAN", sqldb.EncodeSame[bool]()

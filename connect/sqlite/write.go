@@ -2,9 +2,12 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"io/fs"
 	"os"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/sqldb"
 	"github.com/weft/weft/source"
@@ -14,19 +17,15 @@ import (
 // A sink stages its rows outside the file, which it could not lock while its query reads that.
 type sink struct {
 	*sqldb.Inserter
-	driver    *driver
-	typeNames []string
+	driver *driver
 }
 
-func (d *driver) Start(ctx context.Context, w *sqldb.Write) (_ source.Sink, err error) {
-	s := &sink{driver: d, typeNames: make([]string, len(w.Schema))}
-	encoders := make([]sqldb.Encoder, len(w.Schema))
-	for i, f := range w.Schema {
-		s.typeNames[i], encoders[i] = encoderOf(f.Type)
-		if encoders[i] == nil {
-			return nil, w.Unsupported(i)
-		}
+func (d *driver) Start(ctx context.Context, w *sqldb.Write) (source.Sink, error) {
+	encoders, err := sqldb.Encoders(w, encoderOf)
+	if err != nil {
+		return nil, err
 	}
+	s := &sink{driver: d}
 	if err := d.createFile(); err != nil {
 		return nil, err
 	}
@@ -59,7 +58,7 @@ func (s *sink) begin() error {
 			return err
 		}
 	}
-	stage := "(" + s.Definitions(s.typeNames) + ")"
+	stage := s.Definitions("")
 	if s.Mode != sqldb.Create && s.Mode != sqldb.Recreate { // so that keys are compared as the table will hold them
 		stage = "AS SELECT " + s.List() + " FROM " + s.Quoted + " LIMIT 0"
 	}
@@ -72,19 +71,12 @@ func (s *sink) match() error {
 	if err != nil {
 		return err
 	}
-	table := make(types.Schema, len(columns))
-	for i, c := range columns {
-		table[i].Name = c.Name()
-	}
+	table := lo.Map(columns, func(c *sql.ColumnType, _ int) types.Field { return types.Field{Name: c.Name()} })
 	if _, err := s.Match(table); err != nil {
 		return err
 	}
-	references, err := s.driver.Texts(s.Ctx, `SELECT t.name, k.on_delete FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+	return s.SparesOthers(s.Ctx, s.driver, `SELECT t.name, k.on_delete FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
 		WHERE t.type = 'table' AND k."table" = ?1 COLLATE NOCASE AND t.name <> ?1`, s.Table)
-	if err != nil {
-		return err
-	}
-	return s.SparesOthers(references)
 }
 
 func (s *sink) Commit() error {
@@ -96,7 +88,7 @@ func (s *sink) Commit() error {
 	if err := s.CheckKey(rows); err != nil {
 		return err
 	}
-	create := "CREATE TABLE " + s.Quoted + " (" + s.Definitions(s.typeNames) + s.PrimaryKey() + ")"
+	create := "CREATE TABLE " + s.Quoted + " " + s.Definitions(s.PrimaryKey())
 	statements, added := []string{"BEGIN IMMEDIATE"}, "SELECT * FROM "+rows
 	switch s.Mode {
 	case sqldb.Create:

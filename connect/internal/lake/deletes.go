@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -114,11 +115,19 @@ func (s *scanner) readPositions(b Blob) (map[string][]int64, error) {
 	})
 }
 
-func appendKey(dst []byte, b source.Batch, columns, row int) []byte {
-	for column := range columns {
-		dst = b.AppendKey(dst, column, row)
-	}
-	return dst
+// eachKey calls use with bytes that stand for each row of a file, and last only for that call.
+func eachKey(ctx context.Context, file *parquet.File, columns int, use func(key []byte)) error {
+	var key []byte
+	return eachBatch(ctx, file, func(b source.Batch) error {
+		for row := range b.Len() {
+			key = key[:0]
+			for column := range columns {
+				key = b.AppendKey(key, column, row)
+			}
+			use(key)
+		}
+		return nil
+	})
 }
 
 func (s *scanner) readKeys(equality int) (map[string]int64, error) {
@@ -128,7 +137,6 @@ func (s *scanner) readKeys(equality int) (map[string]int64, error) {
 		return nil, err
 	}
 	latest := map[string]int64{}
-	var key []byte
 	for _, f := range e.Files {
 		file, err := s.storage.OpenParquet(s.ctx, f.Blob, parquet.ReadOptions{Schema: schema, IDs: IDsOf(e.Keys)})
 		if err != nil {
@@ -139,13 +147,7 @@ func (s *scanner) readKeys(equality int) (map[string]int64, error) {
 				return nil, Named(f.Location, fmt.Errorf("it deletes by the column %q, which it lacks", k.Name))
 			}
 		}
-		err = eachBatch(s.ctx, file, func(b source.Batch) error {
-			for row := range b.Len() {
-				key = appendKey(key[:0], b, len(e.Keys), row)
-				latest[string(key)] = max(latest[string(key)], f.Sequence)
-			}
-			return nil
-		})
+		err = eachKey(s.ctx, file, len(e.Keys), func(key []byte) { latest[string(key)] = max(latest[string(key)], f.Sequence) })
 		if err != nil {
 			return nil, err
 		}
@@ -168,17 +170,12 @@ func (s *scanner) appendEqualRows(rows []int64, f *File, equality int) ([]int64,
 	if err != nil {
 		return nil, err
 	}
-	var key []byte
 	var position int64
-	err = eachBatch(s.ctx, file, func(b source.Batch) error {
-		for row := range b.Len() {
-			key = appendKey(key[:0], b, len(keys), row)
-			if latest[string(key)] > f.Sequence {
-				rows = append(rows, position)
-			}
-			position++
+	err = eachKey(s.ctx, file, len(keys), func(key []byte) {
+		if latest[string(key)] > f.Sequence {
+			rows = append(rows, position)
 		}
-		return nil
+		position++
 	})
 	return rows, err
 }

@@ -2,9 +2,13 @@ package lake
 
 import (
 	"encoding/gob"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/source/parquet"
@@ -88,11 +92,34 @@ func ValueOf(t types.Type, value any) (source.Value, error) {
 	return source.ValueOf(t, number)
 }
 
-// ParseTime takes a time with no zone to be in UTC. A log doesn't say which its writer was in.
-func ParseTime(text string) (time.Time, error) {
+// Parse reads a value that a log spells as text, and gives what [ValueOf] takes. A time with no zone
+// is in UTC, since a log doesn't say which its writer was in.
+func Parse(t types.Type, text string) (any, error) {
+	switch kind := t.Kind(); {
+	case kind == types.KindString:
+		return text, nil
+	case kind == types.KindBinary:
+		return []byte(text), nil
+	case kind == types.KindBoolean:
+		return strconv.ParseBool(text)
+	case kind.IsInteger():
+		return strconv.ParseInt(text, 10, 64)
+	case kind.IsFloat():
+		return strconv.ParseFloat(text, lo.Ternary(kind == types.KindFloat, 32, 64))
+	case kind == types.KindDecimal:
+		return Decimal(text), nil
+	case kind == types.KindUUID:
+		return types.ParseUUID(text)
+	case kind == types.KindDate:
+		return types.ParseDate(text)
+	case kind == types.KindTime:
+		return types.ParseTimeOfDay(text)
+	case !kind.IsDatetime():
+		return nil, errors.ErrUnsupported
+	}
 	text = strings.Replace(text, " ", "T", 1)
-	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
-		return t.UTC(), nil
+	if instant, err := time.Parse(time.RFC3339Nano, text); err == nil {
+		return instant.UTC(), nil
 	}
 	return time.Parse("2006-01-02T15:04:05", text)
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -145,10 +147,7 @@ func (t *Table) Shards(ctx context.Context, r *source.Request, n int) (_ string,
 		return "", nil, fmt.Errorf("%v: %w", t, err)
 	}
 	files := slices.DeleteFunc(slices.Clone(listing.Files), func(f *File) bool { return f.isSkipped(r) })
-	var total, done float64
-	for _, f := range files {
-		total += float64(f.Size)
-	}
+	total, done := float64(lo.SumBy(files, func(f *File) int64 { return f.Size })), 0.0
 	first := 0
 	for i, f := range files {
 		done += float64(f.Size)

@@ -9,37 +9,43 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// A Source is whichever one Load finds at each run.
-type Source struct {
-	Name string // for plans, and before errors
-	Load func(context.Context) (source.Source, error)
-}
+// A Loader gives Schema and Scan to a source that must first find its table.
+type Loader func(context.Context) (source.Source, error)
 
-func (s *Source) String() string { return s.Name }
-
-// Snapshot implements [source.Snapshotter].
-func (s *Source) Snapshot(ctx context.Context) (source.Source, error) {
-	t, err := s.Load(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Name, err)
-	}
-	return t, nil
-}
-
-// Schema implements [source.Source], for a caller that takes no snapshot.
-func (s *Source) Schema(ctx context.Context) (types.Schema, error) {
-	t, err := s.Snapshot(ctx)
+// Schema implements [source.Source].
+func (load Loader) Schema(ctx context.Context) (types.Schema, error) {
+	t, err := load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return t.Schema(ctx)
 }
 
-// Scan implements [source.Source], for a caller that takes no snapshot.
-func (s *Source) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
-	t, err := s.Snapshot(ctx)
+// Scan implements [source.Source].
+func (load Loader) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
+	t, err := load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return t.Scan(ctx, r)
 }
+
+// Source returns whichever one load finds at each run. The name is for plans, and goes before errors.
+func Source(name string, load Loader) source.Snapshotter {
+	return &changing{name, func(ctx context.Context) (source.Source, error) {
+		t, err := load(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return t, nil
+	}}
+}
+
+type changing struct {
+	name string
+	Loader
+}
+
+func (c *changing) String() string { return c.name }
+
+func (c *changing) Snapshot(ctx context.Context) (source.Source, error) { return c.Loader(ctx) }

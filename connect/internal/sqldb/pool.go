@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/types"
 )
 
@@ -30,11 +32,7 @@ func First(ctx context.Context, q Querier, query string, args ...any) ([]string,
 // Names returns the first column of a query.
 func Names(ctx context.Context, q Querier, query string, args ...any) ([]string, error) {
 	rows, err := q.Texts(ctx, query, args...)
-	names := make([]string, len(rows))
-	for i, row := range rows {
-		names[i] = row[0]
-	}
-	return names, err
+	return lo.Map(rows, func(row []string, _ int) string { return row[0] }), err
 }
 
 // A Pool is a [Reader] for a driver of database/sql whose markers are question marks.
@@ -57,19 +55,13 @@ func texts(rows *sql.Rows, err error) (all [][]string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	cells, targets := make([]sql.NullString, len(names)), make([]any, len(names))
-	for i := range cells {
-		targets[i] = &cells[i]
-	}
+	cells := make([]sql.NullString, len(names))
+	targets := lo.ToAnySlice(lo.ToSlicePtr(cells))
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return nil, err
 		}
-		row := make([]string, len(cells))
-		for i, cell := range cells {
-			row[i] = cell.String
-		}
-		all = append(all, row)
+		all = append(all, lo.Map(cells, func(cell sql.NullString, _ int) string { return cell.String }))
 	}
 	return all, rows.Err()
 }

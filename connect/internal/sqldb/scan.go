@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/source"
 )
 
@@ -38,11 +40,8 @@ func (t *Table[S]) Scan(ctx context.Context, r *source.Request) (source.Scanner,
 	if len(r.Columns) == 0 {
 		return source.Splits(source.SplitFunc(func(ctx context.Context, out *source.Output) error { return t.count(ctx, r, out) })), nil
 	}
-	s := &scanner[S]{table: t, request: r}
+	s := &scanner[S]{table: t, request: r, columns: lo.Map(r.Columns, func(i, _ int) Column[S] { return t.Columns[i] })}
 	s.ctx, s.stop = context.WithCancel(ctx)
-	for _, i := range r.Columns {
-		s.columns = append(s.columns, t.Columns[i])
-	}
 	return s, nil
 }
 
@@ -108,20 +107,13 @@ func (s *scanner[S]) Next(ctx context.Context) (source.Split, error) {
 	}
 	return source.SplitFunc(func(_ context.Context, out *source.Output) error {
 		defer s.spare.Put(chunk)
-		columns := make([]source.Column, len(chunk.Builders))
-		for i, b := range chunk.Builders {
-			columns[i] = b.Column()
-		}
-		return out.Emit(chunk.Rows, columns...)
+		return out.Emit(chunk.Rows, lo.Map(chunk.Builders, func(b Builder[S], _ int) source.Column { return b.Column() })...)
 	}), nil
 }
 
 func (s *scanner[S]) fetch() (_ *Chunk[S], err error) {
 	if s.cursor == nil {
-		selected := make([]string, len(s.columns))
-		for i, c := range s.columns {
-			selected[i] = c.Select
-		}
+		selected := lo.Map(s.columns, func(c Column[S], _ int) string { return c.Select })
 		query, args := s.table.query(s.request, selected...)
 		if s.cursor, err = s.table.Reader.Read(s.ctx, query, args, s.columns); err != nil {
 			return nil, err

@@ -3,8 +3,9 @@ package sqldb
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Stage is the temporary table that takes a write's rows until its commit. So the table itself is
@@ -24,10 +25,7 @@ type Session struct {
 
 // Exec runs statements in turn, and passes over those that are empty.
 func (s *Session) Exec(statements ...string) error {
-	for _, statement := range statements {
-		if statement == "" {
-			continue
-		}
+	for _, statement := range lo.Compact(statements) {
 		if _, err := s.Conn.Texts(s.Ctx, statement); err != nil {
 			return err
 		}
@@ -69,33 +67,19 @@ func (w *Write) KeyList() string { return strings.Join(w.Spell("%s", w.Key), ", 
 
 // Spell formats the names of some columns.
 func (w *Write) Spell(format string, columns []int) []string {
-	spelt := make([]string, len(columns))
-	for i, column := range columns {
-		spelt[i] = fmt.Sprintf(format, w.Columns[column])
-	}
-	return spelt
+	return lo.Map(columns, func(column, _ int) string { return fmt.Sprintf(format, w.Columns[column]) })
 }
 
 // Others returns the columns that are not of the key.
-func (w *Write) Others() (others []int) {
-	for i := range w.Columns {
-		if !slices.Contains(w.Key, i) {
-			others = append(others, i)
-		}
-	}
-	return others
+func (w *Write) Others() []int { return lo.Without(lo.Range(len(w.Columns)), w.Key...) }
+
+// Definitions returns what follows the name in a CREATE TABLE, given the rest of its list, if any.
+func (w *Write) Definitions(rest string) string {
+	columns := lo.Map(w.typeNames, func(name string, i int) string { return w.Columns[i] + " " + name })
+	return "(" + strings.Join(columns, ", ") + rest + ")"
 }
 
-// Definitions returns the columns of a CREATE TABLE, given their types.
-func (w *Write) Definitions(typeNames []string) string {
-	definitions := make([]string, len(typeNames))
-	for i, name := range typeNames {
-		definitions[i] = w.Columns[i] + " " + name
-	}
-	return strings.Join(definitions, ", ")
-}
-
-// PrimaryKey returns what follows the definitions, which may be nothing.
+// PrimaryKey returns the rest of those, which may be nothing.
 func (w *Write) PrimaryKey() string {
 	if w.Key == nil {
 		return ""
@@ -109,7 +93,7 @@ func (w *Write) SameKey() string { return strings.Join(w.Spell("t.%s = s.%[1]s",
 // Update returns the first statement of an upsert from some rows named s, or "" if they are all key.
 // Unlike ON CONFLICT, the two need no unique index, and an update needs no value for the other columns.
 func (w *Write) Update(rows string) string {
-	if w.Others() == nil {
+	if len(w.Others()) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s WHERE %s", w.Quoted, strings.Join(w.Spell("%s = s.%[1]s", w.Others()), ", "), rows, w.SameKey())

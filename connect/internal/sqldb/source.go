@@ -13,14 +13,14 @@ import (
 
 // changing returns the source of a table or a query, whose columns each run learns afresh.
 func (db *DB) changing(label string, locate func(context.Context) (Relation, error)) source.Snapshotter {
-	return &lazy.Source{Name: label, Load: func(ctx context.Context) (source.Source, error) {
+	return lazy.Source(label, func(ctx context.Context) (source.Source, error) {
 		r, err := locate(ctx)
 		if err != nil {
 			return nil, err
 		}
 		r.Label = label
 		return db.Open(ctx, r)
-	}}
+	})
 }
 
 // Table returns the source of a table.

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/connect/internal/lazy"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -50,28 +53,22 @@ type Table[S any] struct {
 
 // Source returns t as one.
 func (t *Table[S]) Source() (source.Source, error) {
-	seen := map[string]bool{}
-	for _, c := range t.Columns {
-		if seen[c.Name] {
-			return nil, fmt.Errorf("two columns are named %q; give each a name of its own", c.Name)
-		}
-		seen[c.Name] = true
+	if twice := lo.FindDuplicatesBy(t.Columns, func(c Column[S]) string { return c.Name }); len(twice) > 0 {
+		return nil, fmt.Errorf("two columns are named %q; give each a name of its own", twice[0].Name)
 	}
-	if slices.ContainsFunc(t.Columns, func(c Column[S]) bool { return c.Probe != nil }) {
-		return &unsettled[S]{draft: t}, nil
+	if !slices.ContainsFunc(t.Columns, func(c Column[S]) bool { return c.Probe != nil }) {
+		return t, nil
 	}
-	return t, nil
+	u := &unsettled[S]{draft: t}
+	u.Loader = u.settleAll
+	return u, nil
 }
 
 func (t *Table[S]) String() string { return t.Label }
 
 // Schema calls every column nullable, which a view or a query seldom denies truly.
 func (t *Table[S]) Schema(context.Context) (types.Schema, error) {
-	schema := make(types.Schema, len(t.Columns))
-	for i, c := range t.Columns {
-		schema[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: true}
-	}
-	return schema, nil
+	return lo.Map(t.Columns, func(c Column[S], _ int) types.Field { return types.Field{Name: c.Name, Type: c.Type, Nullable: true} }), nil
 }
 
 // Rows is that of [source.Statistics].
@@ -95,6 +92,7 @@ func Estimate(text string) source.Count {
 // An unsettled table has columns to probe. That takes a pass over the rows in the database,
 // so a query asks only for those that it uses.
 type unsettled[S any] struct {
+	lazy.Loader
 	draft *Table[S]
 
 	mu    sync.Mutex
@@ -112,22 +110,6 @@ func (u *unsettled[S]) Infer(ctx context.Context, need source.Need) (source.Sour
 	return u.settle(ctx, func(name string) bool {
 		return slices.ContainsFunc(need.Columns, func(needed string) bool { return strings.EqualFold(needed, name) })
 	})
-}
-
-func (u *unsettled[S]) Schema(ctx context.Context) (types.Schema, error) {
-	t, err := u.settleAll(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Schema(ctx)
-}
-
-func (u *unsettled[S]) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {
-	t, err := u.settleAll(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return t.Scan(ctx, r)
 }
 
 func (u *unsettled[S]) settleAll(ctx context.Context) (source.Source, error) {

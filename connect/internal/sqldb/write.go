@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -36,8 +38,9 @@ type Write struct {
 	// Key is the places of an upsert's key, also when it creates the table.
 	Key []int
 
-	quote  func(string) string
-	checks []check
+	typeNames []string // of the columns of a new table
+	quote     func(string) string
+	checks    []check
 }
 
 // Destination returns that of a write to a table.
@@ -83,7 +86,7 @@ func (db *DB) plan(ctx context.Context, parts []string, mode Mode, key []string,
 	}
 	name, tables, err := db.resolve(ctx, parts)
 	switch {
-	case err != nil && !errors.Is(err, errNoFile):
+	case err != nil && !errors.Is(err, ErrNoFile):
 		return nil, err
 	case !slices.Contains(tables, name.Table):
 		w.Mode = Create
@@ -99,10 +102,8 @@ type existsError struct{}
 func (existsError) Error() string { return "it exists; choose a mode: append, replace or upsert" }
 func (existsError) Unwrap() error { return fs.ErrExist }
 
-var errNoFile = fmt.Errorf("%w", fs.ErrNotExist)
-
-// NoFile is the error of a database that a write would create.
-func NoFile() error { return errNoFile }
+// ErrNoFile is the error of a database that a write would create.
+var ErrNoFile = fmt.Errorf("%w", fs.ErrNotExist)
 
 func findColumn(names []string, name string) (int, error) {
 	if i, err := find(names, name, strings.ToLower); i >= 0 || err != nil {
@@ -114,10 +115,7 @@ func findColumn(names []string, name string) (int, error) {
 // Match returns the place of each column among those of a table that exists. Values are checked
 // against the types of those, unless they are void. It returns nil if the mode becomes Recreate.
 func (w *Write) Match(table types.Schema) ([]int, error) {
-	var names []string
-	for _, f := range table {
-		names = append(names, f.Name)
-	}
+	names := lo.Map(table, func(f types.Field, _ int) string { return f.Name })
 	var places []int
 	for _, f := range w.Schema {
 		i, err := findColumn(names, f.Name)
@@ -143,9 +141,13 @@ func (w *Write) Match(table types.Schema) ([]int, error) {
 	return places, nil
 }
 
-// SparesOthers fails if removing the table's rows would harm another's. Each reference is the name
-// of a table that has a foreign key to this one, and what that does on a delete.
-func (w *Write) SparesOthers(references [][]string) error {
+// SparesOthers fails if removing the table's rows would harm another's. The query gives the name
+// of each table that has a foreign key to this one, and what that does on a delete.
+func (w *Write) SparesOthers(ctx context.Context, q Querier, query string, args ...any) error {
+	references, err := q.Texts(ctx, query, args...)
+	if err != nil {
+		return err
+	}
 	for _, r := range references {
 		if isChecked := r[1] == "NO ACTION" || r[1] == "RESTRICT"; w.Mode == Recreate || w.Mode == Replace && !isChecked {
 			return fmt.Errorf("replacing it would harm the table %s, which has a foreign key to it; upsert instead", r[0])
@@ -196,13 +198,18 @@ func (w *Write) Blame(column int, err error) error {
 	return fmt.Errorf("column %q: %w", w.Schema[column].Name, err)
 }
 
-// Unsupported is the error of a column that the database has no type for.
-func (w *Write) Unsupported(column int) error {
-	remedy, t := "cast it to string", w.Schema[column].Type
-	if t.Kind().IsNested() {
-		remedy = "write to_json of it"
-	}
-	return w.Blame(column, fmt.Errorf("the database has no type for %v; %s", t, remedy))
+// Encoders returns the way to write each column. It asks encoderOf for that and for the column's type
+// in a new table, which is empty if the database has none.
+func Encoders[E any](w *Write, encoderOf func(t types.Type, isKey bool) (typeName string, _ E)) ([]E, error) {
+	return lo.MapErr(w.Schema, func(f types.Field, i int) (E, error) {
+		name, encoder := encoderOf(f.Type, slices.Contains(w.Key, i))
+		if name == "" {
+			remedy := lo.Ternary(f.Type.Kind().IsNested(), "write to_json of it", "cast it to string")
+			return encoder, w.Blame(i, fmt.Errorf("the database has no type for %v; %s", f.Type, remedy))
+		}
+		w.typeNames = append(w.typeNames, name)
+		return encoder, nil
+	})
 }
 
 // KindOf returns the kind as which a type is written. An IP address is its text, and not its stored bytes.
