@@ -20,29 +20,12 @@ import (
 
 // A Result is one workload's best times. Those of contenders that didn't run are zero.
 type Result struct {
-	Workload                 string
 	Hand, General, Generated time.Duration
-	// Target and GeneratedTarget are the most that weft may take, as multiples of Hand.
-	Target, GeneratedTarget float64
 	// OneWorker is General with a single worker, for haversine only.
 	OneWorker time.Duration
 	// Gota is always scaled up from a tenth of the rows, and DuckDB if DuckDBScaled.
 	DuckDB, Gota time.Duration
 	DuckDBScaled bool
-}
-
-// Measure runs the workloads.
-func Measure(ctx context.Context, c measure.Config) (results []Result, err error) {
-	for _, w := range workloads {
-		if c.Only.MatchString(w.name) {
-			result, err := (&race{c, ctx, w}).run()
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", w.name, err)
-			}
-			results = append(results, result)
-		}
-	}
-	return results, nil
 }
 
 // Run measures the workloads, and holds each of weft's two forms against the hand loop.
@@ -52,18 +35,24 @@ func Run(ctx context.Context, c measure.Config) (*report.Table, error) {
 		return nil, err
 	}
 	defer stop()
-	results, err := Measure(ctx, c)
 	t := &report.Table{
 		Suite: "functions", Columns: []string{"hand loop", "weft", "duckdb-go", "gota", "target"},
 		Notes: []string{"† Scaled up from a tenth of the rows. DuckDB's average is its own `avg`."},
 	}
-	for _, r := range results {
-		t.Rows = append(t.Rows, r.row(r.Workload, r.General, r.Target), r.row(r.Workload+", generated", r.Generated, r.GeneratedTarget))
+	for _, w := range workloads {
+		if !c.Only.MatchString(w.name) {
+			continue
+		}
+		r, err := (&race{c, ctx, w}).run()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", w.name, err)
+		}
+		t.Rows = append(t.Rows, r.row(w.name, r.General, w.target), r.row(w.name+", generated", r.Generated, w.generatedTarget))
 		if r.OneWorker > 0 {
-			t.Notes = append(t.Notes, fmt.Sprintf("On %s, %d workers are %.2f times as fast as one.", r.Workload, c.Workers, float64(r.OneWorker)/float64(r.General)))
+			t.Notes = append(t.Notes, fmt.Sprintf("On %s, %d workers are %.2f times as fast as one.", w.name, c.Workers, float64(r.OneWorker)/float64(r.General)))
 		}
 	}
-	return t, err
+	return t, nil
 }
 
 func (r Result) row(name string, took time.Duration, target float64) report.Row {
@@ -96,10 +85,7 @@ func (r *race) run() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{
-		Workload: r.name, Hand: times[0], General: times[1], Generated: times[2], OneWorker: lo.NthOrEmpty(times, 3),
-		Target: r.target, GeneratedTarget: r.generatedTarget, DuckDBScaled: r.slowInDuckDB,
-	}
+	result := Result{Hand: times[0], General: times[1], Generated: times[2], OneWorker: lo.NthOrEmpty(times, 3), DuckDBScaled: r.slowInDuckDB}
 	if r.Peers {
 		err = r.runPeers(data, &result)
 	}

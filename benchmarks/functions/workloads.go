@@ -66,109 +66,88 @@ func answer[T any](values []T, number func(T) float64) measure.Answer {
 	return func() ([]float64, error) { return lo.Map(values, func(v T, _ int) float64 { return number(v) }), nil }
 }
 
-func same(x float64) float64 { return x }
-
 func floats(r *rand.Rand, rows int, limit float64) []float64 {
 	return lo.Times(rows, func(int) float64 { return (2*r.Float64() - 1) * limit })
 }
 
-// inGota adds the column that compute makes, from whole columns, which is gota's fastest way.
-func inGota(compute func(df dataframe.DataFrame) series.Series, columns ...series.Series) measure.Contender {
-	df := dataframe.New(columns...)
-	return measure.Contender{Name: "gota", Run: func() (measure.Answer, error) {
-		result := dataframe.New(compute(df))
-		return func() ([]float64, error) {
-			if out := result.Col("out"); out.Type() == series.String {
-				return answer(out.Records(), measure.Fingerprint)()
-			}
-			return result.Col("out").Float(), nil
-		}, result.Err
-	}}
+// A goType is how gota and an answer see values of one.
+type goType[T any] struct {
+	kind   series.Type
+	values func(series.Series) []T
+	number func(T) float64
+}
+
+var (
+	asFloat  = goType[float64]{series.Float, series.Series.Float, func(x float64) float64 { return x }}
+	asString = goType[string]{series.String, series.Series.Records, measure.Fingerprint}
+	asInt    = goType[int]{kind: series.Int, number: func(n int) float64 { return float64(n) }}
+)
+
+// rowData is a dataset with one result for each row. Its columns are named by letters. Gota
+// computes from whole columns, which is its fastest way.
+func rowData[T, R any](letters string, in [][]T, from goType[T], to goType[R], loop func(out []R, in [][]T)) dataset {
+	names, rows := strings.Split(letters, ""), len(in[0])
+	return dataset{
+		columns: lo.ZipBy2(names, in, func(name string, values []T) *column.Column { return column.Of(name, values) }),
+		hand: func(workers int) measure.Answer {
+			out := make([]R, rows)
+			inParallel(workers, rows, func(_, first, end int) {
+				loop(out[first:end], lo.Map(in, func(values []T, _ int) []T { return values[first:end] }))
+			})
+			return answer(out, to.number)
+		},
+		gota: func() measure.Contender {
+			df := dataframe.New(lo.ZipBy2(names, in, func(name string, values []T) series.Series { return series.New(values, from.kind, name) })...)
+			return measure.Contender{Name: "gota", Run: func() (measure.Answer, error) {
+				out := make([]R, rows)
+				loop(out, lo.Map(names, func(name string, _ int) []T { return from.values(df.Col(name)) }))
+				result := dataframe.New(series.New(out, to.kind, "out"))
+				return func() ([]float64, error) {
+					if to.kind == series.String {
+						return answer(result.Col("out").Records(), measure.Fingerprint)()
+					}
+					return result.Col("out").Float(), nil
+				}, result.Err
+			}}
+		},
+	}
 }
 
 func mulAddData(r *rand.Rand, rows int) dataset {
-	a, b := floats(r, rows, 100), floats(r, rows, 100)
-	loop := func(out, a, b []float64) {
+	return rowData("ab", [][]float64{floats(r, rows, 100), floats(r, rows, 100)}, asFloat, asFloat, func(out []float64, in [][]float64) {
+		a, b := in[0], in[1]
 		for i := range out {
 			out[i] = mulAdd(a[i], b[i])
 		}
-	}
-	return dataset{
-		columns: []*column.Column{column.Of("a", a), column.Of("b", b)},
-		hand: func(workers int) measure.Answer {
-			out := make([]float64, rows)
-			inParallel(workers, rows, func(_, lo, hi int) { loop(out[lo:hi], a[lo:hi], b[lo:hi]) })
-			return answer(out, same)
-		},
-		gota: func() measure.Contender {
-			return inGota(func(df dataframe.DataFrame) series.Series {
-				out := make([]float64, rows)
-				loop(out, df.Col("a").Float(), df.Col("b").Float())
-				return series.New(out, series.Float, "out")
-			}, series.New(a, series.Float, "a"), series.New(b, series.Float, "b"))
-		},
-	}
+	})
 }
 
 func haversineData(r *rand.Rand, rows int) dataset {
-	a, b, c, d := floats(r, rows, 90), floats(r, rows, 180), floats(r, rows, 90), floats(r, rows, 180)
-	loop := func(out, a, b, c, d []float64) {
+	places := [][]float64{floats(r, rows, 90), floats(r, rows, 180), floats(r, rows, 90), floats(r, rows, 180)}
+	return rowData("abcd", places, asFloat, asFloat, func(out []float64, in [][]float64) {
+		a, b, c, d := in[0], in[1], in[2], in[3]
 		for i := range out {
 			out[i] = haversine(a[i], b[i], c[i], d[i])
 		}
-	}
-	return dataset{
-		columns: []*column.Column{column.Of("a", a), column.Of("b", b), column.Of("c", c), column.Of("d", d)},
-		hand: func(workers int) measure.Answer {
-			out := make([]float64, rows)
-			inParallel(workers, rows, func(_, lo, hi int) { loop(out[lo:hi], a[lo:hi], b[lo:hi], c[lo:hi], d[lo:hi]) })
-			return answer(out, same)
-		},
-		gota: func() measure.Contender {
-			return inGota(func(df dataframe.DataFrame) series.Series {
-				out := make([]float64, rows)
-				loop(out, df.Col("a").Float(), df.Col("b").Float(), df.Col("c").Float(), df.Col("d").Float())
-				return series.New(out, series.Float, "out")
-			}, series.New(a, series.Float, "a"), series.New(b, series.Float, "b"), series.New(c, series.Float, "c"), series.New(d, series.Float, "d"))
-		},
-	}
-}
-
-// textData is a dataset of one string column, with one result for each row.
-func textData[R any](texts []string, kind series.Type, number func(R) float64, loop func(out []R, in []string)) dataset {
-	return dataset{
-		columns: []*column.Column{column.Of("s", texts)},
-		hand: func(workers int) measure.Answer {
-			out := make([]R, len(texts))
-			inParallel(workers, len(texts), func(_, lo, hi int) { loop(out[lo:hi], texts[lo:hi]) })
-			return answer(out, number)
-		},
-		gota: func() measure.Contender {
-			return inGota(func(df dataframe.DataFrame) series.Series {
-				out := make([]R, len(texts))
-				loop(out, df.Col("s").Records())
-				return series.New(out, kind, "out")
-			}, series.New(texts, series.String, "s"))
-		},
-	}
+	})
 }
 
 func hostData(r *rand.Rand, rows int) dataset {
 	urls := lo.Times(rows, func(int) string {
 		return fmt.Sprintf("https://www.site%d.example/items/%d", r.IntN(100_000), r.IntN(1_000_000))
 	})
-	return textData(urls, series.String, measure.Fingerprint, func(out, in []string) {
-		for i := range out {
-			out[i] = host(in[i])
+	return rowData("s", [][]string{urls}, asString, asString, func(out []string, in [][]string) {
+		for i, url := range in[0] {
+			out[i] = host(url)
 		}
 	})
 }
 
 func toIntData(r *rand.Rand, rows int) dataset {
 	numbers := lo.Times(rows, func(int) string { return strconv.Itoa(r.IntN(1_000_000_000)) })
-	return textData(numbers, series.Int, func(n int) float64 { return float64(n) }, func(out []int, in []string) {
-		for i := range out {
-			n, err := toInt(in[i])
+	return rowData("s", [][]string{numbers}, asString, asInt, func(out []int, in [][]string) {
+		for i, text := range in[0] {
+			n, err := toInt(text)
 			if err != nil {
 				panic(err) // every row is a number
 			}

@@ -3,7 +3,6 @@ package relational
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/weft/weft/frame"
@@ -12,13 +11,7 @@ import (
 // writeQuery writes a table that weft computes, unless it is there.
 func writeQuery(ctx context.Context, folder, name, query string, categories ...string) (table, error) {
 	t := table{Name: name, Path: filepath.Join(folder, name+".parquet"), Categories: categories}
-	if _, err := os.Stat(t.Path); err == nil {
-		return t, nil
-	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return t, err
-	}
-	return t, frame.SQL(query).WriteParquet(ctx, t.Path)
+	return t, writeOnce(ctx, t.Path, func() *frame.DataFrame { return frame.SQL(query) })
 }
 
 // activitySQL makes so many events in order of time, about twenty for each user. Each has a

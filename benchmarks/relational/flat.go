@@ -1,11 +1,11 @@
 package relational
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/weft/weft/benchmarks/measure"
@@ -125,25 +125,14 @@ func tenCopies(t table) (table, error) {
 }
 
 // scanAlone starts a process for one table, so that the peak is that of its scans.
-func scanAlone(ctx context.Context, engine string, t table, o measure.Config) (c cost, err error) {
-	p, err := start(ctx, engine, o)
+func scanAlone(ctx context.Context, engine string, t table, o measure.Config) (cost, error) {
+	t.Name, o.Peers, o.Only = "t", false, regexp.MustCompile("")
+	scan := Suite{engine, []string{engine}, func(context.Context, string, int) ([]table, []workload, error) {
+		return []table{t}, []workload{{Name: filepath.Base(t.Path), SQL: wideScan}}, nil
+	}}
+	all, peaks, err := scan.time(ctx, o)
 	if err != nil {
-		return c, err
+		return cost{}, err
 	}
-	defer func() {
-		peak, closing := p.close()
-		c.peak, err = peak, cmp.Or(err, closing)
-	}()
-	t.Name = "t"
-	if _, err := p.ask(request{Load: &t}); err != nil {
-		return c, err
-	}
-	for range o.Rounds {
-		elapsed, err := p.ask(request{Run: &workload{Name: filepath.Base(t.Path), SQL: wideScan}, CPU: o.CPU})
-		if err != nil {
-			return c, err
-		}
-		c.time = min(cmp.Or(c.time, elapsed), elapsed)
-	}
-	return c, nil
+	return cost{all[0].times[0], peaks[0]}, nil
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/column"
 	"github.com/weft/weft/frame"
 )
@@ -18,37 +20,34 @@ type generator struct {
 	rows int
 }
 
-// generate writes a table to a folder of its suite, unless it is there.
-func generate(ctx context.Context, folder, name string, rows int, columns func(generator) []*column.Column, categories ...string) (table, error) {
-	t := table{Name: name, Path: filepath.Join(folder, name+".parquet"), Categories: categories}
-	if _, err := os.Stat(t.Path); err == nil {
-		return t, nil
+// writeOnce writes a frame to a file, unless that is there.
+func writeOnce(ctx context.Context, path string, rows func() *frame.DataFrame) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
 	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return t, err
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
 	}
-	g := generator{rand.New(rand.NewPCG(uint64(rows), uint64(len(name)))), rows}
-	return t, frame.New(columns(g)...).WriteParquet(ctx, t.Path)
+	return rows().Write(ctx, path)
 }
 
-func values[T any](n int, next func(row int) T) []T {
-	all := make([]T, n)
-	for row := range all {
-		all[row] = next(row)
-	}
-	return all
+// generate writes a table to a folder of its suite.
+func generate(ctx context.Context, folder, name string, rows int, columns func(generator) []*column.Column, categories ...string) (table, error) {
+	t := table{Name: name, Path: filepath.Join(folder, name+".parquet"), Categories: categories}
+	g := generator{rand.New(rand.NewPCG(uint64(rows), uint64(len(name)))), rows}
+	return t, writeOnce(ctx, t.Path, func() *frame.DataFrame { return frame.New(columns(g)...) })
 }
 
 // integers are uniform from 1 to most.
 func (g generator) integers(most int) []int32 {
-	return values(g.rows, func(int) int32 { return 1 + g.Int32N(int32(max(most, 1))) })
+	return lo.Times(g.rows, func(int) int32 { return 1 + g.Int32N(int32(max(most, 1))) })
 }
 
 // measures are uniform below 100, with six places.
 func (g generator) measures() []float64 {
-	return values(g.rows, func(int) float64 { return math.Round(g.Float64()*1e8) / 1e6 })
+	return lo.Times(g.rows, func(int) float64 { return math.Round(g.Float64()*1e8) / 1e6 })
 }
 
 func labels(format string, numbers []int32) []string {
-	return values(len(numbers), func(row int) string { return fmt.Sprintf(format, numbers[row]) })
+	return lo.Times(len(numbers), func(row int) string { return fmt.Sprintf(format, numbers[row]) })
 }

@@ -2,7 +2,6 @@ package relational
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"github.com/weft/weft/column"
@@ -54,10 +53,8 @@ func prepareFiles(ctx context.Context, folder string, rows int) ([]table, []work
 	}
 	x.Categories = nil
 	csv := filepath.Join(folder, "x.csv")
-	if _, missing := os.Stat(csv); missing != nil {
-		if err := frame.ReadParquet(x.Path).WriteCSV(ctx, csv); err != nil {
-			return nil, nil, err
-		}
+	if err := writeOnce(ctx, csv, func() *frame.DataFrame { return frame.ReadParquet(x.Path) }); err != nil {
+		return nil, nil, err
 	}
 	log := newEventLog(folder, rows)
 	tables, err := log.tables(ctx, form{name: "events_half", ending: ".parquet", rows: log.rows / 2})

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/column"
 )
 
@@ -17,7 +19,7 @@ func (g generator) joinKeys(n int, right bool) []int32 {
 	if right {
 		all = all[n/10:]
 	}
-	keys := values(g.rows, func(row int) int32 {
+	keys := lo.Times(g.rows, func(row int) int32 {
 		if row >= n {
 			row = g.IntN(n)
 		}

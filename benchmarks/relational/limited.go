@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/weft/weft/frame"
 )
 
 // limits are the bytes of memory that each engine may use.
@@ -27,14 +25,11 @@ func prepareLimitedTPCH(ctx context.Context, folder string, rows int) ([]table, 
 
 // prepareLimited makes a file that is eight times the memory limit at full size: 25 million
 // rows of two integers and a 64-byte string that doesn't compress, with 12 million values.
-func prepareLimited(ctx context.Context, folder string, rows int) (_ []table, _ []workload, err error) {
+func prepareLimited(ctx context.Context, folder string, rows int) ([]table, []workload, error) {
 	rows = rows * 5 / 2
+	t, err := writeQuery(ctx, folder, "limited", fmt.Sprintf("SELECT id, xxhash64(id) AS n, sha2(string(id * 7919 %% %d), 256) AS s FROM range(%d)", rows*12/25, rows))
 	// With the same limit as weft's, DuckDB runs out of memory.
-	t := table{Name: "t", Path: filepath.Join(folder, "limited.parquet"), Limits: limits{Weft: 256 << 20, DuckDB: 1 << 30}}
-	if _, missing := os.Stat(t.Path); missing != nil {
-		err = frame.SQL(fmt.Sprintf("SELECT id, xxhash64(id) AS n, sha2(string(id * 7919 %% %d), 256) AS s FROM range(%d)", rows*12/25, rows)).
-			WriteParquet(ctx, t.Path)
-	}
+	t.Name, t.Limits = "t", limits{Weft: 256 << 20, DuckDB: 1 << 30}
 	return []table{t}, []workload{
 		{Name: "group by the string", SQL: "SELECT count(*) AS groups, sum(k * last)::BIGINT AS total, max(s) AS s FROM (SELECT s, count(*) AS k, max(id) AS last FROM t GROUP BY s) g"},
 		{Name: "self-join on the string", SQL: "SELECT count(*) AS pairs, sum(abs(a.id - b.id))::BIGINT AS total FROM t a JOIN t b ON a.s = b.s"},

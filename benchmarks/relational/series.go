@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/column"
 )
 
@@ -15,15 +17,15 @@ func prepareSeries(ctx context.Context, folder string, rows int) ([]table, []wor
 	folder, start := filepath.Join(folder, "series"), time.Date(2024, 3, 27, 0, 0, 0, 0, time.UTC)
 	readings, err := generate(ctx, folder, "readings", rows, func(g generator) []*column.Column {
 		slot := -1
-		slots := values(rows, func(int) int {
+		slots := lo.Times(rows, func(int) int {
 			for slot++; g.IntN(5) == 0; {
 				slot++
 			}
 			return slot
 		})
 		return []*column.Column{
-			column.Of("sensor", values(rows, func(row int) int32 { return int32(slots[row] % sensors) })),
-			column.Of("ts", values(rows, func(row int) time.Time { return start.Add(time.Duration(slots[row]/sensors) * time.Minute) })),
+			column.Of("sensor", lo.Times(rows, func(row int) int32 { return int32(slots[row] % sensors) })),
+			column.Of("ts", lo.Times(rows, func(row int) time.Time { return start.Add(time.Duration(slots[row]/sensors) * time.Minute) })),
 			column.Of("x", g.measures()),
 		}
 	})
@@ -33,8 +35,8 @@ func prepareSeries(ctx context.Context, folder string, rows int) ([]table, []wor
 	prices, err := generate(ctx, folder, "prices", rows, func(g generator) []*column.Column {
 		at := start
 		return []*column.Column{
-			column.Of("sensor", values(rows, func(int) int32 { return g.Int32N(sensors) })),
-			column.Of("ts", values(rows, func(int) time.Time {
+			column.Of("sensor", lo.Times(rows, func(int) int32 { return g.Int32N(sensors) })),
+			column.Of("ts", lo.Times(rows, func(int) time.Time {
 				at = at.Add(time.Duration(2*g.IntN(75_000)+2) * time.Microsecond)
 				return at.Add(time.Microsecond)
 			})),

@@ -7,6 +7,8 @@ import (
 	"math"
 	"path/filepath"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/column"
 )
 
@@ -22,7 +24,7 @@ func address(n int) string {
 }
 
 func sometimesNull[T any](g generator, next func() T) []sql.Null[T] {
-	return values(g.rows, func(int) sql.Null[T] { return sql.Null[T]{V: next(), Valid: g.IntN(20) > 0} })
+	return lo.Times(g.rows, func(int) sql.Null[T] { return sql.Null[T]{V: next(), Valid: g.IntN(20) > 0} })
 }
 
 // prepareUntidy has what db-benchmark lacks: sparse keys, long ones, skew and NULLs, with a
@@ -31,9 +33,9 @@ func prepareUntidy(ctx context.Context, folder string, rows int) ([]table, []wor
 	folder, keys := filepath.Join(folder, "untidy"), max(rows/10, 1)
 	events, err := generate(ctx, folder, "events", rows, func(g generator) []*column.Column {
 		return []*column.Column{
-			column.Of("id", values(rows, sparse)),
+			column.Of("id", lo.Times(rows, sparse)),
 			column.Of("account", sometimesNull(g, func() int64 { return sparse(g.IntN(keys)) })),
-			column.Of("skewed", values(rows, func(int) int64 { return sparse(int(math.Pow(float64(keys), g.Float64())) - 1) })),
+			column.Of("skewed", lo.Times(rows, func(int) int64 { return sparse(int(math.Pow(float64(keys), g.Float64())) - 1) })),
 			column.Of("url", sometimesNull(g, func() string { return address(g.IntN(keys)) })),
 			column.Of("region", g.integers(1000)),
 			column.Of("amount", sometimesNull(g, func() float64 { return g.ExpFloat64() * 50 })),
@@ -44,7 +46,7 @@ func prepareUntidy(ctx context.Context, folder string, rows int) ([]table, []wor
 	}
 	accounts, err := generate(ctx, folder, "accounts", keys, func(g generator) []*column.Column {
 		return []*column.Column{
-			column.Of("account", values(keys, sparse)), column.Of("url", values(keys, address)), column.Of("score", g.measures()),
+			column.Of("account", lo.Times(keys, sparse)), column.Of("url", lo.Times(keys, address)), column.Of("score", g.measures()),
 		}
 	})
 	return []table{events, accounts}, []workload{
