@@ -22,7 +22,7 @@ type hoard[T any] struct {
 
 type link struct {
 	next *link
-	load [1 << 10]byte
+	_    [1 << 10]byte
 }
 
 // opaque stands for memory that reflection can't see.

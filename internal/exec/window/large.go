@@ -81,9 +81,9 @@ func (r *spilledRun) close() {
 	}
 }
 
-func (r *spilledRun) page(row int) (rows vec.Chunk, first int, err error) {
-	rows, first, err = r.pages.At(row)
-	return rows, first, cmp.Or(err, r.ctx.Err())
+func (r *spilledRun) page(row int) (vec.Chunk, error) {
+	rows, _, err := r.pages.At(row)
+	return rows, cmp.Or(err, r.ctx.Err())
 }
 
 func (r *spilledRun) mayStartFrame(int32) bool { return true }
@@ -103,7 +103,7 @@ func (r *spilledRun) takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vecto
 
 // next gives the rows of one page.
 func (r *spilledRun) next(in *function.WindowInput) (*vec.Batch, error) {
-	page, _, err := r.page(in.From)
+	page, err := r.page(in.From)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (r *spilledRun) next(in *function.WindowInput) (*vec.Batch, error) {
 }
 
 func (r *spilledRun) peers(in *function.WindowInput, keys int) ([]span, error) {
-	page, _, err := r.page(in.From)
+	page, err := r.page(in.From)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (r *spilledRun) peers(in *function.WindowInput, keys int) ([]span, error) {
 // endOfPeers looks ahead from the end of a page for the first row that doesn't tie with its last.
 func (r *spilledRun) endOfPeers(page vec.Chunk, end int, keys []int) (int, error) {
 	for end < r.rows && len(keys) > 0 {
-		later, _, err := r.page(end)
+		later, err := r.page(end)
 		if err != nil {
 			return 0, err
 		}
