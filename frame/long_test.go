@@ -172,3 +172,56 @@ func TestLongChainsAgreeWithShortOnes(t *testing.T) {
 		}
 	}
 }
+
+// lengthened has enough verbs for the next ones to join a chain.
+func lengthened(df *frame.DataFrame) *frame.DataFrame {
+	for range 40 {
+		df = df.Filter(expr.Parse("id IS NOT NULL"))
+	}
+	return df
+}
+
+func TestOddVerbsMeanTheSameInAChain(t *testing.T) {
+	type verb = func(*frame.DataFrame) *frame.DataFrame
+	with := func(value, name string, more ...expr.Expr) verb {
+		return func(df *frame.DataFrame) *frame.DataFrame {
+			return df.WithColumn(append([]expr.Expr{expr.Parse(value).As(name)}, more...)...)
+		}
+	}
+	filter := func(cond string) verb {
+		return func(df *frame.DataFrame) *frame.DataFrame { return df.Filter(expr.Parse(cond)) }
+	}
+	verbs := []verb{
+		with("a + 1", "A"), with("b", "a", expr.Col("a").As("b")), with("1", "c", expr.Parse("c + 1").As("d")),
+		with("1", "a", expr.Lit(2).As("A")), with("t.a", "c"), with("s.a", "c"), with("explode(array(a, 1))", "c"),
+		with("sum(a) OVER (ORDER BY id DESC)", "b"), with("lag(id) OVER (ORDER BY id % 2)", "c"), with("count(*)", "c"),
+		with("rand() < 2", "c"), with("(SELECT max(x) FROM range(4) r(x) WHERE x < a)", "c"), with("struct(*)", "c"),
+		with("id", "c", expr.Path("s", "a").Cast(types.StringType)), with("id", "c", expr.Path("t", "b").Cast(types.DoubleType)),
+		filter("t.b > 1"), filter("a > 0"), filter("row_number() OVER (ORDER BY id DESC) > 1"), filter("rand() < 2 AND id <> 4"),
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Rename("a", "b") },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Rename("b", "A") },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Drop("a") },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Drop("B", "b") },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Drop(expr.Path("s", "a")) },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.DropNulls("b", "a") },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.FillNulls(7, "b", "a", "b") },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Select("*", expr.Parse("id * 2").As("a")) },
+		func(df *frame.DataFrame) *frame.DataFrame { return df.Limit(5) },
+	}
+	start := frame.SQL("SELECT id, nullif(id % 4, 3) AS a, nullif(9 - id, 5) AS b, struct(-id AS a, id AS z) AS s FROM range(9)").As("t")
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 600 {
+		short, long, picked := start, lengthened(start), lo.Times(3, func(int) int { return r.IntN(len(verbs)) })
+		for _, i := range picked {
+			short, long = verbs[i](short), verbs[i](long)
+		}
+		want, wantErr := sqltest.Collect(t.Context(), short)
+		got, err := sqltest.Collect(t.Context(), long)
+		if err == nil && wantErr == nil {
+			err = got.Diff(want, true)
+		}
+		if (err == nil) != (wantErr == nil) {
+			t.Errorf("verbs %v give %v in a chain, and else %v", picked, err, wantErr)
+		}
+	}
+}

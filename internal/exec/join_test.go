@@ -276,10 +276,16 @@ func TestDistancesAgreeWithNestedLoop(t *testing.T) {
 	const doubles = "explode(array(0.1D, 0.2D, 0.3D, 0.30000000000000004D, 0.4D, 1e-20D, -0.0D, 1e16D, 1e16D + 2, double('NaN'), double('inf'), double('-inf'), NULL))"
 	const times = "explode(sequence(TIMESTAMP '2024-03-30 00:00:00', TIMESTAMP '2024-04-01 00:00:00', INTERVAL 1 HOUR))"
 	const dates = "explode(sequence(DATE '2024-02-25', DATE '2024-03-05'))"
+	const remote = "explode(transform(array(2147483647, 2147483646, -2147483648, 0, 1), n -> date_from_unix_date(n)))"
 	for values, conditions := range map[string][]string{
+		remote:  {"datediff(x, y) BETWEEN 0 AND 2", "datediff(x, y) = 1", "datediff(x, y) < 0"},
 		doubles: {"abs(x - y) <= 0.1", "abs(x - y) < 2", "x - y >= 0.1", "x - y = 0.1", "x - y BETWEEN 0 AND 0.2", "abs(float(x) - float(y)) <= 0.1F"},
 		times:   {"x - y BETWEEN INTERVAL 23 HOURS AND INTERVAL 1 DAY", "abs(x::timestamp_ntz - y::timestamp_ntz) < INTERVAL 90 MINUTES"},
-		dates:   {"datediff(x, y) BETWEEN 1 AND 2", "abs(x - y) <= INTERVAL 2 DAYS", "x - y > INTERVAL 36 HOURS", "abs(datediff(x, y)) < day(y)"},
+		dates: {
+			"datediff(x, y) BETWEEN 1 AND 2", "abs(x - y) <= INTERVAL 2 DAYS", "x - y > INTERVAL 36 HOURS", "abs(datediff(x, y)) < day(y)",
+			"datediff(x, y) BETWEEN 0 AND 2147483647", "abs(datediff(x, y)) < 2147483647 - day(x)", "datediff(x, y) = 2L",
+			"datediff(x, y) BETWEEN 1L AND 9223372036854775807",
+		},
 		"explode(array(9223372036854775807, 9223372036854775805, 3))": {"abs(x - y) <= 5", "x - y = 2"},
 		"explode(array(1.25, 1.5, 1.755, 3))":                         {"abs(x - y) <= 0.255", "x - y < x / 7", "y - x > 0.2549999999999999999999999"},
 	} {

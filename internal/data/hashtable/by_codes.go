@@ -14,12 +14,14 @@ type codeMap struct {
 }
 
 func (m *codeMap) assign(g *Grouper, a *vec.Arena, key *vec.Vector, groups []int32) {
-	if _, isText := g.strategy.(*byText); isText && g.Len() == 0 && key.Base().IsDistinct() {
-		g.strategy = byEntries{}
-	}
 	if m.entries != key.Base() {
-		if _, wasOwn := g.strategy.(byEntries); wasOwn && g.Len() > 0 {
+		switch g.strategy.(type) {
+		case byEntries:
 			g.hashKeys(a)
+		case *byText:
+			if g.Len() == 0 && key.Base().IsDistinct() {
+				g.strategy = byEntries{}
+			}
 		}
 		m.entries = key.Base()
 		m.groups = slices.Grow(m.groups[:0], m.entries.Len+1)[:m.entries.Len+1]

@@ -112,6 +112,18 @@ func TestDistinctEntriesNeedNoTableUntilOtherKeysCome(t *testing.T) {
 	}
 }
 
+func TestEntriesMayRepeatAfterDistinctOnesOfNoRows(t *testing.T) {
+	var a vec.Arena
+	g := hashtable.NewGrouper([]types.Type{types.StringType})
+	distinct := vec.AsDistinctEntries(vec.Of(nil, types.StringType, []string{"a", "b"}, nil))
+	g.Assign(&a, []*vec.Vector{vec.NewDictionary(nil, distinct, []int32{}, nil)})
+	repeating := vec.Of(nil, types.StringType, []string{"a", "a"}, nil)
+	g.Assign(&a, []*vec.Vector{vec.NewDictionary(nil, repeating, []int32{0, 1}, nil)})
+	if g.Len() != 1 {
+		t.Errorf("one key makes %d groups", g.Len())
+	}
+}
+
 func TestKeysWithOneHashStayApart(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	rows := vec.Chunk{Len: 300, Cols: []*vec.Vector{drifting(r, 300), drifting(r, 300)}}

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/calendar"
+	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
@@ -69,6 +70,9 @@ func (s *splitter) implied(e plan.Expr) []plan.Expr {
 			return nil
 		}
 	}
+	if plan.TypeOf(d.x) == types.DateType {
+		d = s.inHalfDays(d)
+	}
 	var all []plan.Expr
 	// The limit goes to an operand of its own side.
 	add := func(relation string, x, y plan.Expr) {
@@ -89,6 +93,16 @@ func (s *splitter) implied(e plan.Expr) []plan.Expr {
 	}
 	add(d.relation, d.x, d.y)
 	return all
+}
+
+// inHalfDays restates a distance of dates in numbers, since arithmetic on dates wraps around. The doubling
+// fails for any date so remote that datediff may wrap, and its pairs are then tested one by one.
+func (s *splitter) inHalfDays(d distance) distance {
+	wide := func(e plan.Expr) plan.Expr { return s.binder.Cast(e, types.BigIntType, fault.Pos{}) }
+	doubled := func(e plan.Expr) plan.Expr { return s.binder.Call(plan.Multiply, e, plan.Lit(types.IntType, int32(2))) }
+	d.x, d.y = wide(doubled(s.binder.Call("unix_date", d.x))), wide(doubled(s.binder.Call("unix_date", d.y)))
+	d.limit = doubled(wide(d.limit))
+	return d
 }
 
 // widened allows for a difference that was rounded.
@@ -155,7 +169,7 @@ func newDistance(e plan.Expr, relation string, limit plan.Expr) (distance, bool)
 	case kind == types.KindTimestamp: // a region's days differ in length
 		return d, difference.Bound.Request.Zone().IsFixed()
 	case kind == types.KindDate:
-		return d, plan.TypeOf(limit) == types.IntType || plan.TypeOf(limit) == types.IntervalType(types.Day, types.Day)
+		return d, plan.TypeOf(limit).Kind().IsInteger() || plan.TypeOf(limit) == types.IntervalType(types.Day, types.Day)
 	case kind.IsFloat():
 		return d, true
 	}

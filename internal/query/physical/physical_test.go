@@ -27,6 +27,19 @@ func remarksOf(text string) string {
 	return strings.Join(all, " / ")
 }
 
+func TestDistancesAndBoxesAreRangeJoins(t *testing.T) {
+	const tables = "WITH t AS (SELECT id, id / 2 AS x, date_from_unix_date(int(id)) AS day FROM range(99)) FROM t a JOIN t b ON "
+	for _, on := range []string{
+		"abs(a.id - b.id) < 2", "abs(a.x - b.x) < 0.5", "abs(a.day - b.day) < INTERVAL 2 DAYS", "datediff(a.day, b.day) BETWEEN 0 AND 7",
+		"abs(datediff(a.day, b.day)) < 2L", "NOT (a.id < b.id OR a.x > b.x)", "a.id < b.id AND a.x > b.x AND a.day <= b.day",
+	} {
+		text, err := frame.SQL(tables + on).Explain()
+		if err != nil || !strings.Contains(remarksOf(text), "Join: range join") {
+			t.Errorf("%s gives %v and\n%s", on, err, text)
+		}
+	}
+}
+
 func TestStrategies(t *testing.T) {
 	const ab = "FROM range(100) t(a) JOIN range(10) u(b) ON "
 	for query, want := range map[string]string{

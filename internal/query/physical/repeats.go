@@ -29,7 +29,11 @@ func (p *planner) leastSizeOf(op plan.Operator) (size leastSize) {
 			p.sizes[op.Result] = p.leastSizeOf(op.Result.Input)
 		}
 		return p.sizes[op.Result]
-	case *plan.Project, *plan.Extend, *plan.Window:
+	case *plan.Extend:
+		if len(op.Tests) == 0 {
+			return p.leastSizeOf(op.Input)
+		}
+	case *plan.Project, *plan.Window:
 		return p.leastSizeOf(plan.Inputs(op)[0])
 	case *plan.Union:
 		for _, input := range op.Inputs {
