@@ -15,6 +15,8 @@ import (
 	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/data/vec/vectest"
 	"github.com/weft/weft/internal/format/parquet"
@@ -72,6 +74,25 @@ func TestSmallFilesThatClaimMuchAreRefused(t *testing.T) {
 			testenv.Cap(t)
 			if _, err := tryRead(t.Context(), c.data, 10); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %s", err, c.want)
+			}
+		})
+	}
+}
+
+func TestSmallFilesKeepToTheMemoryLimit(t *testing.T) {
+	const elements = 60 << 20
+	for name, data := range map[string][]byte{
+		"row":  parquet.OnePage(spec.Uncompressed, elements, 0, runs(elements)),
+		"page": parquet.OnePage(spec.Zstd, 1, 1<<29, make([]byte, 40<<10)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			if !testenv.Alone(t) {
+				return
+			}
+			testenv.Cap(t)
+			_, err := frame.Read("t.parquet", frame.Input(bytes.NewReader(data))).Collect(t.Context(), frame.MemoryLimit(64<<20))
+			if !errors.Is(err, memory.ErrExhausted) || !strings.Contains(err.Error(), "a "+name+" needs") {
+				t.Errorf("got %v", err)
 			}
 		})
 	}

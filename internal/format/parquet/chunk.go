@@ -3,12 +3,16 @@ package parquet
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/parquet-go/bitpack"
 	spec "github.com/parquet-go/parquet-go/format"
 
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/types"
 )
 
@@ -18,6 +22,7 @@ type chunkReader struct {
 	*leaf
 	ctx      context.Context // of the scan that reads its rows
 	scouter  *chunkReader    // nil until a batch is long
+	room     int64           // the most bytes that a page or a row may come to, if few stand for it
 	file     *file
 	group    *rowGroup
 	chunk    *chunk
@@ -73,7 +78,7 @@ func (f *file) newChunkReader(l *leaf, g *rowGroup) (*chunkReader, error) {
 	// Early writers left the dictionary's header out of the chunk's size.
 	const slack = 100
 	pages := pager{file: f.data, at: start, end: min(start+m.CompressedBytes+slack, f.size)}
-	return &chunkReader{ctx: context.Background(), leaf: l, file: f, group: g, chunk: c, pages: pages, unread: m.Values}, nil
+	return &chunkReader{ctx: context.Background(), room: math.MaxInt64, leaf: l, file: f, group: g, chunk: c, pages: pages, unread: m.Values}, nil
 }
 
 func (r *chunkReader) close() {
@@ -82,6 +87,24 @@ func (r *chunkReader) close() {
 	if r.scouter != nil {
 		r.scouter.close()
 	}
+}
+
+// lacksRoom refuses what can't be read in pieces, and alone is larger than the memory limit.
+func (r *chunkReader) lacksRoom(what string) error {
+	return fmt.Errorf("%w: %s needs over %d MiB; raise the MemoryLimit option (--memory-limit)", memory.ErrExhausted, what, r.room>>20)
+}
+
+// bodyOf returns a page's bytes, unless they are few and stand for too many.
+func (r *chunkReader) bodyOf(h *pageHeader) ([]byte, error) {
+	const entryBytes = 16
+	what, bytes := "a page", int64(h.Bytes)
+	if h.Type == spec.DictionaryPage {
+		what, bytes = "a dictionary", bytes+entryBytes*int64(h.Dictionary.V.Values)
+	}
+	if bytes > r.room && format.IsBoldClaim(bytes, int64(h.CompressedBytes)) {
+		return nil, r.lacksRoom(what)
+	}
+	return r.pages.body(h)
 }
 
 func (r *chunkReader) hasPages() bool { return r.unread > 0 && r.pages.at < r.pages.end }
@@ -116,7 +139,7 @@ func (r *chunkReader) nextPage(row int64) error {
 }
 
 func (r *chunkReader) startPage(h *pageHeader) error {
-	body, err := r.pages.body(h)
+	body, err := r.bodyOf(h)
 	if err != nil {
 		return err
 	}
@@ -140,7 +163,7 @@ func (r *chunkReader) bufferFor(isPlain, isDense bool) *buffer {
 }
 
 func (r *chunkReader) readDictionary(h *pageHeader) error {
-	body, err := r.pages.body(h)
+	body, err := r.bodyOf(h)
 	if err != nil {
 		return err
 	}

@@ -127,8 +127,8 @@ var errLongArrays = fmt.Errorf("a run of arrays is longer than the limit of %d e
 
 // walkRepeated goes over some rows, up to the start of the next, which may be pages on.
 func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, how walk) error {
-	const manyLevels = 1 << 21
-	first, all, levels := r.row, rows, 0
+	const manyLevels, levelBytes = 1 << 21, 24
+	first, all, levels, inRow := r.row, rows, 0, 0
 	r.row += int64(rows)
 	for rows > 0 || r.left > 0 || r.hasPages() {
 		if err := cmp.Or(r.ctx.Err(), r.nextPage(0)); err != nil {
@@ -150,9 +150,14 @@ func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, how walk) error {
 			}
 		}
 		levels += n
+		if how == counting {
+			inRow = levelsOfLastRow(r.ahead[:n], inRow)
+		}
 		switch {
 		case how != passing && levels > maxBatchValues:
 			err = errLongArrays
+		case levelBytes*int64(inRow) > r.room:
+			err = r.lacksRoom("a row")
 		case how != taking:
 			err = r.pass(a, n)
 		default:
@@ -167,6 +172,16 @@ func (r *chunkReader) walkRepeated(a *vec.Arena, rows int, how walk) error {
 	return nil
 }
 
+// levelsOfLastRow returns how many levels the last row has so far, given those of the row that was under way.
+func levelsOfLastRow(reps []int32, before int) int {
+	for i, level := range slices.Backward(reps) {
+		if level == 0 {
+			return len(reps) - i
+		}
+	}
+	return before + len(reps)
+}
+
 // scout has another reader count the levels of some rows, since a few bytes can stand for more than memory holds.
 func (r *chunkReader) scout(a *vec.Arena, first int64, rows int) (err error) {
 	if r.scouter == nil {
@@ -174,7 +189,7 @@ func (r *chunkReader) scout(a *vec.Arena, first int64, rows int) (err error) {
 		if err != nil {
 			return err
 		}
-		r.scouter.ctx = r.ctx
+		r.scouter.ctx, r.scouter.room = r.ctx, r.room
 	}
 	if err := r.scouter.seekRepeated(a, first); err != nil {
 		return err

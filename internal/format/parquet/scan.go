@@ -38,13 +38,15 @@ func newScanner(f *file, r *source.Request) *scanner {
 	return s
 }
 
-func (s *scanner) Next(context.Context) (source.Split, error) {
+func (s *scanner) Next(ctx context.Context) (source.Split, error) {
+	const leastRoom = 256 << 20
 	for s.nextPart == s.group.parts {
 		index := s.group.index + 1
 		if index == len(s.groups) {
 			return nil, nil
 		}
 		g := &groupScan{scanner: s, rowGroup: &s.groups[index], index: index, firstRow: s.group.firstRow + s.group.Rows}
+		g.room = max(memory.FromContext(ctx).Limit(), leastRoom)
 		g.parts, g.split = s.wantedParts(g.Rows), sync.OnceValues(g.newSplit)
 		s.group, s.nextPart = g, 0
 	}
@@ -70,6 +72,7 @@ type groupScan struct {
 	index    int
 	firstRow int64 // in the file
 	parts    int
+	room     int64 // of its readers
 	split    func() (*split, error)
 }
 
@@ -84,6 +87,7 @@ func (g *groupScan) openReaders() (readers []*chunkReader, err error) {
 		if err != nil {
 			return readers, g.fail(l.path(), err)
 		}
+		r.room = g.room
 		readers = append(readers, r)
 	}
 	return readers, nil
