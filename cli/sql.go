@@ -116,7 +116,7 @@ func (f *sqlFlags) execute(ctx context.Context, session *frame.Session, s statem
 	if s.result == noResult {
 		err = session.Exec(ctx, s.text)
 	} else {
-		err = f.deliver(ctx, session.SQL(s.text), s, saves, writing)
+		err = f.deliver(ctx, session.SQLContext(ctx, s.text), s, saves, writing)
 	}
 	if err == nil && s.makesTable && !f.hasTables {
 		f.hasTables = true

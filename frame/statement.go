@@ -27,7 +27,13 @@ import (
 // run them. Until such a frame is used, a failed CREATE VIEW also fails the queries that name
 // its view, and any other but DROP the next query.
 func (s *Session) SQL(query string, args ...any) *DataFrame {
-	df, statement := s.statement(context.Background(), query, parameters(args))
+	return s.SQLContext(context.Background(), query, args...)
+}
+
+// SQLContext is [Session.SQL] with a context for what it does at once: parsing, and carrying out
+// a statement that gives no rows. The frame doesn't keep the context.
+func (s *Session) SQLContext(ctx context.Context, query string, args ...any) *DataFrame {
+	df, statement := s.statement(ctx, query, parameters(args))
 	if invalid, failed := df.node.(*plan.Invalid); failed {
 		df.env.failure = s.remember(statement, invalid.Err)
 	}

@@ -109,7 +109,7 @@ func arguments(args []driver.NamedValue) []any {
 }
 
 func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	running, err := cursor.Open(ctx, s.session.SQL(s.query, arguments(args)...))
+	running, err := cursor.Open(ctx, s.session.SQLContext(ctx, s.query, arguments(args)...))
 	if err != nil {
 		return nil, err
 	}

@@ -121,7 +121,10 @@ func (t *timeline) sort(q *pipeline.Query) error {
 				break
 			}
 			next, _ = slices.BinarySearch(t.starts, from+1)
-			t.sortGroup(w.Arena, sorters.Get(w), from, t.starts[next])
+			err := w.Arena.Stoppable(w.Ctx, func() { t.sortGroup(w.Arena, sorters.Get(w), from, t.starts[next]) })
+			if err != nil {
+				return err
+			}
 			place = int(t.starts[next])
 		}
 		return w.Ctx.Err()

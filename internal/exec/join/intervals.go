@@ -60,9 +60,9 @@ func (j *join) newIntervals(keys vec.Chunk, equalities, bounds []physical.Compar
 		t.groups.listAll(keys.Len)
 		heads = vec.Of(nil, types.IntType, t.groups.headsOfRows(), nil)
 	}
-	err = j.query.Parallel(len(bounds), func(_ *pipeline.Worker, i int) error {
-		t.axes[i] = newAxis(bounds[i], heads, keys.Cols[len(equalities)+i])
-		return nil
+	err = j.query.Parallel(len(bounds), func(w *pipeline.Worker, i int) error {
+		var a vec.Arena // of its own, since the rows outlast the worker's scope
+		return a.Stoppable(w.Ctx, func() { t.axes[i] = newAxis(&a, bounds[i], heads, keys.Cols[len(equalities)+i]) })
 	})
 	for second := range t.axes {
 		t.trees = append(t.trees, lo.Times(second, func(first int) func() *rankTree {
@@ -73,13 +73,13 @@ func (j *join) newIntervals(keys vec.Chunk, equalities, bounds []physical.Compar
 }
 
 // newAxis sorts by the heads first, unless they are nil.
-func newAxis(bound physical.Comparison, heads, values *vec.Vector) axis {
+func newAxis(a *vec.Arena, bound physical.Comparison, heads, values *vec.Vector) axis {
 	x := axis{Comparison: bound, values: values}
 	order, cols := sortkey.Order{x.direction()}, []*vec.Vector{values}
 	if heads != nil {
 		order, cols = sortkey.Order{{}, x.direction()}, []*vec.Vector{heads, values}
 	}
-	x.rows = new(sortkey.Sorter).Sort(nil, order, cols, values.Len)
+	x.rows = new(sortkey.Sorter).Sort(a, order, cols, values.Len)
 	if sortkey.HasOrdinals(values.Layout()) {
 		x.ordinals = x.direction().Ordinals(nil, vec.Take(nil, values, x.rows))
 	}

@@ -149,7 +149,12 @@ func (f *follower) load(a *vec.Arena, block span) error {
 		}
 	}
 	f.block, f.values, f.from, f.to, f.size = block, values.Vector(), 0, 0, 0
+	return a.Stoppable(f.worker.Ctx, func() { f.startTally(a) })
+}
+
+func (f *follower) startTally(a *vec.Arena) {
 	defer a.Release(a.Open())
+	statistic := f.Bound.OrderStatistic
 	sorted := new(sortkey.Sorter).Sort(a, sortkey.Order{{Descending: statistic.Descending}}, []*vec.Vector{f.values}, f.values.Len)
 	switch {
 	case statistic.Places == nil:
@@ -159,7 +164,6 @@ func (f *follower) load(a *vec.Arena, block span) error {
 	default:
 		f.tally = &rankSet{ranking: newRanking(sorted, statistic), members: newBitTree(len(sorted)), fingers: make([]finger, statistic.Picks)}
 	}
-	return nil
 }
 
 func (f *follower) appendValues(a *vec.Arena, to *vec.Builder, from, end int) error {
@@ -170,7 +174,7 @@ func (f *follower) appendValues(a *vec.Arena, to *vec.Builder, from, end int) er
 	}
 	f.weights = append(f.weights, weights...)
 	to.Append(a, values)
-	return nil
+	return f.worker.Ctx.Err()
 }
 
 // valuesOf gives NULL for a row that doesn't count, and no weights if each is 1.
