@@ -103,6 +103,8 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 23), 'a', (s, x) -> s || s))"), "8388608")
 	sqltest.Want(t, frame.SQL("SELECT length(repeat(repeat(repeat('a', 5000), 64), 64))"), "20480000")
+	sqltest.Want(t, frame.SQL("SELECT length(replace(repeat(repeat(repeat('ab', 5000), 40), 30), 'a', 'aa'))"), "18000000")
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(0, 14), '', (s, i) -> s || space(if(i = 0, 5000, 1800000))))"), "25205000")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }
@@ -127,6 +129,8 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"array":             {wide("array(" + strings.Repeat("a, ", 100) + "a)"), "67108864"},
 		"concat":            {wide("concat(" + strings.Repeat("a, ", 100) + "a)"), elements},
 		"to_json":           {wide("to_json(" + shared + ")"), bytes},
+		"escapes":           {selecting("to_json(array(repeat(chr(1), 50000000)))"), bytes},
+		"shared escapes":    {selecting("to_json(transform(sequence(1, 1000), x -> struct(s))) FROM (SELECT repeat(chr(1), 50000 + int(id)) AS s FROM range(1))"), bytes},
 		"to_csv":            {wide("to_csv(struct(" + shared + "))"), bytes},
 		"to_variant_object": {wide("to_variant_object(" + shared + ")"), bytes},
 		"cast":              {wide("string(" + shared + ")"), bytes},
@@ -134,6 +138,17 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"branches":          {selecting("space(20000000) RLIKE repeat(' ?', 900) || '[xy]'"), "1 GiB"},
 		"time pattern":      {selecting("date_format(now(), repeat('MMMM ', 2000000))"), "262144"},
 	})
+}
+
+func TestListaggIsRefusedBeforeItHasAllItsRows(t *testing.T) {
+	if !testenv.Alone(t) {
+		return
+	}
+	const query = "SELECT listagg(space(1000000 + id % 2)) FROM range(100000)"
+	_, err := frame.SQL(query).Collect(t.Context(), frame.Workers(1), frame.MemoryLimit(1<<30))
+	if err == nil || !strings.Contains(err.Error(), "268435456") {
+		t.Errorf("gives %.600v", err)
+	}
 }
 
 func TestLargeQueriesAreRefusedEarly(t *testing.T) {
@@ -200,14 +215,20 @@ func TestSmallTextsThatClaimMuchAreRefused(t *testing.T) {
 		"wide CSV":     {read("t.csv", func() string { return list(100_001, "c%d") }), "100000 columns"},
 		"endless CSV":  {read("t.csv.zst", endless("a,b\n1,\"")), "128 MiB"},
 		"endless JSON": {read("t.jsonl.zst", endless(`{"a":"`)), "128 MiB"},
-		"zstd window":  {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\x98\x09\x00\x00a" }), "window"},
+		"zstd window":  {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a" }), "window"},
 		"xz window":    {read("t.csv.xz", func() string { return xzHeader + "\x02\x00\x21\x01\x28\x00\x00\x00\xe6\xa0\x11\xb3\x01\x00\x00a\x00" }), "window"},
 	})
+}
+
+func TestAZstdFileMayHaveALongWindow(t *testing.T) {
+	const window512MiB = "\x28\xb5\x2f\xfd\x00\x98"
+	sqltest.Want(t, frame.Read("t.csv.zst", text(window512MiB+"\x21\x00\x00a\n7\n")), "7")
 }
 
 // Left alone, each of these would run for many seconds. The clock starts when soon is called, or else with the query.
 func TestQueriesStopWithTheirContext(t *testing.T) {
 	const numbers = "'[' || repeat('1.5e3,', 20000000) || '1]'"
+	const slowToSort = "(SELECT id, array(0, 0, 0, hash(if(id = 1999999, soon(string(id)), string(id)))) AS a FROM range(2000000))"
 	queries := map[string]func() string{
 		"parsing": func() string { return "SELECT 1 IN (0" + strings.Repeat(",1e1", 1_900_000) + ")" },
 		"joins":   func() string { return "FROM range(1) t0" + links(3000, " JOIN range(1) t$ USING (id)", "") },
@@ -234,6 +255,8 @@ func TestQueriesStopWithTheirContext(t *testing.T) {
 		"shared list": "SELECT filter(a, x -> array_contains(a, x)) FROM (SELECT sequence(length(soon('a')), 1000000) AS a)",
 		"nested loop": "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id * b.id = -1",
 		"range join":  "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id BETWEEN b.id AND b.id + 1000000 AND a.id * b.id = -1",
+		"range index": "SELECT count(*) FROM range(20000000) l LEFT SEMI JOIN " + slowToSort + " r ON array(int(l.id)) < r.a",
+		"moving mode": "SELECT mode(a) OVER (ORDER BY id ROWS BETWEEN 9 PRECEDING AND UNBOUNDED FOLLOWING) FROM " + slowToSort,
 		"recursion":   "WITH RECURSIVE t(n) MAX RECURSION LEVEL 1000000000 AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t",
 	} {
 		queries[name] = func() string { return query }

@@ -8,12 +8,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// maxWindow limits the memory that a compressed stream may ask for, as the zstd command does.
-const maxWindow = 128 << 20
+// maxWindow limits the memory that a compressed stream may ask for. It admits zstd --long=29, and 7-Zip's highest level.
+const maxWindow = 512 << 20
 
 var errWindow = fmt.Errorf("its compression needs a window of more than the limit of %d MiB: decompress it first", maxWindow>>20)
 
-// NewZstdReader returns a reader that refuses a window of over 128 MiB.
+// NewZstdReader returns a reader that refuses a window of over 512 MiB.
 func NewZstdReader(r io.Reader) (io.ReadCloser, error) {
 	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	if err != nil {

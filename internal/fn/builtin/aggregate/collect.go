@@ -78,7 +78,18 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 	}
 	order := append(lo.Map(req.OrderBy, func(d function.Direction, _ int) sortkey.Direction { return sortkey.Direction(d) }),
 		sortkey.Direction{}) // ties stay as they came
-	return hold{args: kept, finish: func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error) {
+	sizeOf := func(held []*vec.Vector, rows []int32) (int64, error) { // with a separator at the end
+		size := int64(len(rows)) * int64(len(separator))
+		for _, row := range rows {
+			size += int64(len(vec.At[string](held[0], int(row))))
+		}
+		return size, (&limit.Tally{Function: "listagg"}).Bytes(size - int64(len(separator)))
+	}
+	check := func(held []*vec.Vector, rows []int32) error {
+		_, err := sizeOf(held, rows)
+		return err
+	}
+	return hold{args: kept, check: check, finish: func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error) {
 		out, joined := vec.New[string](a, result, len(groups))
 		sortGroups(a, groups, order, held[1:])
 		for i, rows := range groups {
@@ -86,11 +97,8 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 				out.SetNull(a, i)
 				continue
 			}
-			size := int64(len(rows)) * int64(len(separator))
-			for _, row := range rows {
-				size += int64(len(vec.At[string](held[0], int(row))))
-			}
-			if err := (&limit.Tally{Function: "listagg"}).Bytes(size - int64(len(separator))); err != nil {
+			size, err := sizeOf(held, rows)
+			if err != nil {
 				return nil, err
 			}
 			text := a.Text(int(size))

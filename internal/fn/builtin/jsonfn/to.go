@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/jsontext"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -31,13 +32,26 @@ func chooseToJSON(args []function.Arg) (scalar.Op, error) {
 		encoder := encoder
 		encoder.Zone, encoder.Arena = cmp.Or(times.Zone, c.Zone), c.Arena
 		write := encoder.Rows(args[0])
+		writeRow := func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil }
+		if args[0].RoughSize() > limit.MaxBytes/8 {
+			writeRow = func(dst []byte, row int) ([]byte, error) {
+				tally := limit.Tally{Function: "to_json"}
+				if err := tally.Bytes(escapedSize(c.Arena, args[0], row)); err != nil {
+					return nil, err
+				}
+				return write(dst, row), nil
+			}
+		}
 		if !pretty {
-			return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil })
+			return scalar.EachText(c, str, writeRow)
 		}
 		var compact []byte
 		s := jsontext.Scanner{Arena: c.Arena}
-		return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
-			compact = write(compact[:0], row)
+		return scalar.EachText(c, str, func(dst []byte, row int) (_ []byte, err error) {
+			compact, err = writeRow(compact[:0], row)
+			if err != nil {
+				return nil, err
+			}
 			s.Reset(vec.StringOf(compact))
 			if laidOut := appendPretty(dst, &s, 0); s.Err() == nil {
 				return laidOut, nil
@@ -45,6 +59,31 @@ func chooseToJSON(args []function.Arg) (scalar.Op, error) {
 			return append(dst, compact...), nil // it is deeper than the scanner goes
 		})
 	}, str, t).WritesOut("to_json"), err
+}
+
+// escapedSize returns the bytes that the strings within a row have as JSON, which may be six times their own.
+func escapedSize(a *vec.Arena, v *vec.Vector, row int) (size int64) {
+	if v.Layout().IsFixed() || v.IsNull(row) || v.Type.Name() != "" {
+		return 0
+	}
+	v, row = v.Resolve(row)
+	if v.Type.Kind() == types.KindString {
+		text := vec.At[string](v, row)
+		a.Spend(1 + len(text))
+		return int64(jsontext.EscapedLen(text))
+	}
+	from, to := row, row+1
+	if v.Layout() == vec.List {
+		from, to = int(v.Offsets()[row]), int(v.Offsets()[row+1])
+	}
+	if v.Layout().IsNested() {
+		for _, child := range v.Children() {
+			for i := from; i < to; i++ {
+				size += escapedSize(a, child, i)
+			}
+		}
+	}
+	return size
 }
 
 // appendPretty lays a value out as Jackson does: a member to a line, and elements side by side.

@@ -14,8 +14,8 @@ const (
 
 	maxGrownBytes = 16 << 20
 	maxGrowth     = 512
-	// A step counts if it adds a tenth, which leaves out those that only append. No three are enough.
-	leastStep, mostStep = 1.1, 8
+	// A step counts if it adds a tenth, which leaves out those that only append. No four are enough.
+	leastStep, mostStep = 1.1, 4
 )
 
 // SizeOfRow returns the mean size of v's rows, as a [Growth] goes by it.
