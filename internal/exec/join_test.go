@@ -353,3 +353,13 @@ func TestOperandOfInRunsOnceForEachRow(t *testing.T) {
 		}
 	}, frame.Functions(half))
 }
+
+func TestAVolatileConditionSeesAPairOnceThoughBothSidesOfAnOrFindIt(t *testing.T) {
+	var calls atomic.Int64
+	never := udf.Func2("never", func(int, int) bool { return calls.Add(1) < 0 }, udf.Volatile())
+	const query = "SELECT count(*) FROM range(500) a SEMI JOIN range(900) b ON (a.id = b.id OR a.id * 2 = b.id * 2) AND never(a.id, b.id)"
+	sqltest.Want(t, frame.SQL(query, frame.Functions(never)), "0")
+	if calls.Load() != 500 {
+		t.Errorf("500 pairs were tested %d times", calls.Load())
+	}
+}

@@ -1,15 +1,20 @@
 package join
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/query/physical"
+	"github.com/weft/weft/internal/query/plan"
 )
 
 // choices is the index of an OR: a row may match whatever any one side finds.
 type choices struct {
 	sides []*matcher
 	found *pipeline.Local[[]bool] // the build rows that a side has found for the probe row in hand
+	// isVolatile says that a pair which several sides find must be tested only once.
+	isVolatile bool
 }
 
 // A finder passes on the rows of an index that may match one key, a run at a time, until yield
@@ -19,9 +24,10 @@ type finder func(key int32, yield func(rows []int32) bool)
 // A keyedIndex can also be searched a key at a time.
 type keyedIndex interface{ finder(s *search) finder }
 
-func (m *matcher) newChoices(sides []physical.Condition) (*choices, error) {
+func (m *matcher) newChoices(whole physical.Condition) (*choices, error) {
 	all := &choices{found: pipeline.NewLocal(m.query, func() *[]bool { return new(make([]bool, m.rows.Len)) })}
-	for _, c := range sides {
+	all.isVolatile = slices.ContainsFunc(whole.Residual, plan.IsVolatile)
+	for _, c := range whole.Choices {
 		side, err := m.newMatcherOf(c)
 		if err != nil {
 			return nil, err
@@ -47,7 +53,7 @@ func (all *choices) start(w *pipeline.Worker, b *vec.Batch) (searches []search, 
 }
 
 func (all *choices) search(s *search) error {
-	if s.settled != nil {
+	if s.settled != nil && !all.isVolatile {
 		return settle(s)
 	}
 	a, found := s.worker.Arena, *all.found.Get(s.worker)

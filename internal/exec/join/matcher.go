@@ -78,7 +78,7 @@ func (j *join) newMatcherOf(c physical.Condition) (*matcher, error) {
 	switch {
 	case keys.Len == 0:
 	case len(c.Choices) > 0:
-		m.index, err = m.newChoices(c.Choices)
+		m.index, err = m.newChoices(c)
 	case len(c.Bounds) > 0:
 		m.index, err = j.newIntervals(keys, c.Equalities, c.Bounds)
 	default:
