@@ -129,6 +129,29 @@ func TestWhatIsNotTheBuffersOwnIsNotCounted(t *testing.T) {
 	runtime.KeepAlive(own)
 }
 
+// To range over a map that another goroutine writes would end the process.
+func TestMapsWithinABuffersOwnAreNotEntered(t *testing.T) {
+	type shared = map[int][]byte
+	others := shared{0: make([]byte, 64<<20)}
+	const lateRow = 5000 // what a lone buffer has from its first rows is not counted anyway
+	for name, f := range map[string]udf.Function{
+		"a slice": agg.Fold1("hoard", nil, func(b *[]shared, id int) {
+			if id == lateRow {
+				*b = append(*b, others)
+			}
+		}, func(_, _ *[]shared) {}, func(*[]shared) int { return 1 }),
+		"a map": hoarding(func() map[int]shared { return map[int]shared{} }, func(m *map[int]shared, id int) {
+			if id == lateRow {
+				(*m)[0] = others
+			}
+		}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			spills(t, "SELECT hoard(id) > 0 FROM range(200000)", "true", f)
+		})
+	}
+}
+
 // BenchmarkMeasuringBuffers compares buffers that are never measured with some that are.
 func BenchmarkMeasuringBuffers(b *testing.B) {
 	for name, f := range map[string]udf.Function{

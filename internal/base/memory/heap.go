@@ -13,7 +13,7 @@ import (
 // BoundHeap sets Go's soft limit, unless the user has, so that the whole process stays within twice
 // what queries may hold, or 128 MiB. A limit of 0 is the default one.
 func BoundHeap(limit int64) {
-	const leastResident, code = 128 << 20, 52 << 20 // the latter is for the program's own pages
+	const leastResident, code = 128 << 20, 58 << 20 // the latter is for the program's own pages
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}

@@ -202,7 +202,11 @@ func (f *finisher) allowance(s share) int64 {
 	if s.bits >= mostBits {
 		return 0
 	}
-	return spill.Allowance(f.query) / int64(f.query.Workers)
+	allowance := spill.Allowance(f.query) / int64(f.query.Workers)
+	if f.grouping.deferred[0].hashed { // the keys' text may be all of the table, and doubles before it is measured
+		return allowance / 2
+	}
+	return allowance
 }
 
 // groupOnDisk is for a share that has a group of too many values. It is not done if the groups are too many as well.

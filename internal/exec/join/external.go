@@ -152,8 +152,8 @@ func (e *external) joinBlocks(left, right spill.Part) error {
 	switch {
 	case !e.method.MaySwap && kind.IsExistence():
 		return e.markByBlocks(left.Stream, right)
-	case !e.method.MaySwap:
-		return e.joinHeld(kind, false, left.Stream, right.Stream)
+	case kind == plan.Single:
+		return e.eachBlock(left, func(block pipeline.Stream) error { return e.joinSingle(block, right.Stream) })
 	case kind == plan.Right, kind == plan.Inner && right.Bytes < left.Bytes:
 		return e.eachBlock(right, func(block pipeline.Stream) error { return e.joinHeld(kind, false, left.Stream, block) })
 	case kind != plan.Full || left.Rows > 0 && e.fits(left.Bytes, left.Rows):
@@ -172,6 +172,17 @@ func (e *external) joinBlocks(left, right spill.Part) error {
 			return e.out.Push(w, absent.Slice(w.Arena, 0, 0).TakeOrNull(slices.Repeat([]int32{-1}, b.Len)).Zip(b))
 		}))
 	})
+}
+
+// joinSingle holds the left rows of a scalar subquery. A row's second match may come long after
+// its first, so one pass looks for those before the next gives any value.
+func (e *external) joinSingle(left, right pipeline.Stream) error {
+	trial := *e
+	trial.out = pipeline.Consumer{Push: func(*pipeline.Worker, *vec.Batch) error { return nil }}
+	if err := trial.joinHeld(plan.Single, true, left, right); err != nil {
+		return err
+	}
+	return e.joinHeld(plan.Single, true, left, right)
 }
 
 func (e *external) eachBlock(rows spill.Part, join func(block pipeline.Stream) error) error {

@@ -1,6 +1,8 @@
 package join
 
 import (
+	"sync/atomic"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
@@ -12,6 +14,8 @@ type pairing struct {
 	*matcher
 	out     pipeline.Consumer
 	matched marks // if the build side is kept
+	// answered has the build rows that have their value, if they are a scalar subquery's outer rows.
+	answered []atomic.Bool
 }
 
 func (j *join) runPairing(out pipeline.Consumer) error {
@@ -25,6 +29,9 @@ func (j *join) runPairing(out pipeline.Consumer) error {
 		if err != nil {
 			return err
 		}
+	}
+	if j.node.Kind == plan.Single && j.method.BuildLeft {
+		p.answered = make([]atomic.Bool, j.rows.Len)
 	}
 	if m.index != nil || j.probe.isKept {
 		err = j.probe.stream(out.Through(p.push))
@@ -45,14 +52,14 @@ func (p *pairing) push(w *pipeline.Worker, b *vec.Batch) error {
 	}
 	answered := int32(0) // the rows before this one have been given
 	err = s.pairs(func(probe, build []int32) error {
-		if p.build.isKept {
-			p.matched.set(w, build)
+		if err := p.mark(w, build); err != nil {
+			return err
 		}
 		if !p.probe.isKept {
 			return w.Emit(p.out, p.zip(b.Take(probe), p.buildBatch(w.Arena).Take(build)))
 		}
 		if p.node.Kind == plan.Single && repeats(probe, answered-1) {
-			return fault.At(p.node.Pos, fault.New("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery used as a value gave more than one row"))
+			return p.tooManyRows()
 		}
 		probe, build = fillGaps(w.Arena, answered, probe, build)
 		answered = probe[len(probe)-1] + 1
@@ -65,11 +72,31 @@ func (p *pairing) push(w *pipeline.Worker, b *vec.Batch) error {
 	return w.Emit(p.out, p.zip(rest, pipeline.NullRows(w.Arena, p.build.columns, rest.Len)))
 }
 
+// mark notes that some build rows have met a match. It passes over negative ones.
+func (p *pairing) mark(w *pipeline.Worker, rows []int32) error {
+	if p.build.isKept {
+		p.matched.set(w, rows)
+	}
+	if p.answered == nil {
+		return nil
+	}
+	for _, row := range rows {
+		if row >= 0 && p.answered[row].Swap(true) {
+			return p.tooManyRows()
+		}
+	}
+	return nil
+}
+
+func (p *pairing) tooManyRows() error {
+	return fault.At(p.node.Pos, fault.New("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery used as a value gave more than one row"))
+}
+
 // emitUnique gives each probe row beside its only match, so the probe side's columns
 // mostly pass through as they are.
 func (p *pairing) emitUnique(w *pipeline.Worker, b *vec.Batch, matches []int32) error {
-	if p.build.isKept {
-		p.matched.set(w, matches)
+	if err := p.mark(w, matches); err != nil {
+		return err
 	}
 	build := p.buildBatch(w.Arena)
 	switch found := whereFound(w.Arena, matches); {

@@ -38,8 +38,9 @@ func (s *Sort) divide(q *pipeline.Query, buf *buffer.Buffer, sorters *pipeline.L
 	if s.isGrouped {
 		order = order[:s.groupKeys]
 	}
-	// The ranges that the workers have in hand should fit the cache, and must fit the budget.
-	forBudget := int(rangeBytes(buf, buf.Len)*int64(q.Workers)/(spill.Allowance(q)+1)) + 1
+	// The ranges that the workers have in hand should fit the cache, and must fit the budget. There the
+	// buffer may have the whole allowance already, and the operator that reads them half of the limit.
+	forBudget := int(rangeBytes(buf, buf.Len)*int64(q.Workers)/(spill.Allowance(q)/4+1)) + 1
 	count := min(max((buf.Len-1)/buffer.RunRows(q)+1, forBudget, s.MinRanges), mostRanges, buf.Len)
 	d := division{order: order, isGrouped: s.isGrouped}
 	d.runs, d.keys = make([]vec.Chunk, len(buf.Runs)), make([][]*vec.Vector, len(buf.Runs))

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/temp"
 	"github.com/weft/weft/internal/data/vec"
@@ -48,7 +50,7 @@ func FanOut(q *pipeline.Query) int {
 // Buckets is rows divided into numbered buckets, each of which keeps the order of the
 // input. Workers fill it at once. It is then sealed, read and closed.
 type Buckets struct {
-	// MayHold lets rows stay in memory until spilling is due.
+	// MayHold lets rows stay in memory until spilling is due. They follow the others once those are far more.
 	MayHold bool
 	// Others counts the buckets that its operator fills at the same time, with which it shares the room for pending rows.
 	Others int
@@ -63,6 +65,8 @@ type Buckets struct {
 	mu      sync.Mutex
 	buckets [][]*piece
 	held    *memory.Reservation
+	written int64 // bytes
+	evicted bool
 }
 
 // A piece is rows of one bucket, from one stretch of the input.
@@ -203,39 +207,85 @@ func (b *Buckets) Append(w *pipeline.Worker, rows *vec.Batch) error {
 	}}.Copying(), rows)
 }
 
-func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *vec.Batch) (err error) {
+func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *vec.Batch) error {
 	defer a.Release(a.Open())
 	p := &piece{order: order, rows: rows.Len}
 	if b.mayHoldMore() {
 		copied := vec.NewChunkBuilder(b.columns)
 		copied.Append(rows)
 		p.held, p.bytes = new(copied.Chunk()), copied.Size()
-	} else {
-		wr.encoded = wr.encoded[:0]
-		for i := range b.columns {
-			wr.encoded = vec.AppendBinary(wr.encoded, a, rows.Col(i))
-		}
-		p.at, err = b.file.write(wr.encoded)
-		if err != nil {
+	} else if err := b.write(a, wr, p, rows); err != nil {
+		return err
+	}
+	if err := b.list(bucket, p); err != nil {
+		return err
+	}
+	for _, held := range b.toEvict() {
+		if err := b.evict(a, wr, held); err != nil {
 			return err
 		}
-		p.bytes = int64(p.at.size)
-		b.onDisk.Store(true)
-		b.query.Tally.Spilled.Add(p.bytes)
 	}
+	return nil
+}
+
+// write puts a piece's rows on disk.
+func (b *Buckets) write(a *vec.Arena, wr *writer, p *piece, rows *vec.Batch) (err error) {
+	wr.encoded = wr.encoded[:0]
+	for i := range b.columns {
+		wr.encoded = vec.AppendBinary(wr.encoded, a, rows.Col(i))
+	}
+	p.at, err = b.file.write(wr.encoded)
+	if err != nil {
+		return err
+	}
+	p.bytes = int64(p.at.size)
+	b.onDisk.Store(true)
+	b.query.Tally.Spilled.Add(p.bytes)
+	return nil
+}
+
+func (b *Buckets) list(bucket int, p *piece) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.buckets[bucket] = append(b.buckets[bucket], p)
 	if p.held != nil {
 		return b.held.Grow(p.bytes)
 	}
+	b.written += p.bytes
 	return nil
 }
 
 func (b *Buckets) mayHoldMore() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.MayHold && !b.query.ForceSpill && !b.query.Memory.IsPastHalf(0)
+	return b.MayHold && !b.evicted && !b.query.ForceSpill && !b.query.Memory.IsPastHalf(0)
+}
+
+// toEvict returns the held pieces, to one caller, once they spare little of the writing.
+// The list of a long input's pieces needs their room.
+func (b *Buckets) toEvict() (held []*piece) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.MayHold || b.evicted || b.written <= b.query.Memory.Limit() {
+		return nil
+	}
+	b.evicted = true
+	for _, pieces := range b.buckets {
+		held = append(held, lo.Filter(pieces, func(p *piece, _ int) bool { return p.held != nil })...)
+	}
+	return held
+}
+
+func (b *Buckets) evict(a *vec.Arena, wr *writer, p *piece) error {
+	defer a.Release(a.Open())
+	rows, bytes := p.held.Slice(a, 0, p.rows), p.bytes
+	if err := b.write(a, wr, p, rows); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	p.held = nil
+	return b.held.Grow(-bytes)
 }
 
 // Seal ends the filling.

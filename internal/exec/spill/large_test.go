@@ -50,11 +50,40 @@ func TestGroupsAndFramesLargerThanMemory(t *testing.T) {
 		"recursion":      "WITH RECURSIVE r(n) AS (SELECT id FROM t UNION SELECT (n + 70000) % 400000 FROM r) FROM r",
 		"exists between": "SELECT id, EXISTS (SELECT 1 FROM t u WHERE u.id * 3 BETWEEN t.id * 4 AND t.id * 4 + 1) FROM t",
 		"not exists":     "SELECT id FROM t WHERE NOT EXISTS (SELECT 1 FROM t u WHERE u.id * 3 BETWEEN t.id * 4 AND t.id * 4 + 1)",
+		"scalar between": "SELECT id, (SELECT u.s FROM t u WHERE u.id * 3 BETWEEN t.id * 4 AND t.id * 4 + 1) FROM t",
+		"scalar, skewed": "SELECT id, (SELECT u.s FROM t u WHERE u.id % 2 = r.id % 2 AND u.id BETWEEN r.id * 999 AND r.id * 999 + 1) FROM range(300) r",
 		"top-k":          "SELECT id, s, row_number() OVER (ORDER BY 1) FROM (FROM t ORDER BY s LIMIT 90000)",
 	} {
 		t.Run(name, func(t *testing.T) {
 			agree(t, 3<<20, strings.NewReplacer("FROM t u", "FROM "+rows+" u", "FROM t", "FROM "+rows+" t").Replace(query))
 		})
+	}
+}
+
+func TestASecondRowOfALargeSubqueryIsAnError(t *testing.T) {
+	const rows = "(SELECT id % 299999 AS n, string(id) AS s FROM range(300000))" // the first and the last are alike
+	for _, query := range []string{
+		"SELECT (SELECT s FROM " + rows + ")",
+		"SELECT (SELECT s FROM " + rows + " WHERE n BETWEEN id * 9 AND id * 9) FROM range(5) LIMIT 1",
+	} {
+		sqltest.WantError(t, frame.SQL(query, frame.MemoryLimit(3<<20), frame.Workers(2)), "SCALAR_SUBQUERY_TOO_MANY_ROWS")
+	}
+}
+
+func TestLongGapsComeInBatches(t *testing.T) {
+	for _, c := range []struct{ from, to, step string }{
+		{"-5", "20001", "2"},
+		{"DATE '1900-01-31'", "DATE '2900-01-01'", "INTERVAL 1 MONTH"},
+		{"DATE '1900-01-31'", "DATE '2000-01-02'", "INTERVAL 3 DAYS"},
+		{"TIMESTAMP '2024-01-01'", "TIMESTAMP '2024-01-09'", "INTERVAL 1 MINUTE"},
+	} {
+		const digest = "SELECT count(*), bit_xor(xxhash64(k, t)) FROM "
+		series := strings.NewReplacer("$from", c.from, "$to", c.to, "$step", c.step)
+		want, err := sqltest.Collect(t.Context(), frame.SQL(digest+series.Replace("(SELECT id AS k, explode(array_union(sequence($from, $to, $step), array($to))) AS t FROM range(3))")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		sqltest.Want(t, frame.SQL(digest+series.Replace("(SELECT id AS k, explode(array($from, $to)) AS t FROM range(3) |> UPSAMPLE t EVERY $step PARTITION BY k)")), want.String())
 	}
 }
 

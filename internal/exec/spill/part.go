@@ -77,7 +77,7 @@ func (p Part) Each(w *pipeline.Worker, emit func(*vec.Batch) error) error {
 // Divide puts p's rows into n new buckets, on one worker. They are sealed, and must be closed even if it fails.
 func (p Part) Divide(w *pipeline.Worker, n int, route func(*vec.Batch) []int32) (*Buckets, error) {
 	b := New(p.from.query, p.from.owner, p.from.columns, n)
-	b.MayHold = p.from.MayHold
+	b.MayHold = p.from.MayHold && !p.from.evicted
 	if err := p.Each(w, func(rows *vec.Batch) error { return b.Add(w, rows, route(rows)) }); err != nil {
 		return b, err
 	}

@@ -29,6 +29,8 @@ type scale struct {
 type field struct {
 	of    reflect.Type
 	index int
+	// depth counts the references followed from it, since a buffer's own slice may hold another's map.
+	depth int
 }
 
 type typeFacts struct{ hasPointers, hasLock bool }
@@ -94,6 +96,12 @@ type route struct {
 	copies float64 // that it stands for, as one of a sample
 }
 
+// within returns the route to what a value refers to.
+func (r route) within() route {
+	r.field.depth++
+	return r
+}
+
 type reference struct {
 	reflect.Value
 	route
@@ -157,12 +165,12 @@ func (w *weighing) scan(v reflect.Value, r route) {
 		if v.Elem().Kind() != reflect.Pointer {
 			w.add(r, float64(v.Elem().Type().Size()))
 		}
-		w.scan(v.Elem(), r)
+		w.scan(v.Elem(), r.within())
 	case kind == reflect.Array:
 		w.scanElements(v, r)
 	case kind == reflect.Struct && w.factsOf(v.Type()).hasPointers:
 		for i := range v.NumField() {
-			r.field = field{v.Type(), i}
+			r.field = field{of: v.Type(), index: i}
 			w.scan(v.Field(i), r)
 		}
 	}
@@ -197,7 +205,7 @@ func (w *weighing) follow(r reference) {
 			room = min(room, 2*r.Len())
 		}
 		w.add(r.route, float64(room)*float64(r.Type().Elem().Size()))
-		w.scanElements(r.Value, r.route)
+		w.scanElements(r.Value, r.within())
 	case kind == reflect.Map:
 		w.followMap(r)
 	case w.own[r.field] || !w.factsOf(r.Type().Elem()).hasLock:
@@ -208,7 +216,7 @@ func (w *weighing) follow(r reference) {
 func (w *weighing) followPointer(r reference) {
 	w.add(r.route, float64(r.Type().Elem().Size()))
 	first := len(w.next)
-	w.scan(r.Elem(), r.route)
+	w.scan(r.Elem(), r.within())
 	for i := first; i < len(w.next); i++ {
 		if w.next[i].Type() == r.Type() && w.next[i].copies == r.copies { // a link, to what the sample stands for already
 			w.next[i].copies = 1
@@ -229,7 +237,7 @@ func (w *weighing) followMap(r reference) {
 	}
 	r.copies *= max(entries/sampledElements, 1)
 	for i, entry := 0, r.MapRange(); i < sampledElements && entry.Next(); i++ {
-		w.scan(entry.Key(), r.route)
-		w.scan(entry.Value(), r.route)
+		w.scan(entry.Key(), r.within())
+		w.scan(entry.Value(), r.within())
 	}
 }

@@ -3,9 +3,11 @@ package parquet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/weft/weft/internal/base/memory"
+	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 )
@@ -74,6 +76,9 @@ type groupScan struct {
 	parts    int
 	room     int64 // of its readers
 	split    func() (*split, error)
+
+	banding sync.Once // so that its partitions agree
+	bands   [][]*node
 }
 
 func (g *groupScan) fail(column string, err error) error {
@@ -99,10 +104,12 @@ func closeAll(readers []*chunkReader) {
 	}
 }
 
+const mostBatchBytes = 16 << 20
+
 // mostRows returns how many rows may be decoded at once, which is few if they are long.
 func (g *groupScan) mostRows(pool *memory.Pool) int {
 	const levelBytes = 16
-	batchBytes := float64(pool.Buffer(16 << 20))
+	batchBytes := float64(pool.Buffer(mostBatchBytes))
 	size := 1.0
 	for _, l := range g.leaves {
 		m := &g.Chunks[l.index].Meta
@@ -127,13 +134,16 @@ func (p *partition) Read(ctx context.Context, out *source.Output) error {
 	if p.lacksKeys() {
 		return nil
 	}
+	pool := memory.FromContext(ctx)
+	a, emit := native.Unpack(out)
+	p.banding.Do(func() { p.bands = p.divideColumns(pool) })
+	if len(p.bands) > 1 {
+		return p.readByBands(ctx, a, emit)
+	}
 	readers, err := p.openReaders()
 	defer closeAll(readers)
 	if err != nil {
 		return err
-	}
-	for _, r := range readers {
-		r.ctx = ctx
 	}
 	var together buffer
 	defer together.release()
@@ -142,12 +152,23 @@ func (p *partition) Read(ctx context.Context, out *source.Output) error {
 	if err != nil {
 		return err
 	}
-	if p.limit > 0 {
-		own.to = min(own.to, p.limit-p.firstRow)
+	own = p.limited(own)
+	return p.newSelector(a, readers, own, p.mostRows(pool)).readSpans(ctx, p.spansToRead(own), emit)
+}
+
+// limited leaves out the rows that are past the scan's limit.
+func (g *groupScan) limited(rows span) span {
+	if g.limit > 0 {
+		rows.to = min(rows.to, g.limit-g.firstRow)
 	}
-	a, emit := native.Unpack(out)
-	s := p.newSelector(a, readers, own, p.mostRows(memory.FromContext(ctx)))
-	for _, rows := range p.spansToRead(own) {
+	return rows
+}
+
+func (s *selector) readSpans(ctx context.Context, spans []span, emit func(*vec.Batch) error) error {
+	for _, r := range slices.Concat(s.readers...) {
+		r.ctx = ctx
+	}
+	for _, rows := range spans {
 		for rows.from < rows.to {
 			if err := ctx.Err(); err != nil {
 				return err

@@ -94,10 +94,15 @@ func (p *partition) share(readers []*chunkReader) (span, error) {
 		r.entries, r.index, r.knowsIndex = s.chunks[i].entries, s.chunks[i].pages, true
 		r.pages.seek(r.index[0].Offset)
 	}
-	size := p.Rows / int64(s.parts)
+	return p.spanAmong(s.parts), nil
+}
+
+// spanAmong returns the partition's rows, if its row group has so many parts.
+func (p *partition) spanAmong(parts int) span {
+	size := p.Rows / int64(parts)
 	own := span{size * int64(p.part), size * int64(p.part+1)}
-	if p.part == s.parts-1 {
+	if p.part == parts-1 {
 		own.to = p.Rows
 	}
-	return own, nil
+	return own
 }

@@ -24,9 +24,9 @@ func (a *analyzer) upsample(n *plan.Upsample, in namespace) *table {
 	next := a.Measure("lead", time)
 	next.Frame = &plan.Frame{End: plan.Bound{Kind: plan.UnboundedFollowing}}
 	window := &plan.Window{Input: input.op, PartitionBy: keys, OrderBy: []plan.SortKey{plan.KeyOf(time)}, Measures: []plan.Measure{next}}
-	steps := a.CallAt(n.Pos, "sequence", time, a.Call("coalesce", plan.Ref(next.Column), time), step)
-	repeated := &plan.Generate{Input: window, Application: a.Apply(n.Pos, "posexplode", steps), Outer: true}
-	repeated.Cols = []plan.Column{a.IDs.New("step", types.IntType, true), a.IDs.New("time", plan.TypeOf(steps).Elem(), true)}
+	steps := a.Apply(n.Pos, "sequence_steps", time, a.Call("coalesce", plan.Ref(next.Column), time), step)
+	repeated := &plan.Generate{Input: window, Application: steps, Outer: true}
+	repeated.Cols = []plan.Column{a.IDs.New("step", types.IntType, true), a.IDs.New("time", steps.Bound.Columns[1].Type, true)}
 	stepTime := plan.Ref(repeated.Cols[1])
 	isOwn := a.Call(plan.Eq, a.Call("coalesce", plan.Ref(repeated.Cols[0]), plan.Lit(types.IntType, int32(0))), plan.Lit(types.IntType, int32(0)))
 

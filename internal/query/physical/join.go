@@ -46,6 +46,9 @@ func (p *planner) join(n *Node, op *plan.Join, filters []runtimeFilter) {
 	if op.Kind.IsExistence() {
 		n.Alternatives |= Blocks
 	}
+	if op.Kind == plan.Single {
+		n.Alternatives |= SwapSides | Blocks
+	}
 	var pushed [2][]runtimeFilter
 	for i := range pushed {
 		pushed[i] = p.pushDown(n, filters, i)

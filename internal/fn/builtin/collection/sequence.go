@@ -23,7 +23,7 @@ func sequences() []udf.Function {
 
 // A progression is a sequence whose steps are all of one length. Dates are worked in microseconds.
 type progression struct {
-	array    types.Type
+	elem     types.Type
 	scale    int64 // from an element to the unit of the step
 	unitStep int64 // the size of the step if none is given
 }
@@ -34,9 +34,54 @@ var (
 	errFarDates  = fault.New("DATETIME_OVERFLOW", "a sequence of dates must stay within the range of timestamps")
 )
 
+// A series works out the sequence of each row of some arguments.
+type series interface {
+	size(args []*vec.Vector, row int) (int64, error)
+	elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector
+}
+
+// A stretch is the elements of consecutive rows, but for some at its ends.
+type stretch struct {
+	first   int     // row
+	skipped int64   // of that row's elements
+	offsets []int32 // of each row's, and of the end
+}
+
+func (s stretch) len() int { return int(s.offsets[len(s.offsets)-1]) }
+
+// each visits the rows, with the places of their elements and how many come before those.
+func (s stretch) each(visit func(row int, from, to int32, skipped int64)) {
+	for i, to := range s.offsets[1:] {
+		visit(s.first+i, s.offsets[i], to, s.skipped)
+		s.skipped = 0
+	}
+}
+
 func bindSequence(r *function.Request) (*function.Bound, error) {
+	s, elem, params, err := seriesFor(r)
+	if err != nil {
+		return nil, err
+	}
+	array := types.ArrayType(elem)
+	return factory.Bound(array, 0, func(in *function.Input) (*vec.Vector, error) {
+		offsets, tally := vec.Alloc[int32](in.Arena, in.Len+1), limit.Tally{Function: "sequence"}
+		for row := range in.Len {
+			n, err := s.size(in.Args, row)
+			if err == nil {
+				err = tally.Elements(n)
+			}
+			if err != nil {
+				return nil, err
+			}
+			offsets[row+1] = int32(tally.Total())
+		}
+		return vec.NewList(in.Arena, array, offsets, nil, s.elements(in.Arena, in.Args, stretch{offsets: offsets})), nil
+	}, params...), nil
+}
+
+func seriesFor(r *function.Request) (s series, elem types.Type, params []types.Type, err error) {
 	var ok bool
-	elem, _ := function.CommonArgType(r.Args[:2]...) // void if there is none
+	elem, _ = function.CommonArgType(r.Args[:2]...) // void if there is none
 	p, step := progression{scale: 1, unitStep: calendar.MicrosPerDay}, r.Args[len(r.Args)-1].Type
 	if kind := elem.Kind(); kind.IsDatetime() {
 		ok = len(r.Args) == 2 || step.Kind().IsInterval() || step == types.CalendarIntervalType
@@ -48,72 +93,59 @@ func bindSequence(r *function.Request) (*function.Bound, error) {
 		ok, step, p.unitStep = ok && elem.Kind().IsInteger(), elem, 1
 	}
 	if !ok {
-		return nil, factory.Mismatch(r, "integers, or dates or timestamps with an interval as the step")
+		return nil, elem, nil, factory.Mismatch(r, "integers, or dates or timestamps with an interval as the step")
 	}
 	elem = elem.Stored()
 	if vec.HasUnit(elem) && vec.HasNanos(step) && !vec.HasNanos(elem) {
 		elem = vec.Declared(elem)
 	}
-	p.array = types.ArrayType(elem)
+	p.elem, params = elem, factory.Spread(r, elem, elem, step)
 	if w, ok := walkFor(r, elem); ok {
-		return factory.Bound(p.array, 0, w.enumerate, factory.Spread(r, elem, elem, step)...), nil
+		return w, elem, params, nil
 	}
-	return factory.Bound(p.array, 0, map[vec.Layout]function.Kernel{
-		vec.Int8: enumerate[int8](p), vec.Int16: enumerate[int16](p), vec.Int32: enumerate[int32](p), vec.Int64: enumerate[int64](p),
-		vec.Int128: p.enumerateNanos,
-	}[vec.LayoutOf(elem)], factory.Spread(r, elem, elem, step)...), nil
+	return map[vec.Layout]series{
+		vec.Int8: integers[int8]{p}, vec.Int16: integers[int16]{p}, vec.Int32: integers[int32]{p}, vec.Int64: integers[int64]{p},
+		vec.Int128: nanoseconds{p},
+	}[vec.LayoutOf(elem)], elem, params, nil
 }
 
-// sequenceOffsets returns those of each row's sequence, and their total length, if that is within the limits.
-func sequenceOffsets(in *function.Input, count func(row int) (int64, error)) (offsets []int32, total int, err error) {
-	offsets, tally := vec.Alloc[int32](in.Arena, in.Len+1), limit.Tally{Function: "sequence"}
-	for row := range in.Len {
-		n, err := count(row)
-		if err == nil {
-			err = tally.Elements(n)
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		offsets[row+1] = int32(tally.Total())
+// integers is a progression of elements that are stored as T.
+type integers[T int8 | int16 | int32 | int64] struct{ progression }
+
+func (p integers[T]) step(args []*vec.Vector, row int) int64 {
+	switch {
+	case len(args) > 2 && vec.HasNanos(args[2].Type):
+		micros, _ := args[2].TimeAt(row)
+		return micros
+	case len(args) > 2:
+		return args[2].IntAt(row)
+	case vec.Values[T](args[0])[row] > vec.Values[T](args[1])[row]:
+		return -p.unitStep
 	}
-	return offsets, tally.Total(), nil
+	return p.unitStep
 }
 
-func enumerate[T int8 | int16 | int32 | int64](p progression) function.Kernel {
-	return func(in *function.Input) (*vec.Vector, error) {
-		starts, stops := vec.Values[T](in.Args[0]), vec.Values[T](in.Args[1])
-		steps := vec.Scratch[int64](in.Arena, in.Len)
-		offsets, total, err := sequenceOffsets(in, func(row int) (int64, error) {
-			steps[row] = p.unitStep
-			switch {
-			case len(in.Args) > 2 && vec.HasNanos(in.Args[2].Type):
-				steps[row], _ = in.Args[2].TimeAt(row)
-			case len(in.Args) > 2:
-				steps[row] = in.Args[2].IntAt(row)
-			case starts[row] > stops[row]:
-				steps[row] = -p.unitStep
-			}
-			return p.count(int64(starts[row]), int64(stops[row]), steps[row])
-		})
-		if err != nil {
-			return nil, err
-		}
-		elements, values := vec.NewUnset[T](in.Arena, p.array.Elem(), total)
-		for row, start := range starts {
-			run, step := values[offsets[row]:offsets[row+1]], steps[row]
-			if p.scale == 1 {
-				for i := range run {
-					run[i] = start + T(int64(i)*step)
-				}
-				continue
-			}
+func (p integers[T]) size(args []*vec.Vector, row int) (int64, error) {
+	return p.count(int64(vec.Values[T](args[0])[row]), int64(vec.Values[T](args[1])[row]), p.step(args, row))
+}
+
+func (p integers[T]) elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector {
+	elements, values := vec.NewUnset[T](a, p.elem, s.len())
+	starts := vec.Values[T](args[0])
+	s.each(func(row int, from, to int32, skipped int64) {
+		run, step := values[from:to], p.step(args, row)
+		start := int64(starts[row])*p.scale + skipped*step
+		if p.scale == 1 {
 			for i := range run {
-				run[i] = T(calendar.FloorDiv(int64(start)*p.scale+int64(i)*step, p.scale))
+				run[i] = T(start + int64(i)*step)
 			}
+			return
 		}
-		return vec.NewList(in.Arena, p.array, offsets, nil, elements), nil
-	}
+		for i := range run {
+			run[i] = T(calendar.FloorDiv(start+int64(i)*step, p.scale))
+		}
+	})
+	return elements
 }
 
 func (p progression) count(start, stop, step int64) (int64, error) {

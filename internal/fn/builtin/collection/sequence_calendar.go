@@ -102,30 +102,24 @@ func (w walk) pathAt(args []*vec.Vector, row int) (path, error) {
 	return p, nil
 }
 
-func (w walk) enumerate(in *function.Input) (*vec.Vector, error) {
-	offsets, total, err := sequenceOffsets(in, func(row int) (int64, error) {
-		p, err := w.pathAt(in.Args, row)
-		if err != nil {
-			return 0, err
-		}
-		return p.count()
-	})
+func (w walk) size(args []*vec.Vector, row int) (int64, error) {
+	p, err := w.pathAt(args, row)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	micros, nanos := vec.Scratch[int64](in.Arena, total), vec.Scratch[int32](in.Arena, total)
-	for row := range in.Len {
-		p, _ := w.pathAt(in.Args, row)
-		for i := offsets[row]; i < offsets[row+1]; i++ {
-			t, _ := p.at(int64(i - offsets[row]))
+	return p.count()
+}
+
+func (w walk) elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector {
+	micros, nanos := vec.Scratch[int64](a, s.len()), vec.Scratch[int32](a, s.len())
+	s.each(func(row int, from, to int32, skipped int64) {
+		p, _ := w.pathAt(args, row)
+		for i := from; i < to; i++ {
+			t, _ := p.at(skipped + int64(i-from))
 			whole, rest := calendar.SplitNanos(t)
 			micros[i], nanos[i] = whole, int32(rest)
 		}
-	}
-	return vec.NewList(in.Arena, types.ArrayType(w.elem), offsets, nil, w.elements(in.Arena, micros, nanos)), nil
-}
-
-func (w walk) elements(a *vec.Arena, micros []int64, nanos []int32) *vec.Vector {
+	})
 	if w.elem.Kind() != types.KindDate {
 		return scalar.Times(a, w.elem, micros, nanos)
 	}

@@ -6,32 +6,32 @@ import (
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/function"
 )
 
-// enumerateNanos is [enumerate] for timestamps that have nanoseconds.
-func (p progression) enumerateNanos(in *function.Input) (*vec.Vector, error) {
-	starts, stops := vec.Values[decimal.Int128](in.Args[0]), vec.Values[decimal.Int128](in.Args[1])
-	steps := vec.Scratch[decimal.Int128](in.Arena, in.Len)
-	offsets, total, err := sequenceOffsets(in, func(row int) (int64, error) {
-		if len(in.Args) == 2 {
-			steps[row] = calendar.JoinNanos(p.unitStep*int64(stops[row].Cmp(starts[row])), 0)
-		} else {
-			steps[row] = calendar.JoinNanos(in.Args[2].TimeAt(row))
+// nanoseconds is a progression of timestamps that have them.
+type nanoseconds struct{ progression }
+
+func (p nanoseconds) at(args []*vec.Vector, row int) (start, stop, step decimal.Int128) {
+	start, stop = vec.Values[decimal.Int128](args[0])[row], vec.Values[decimal.Int128](args[1])[row]
+	if len(args) == 2 {
+		return start, stop, calendar.JoinNanos(p.unitStep*int64(stop.Cmp(start)), 0)
+	}
+	return start, stop, calendar.JoinNanos(args[2].TimeAt(row))
+}
+
+func (p nanoseconds) size(args []*vec.Vector, row int) (int64, error) {
+	return countNanos(p.at(args, row))
+}
+
+func (p nanoseconds) elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector {
+	elements, values := vec.NewUnset[decimal.Int128](a, p.elem, s.len())
+	s.each(func(row int, from, to int32, skipped int64) {
+		start, _, step := p.at(args, row)
+		for i := range to - from {
+			values[from+i] = start.Add(step.Mul(decimal.FromInt64(skipped + int64(i))))
 		}
-		return countNanos(starts[row], stops[row], steps[row])
 	})
-	if err != nil {
-		return nil, err
-	}
-	elements, values := vec.NewUnset[decimal.Int128](in.Arena, p.array.Elem(), total)
-	for row, start := range starts {
-		run := values[offsets[row]:offsets[row+1]]
-		for i := range run {
-			run[i] = start.Add(steps[row].Mul(decimal.FromInt64(int64(i))))
-		}
-	}
-	return vec.NewList(in.Arena, p.array, offsets, nil, elements), nil
+	return elements
 }
 
 func countNanos(start, stop, step decimal.Int128) (int64, error) {
