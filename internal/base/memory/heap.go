@@ -8,6 +8,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // BoundHeap sets Go's soft limit, unless the user has, so that the whole process stays within twice
@@ -33,6 +34,7 @@ func BoundHeap(limit int64) {
 
 var (
 	softLimit    atomic.Int64
+	lastDrop     atomic.Int64 // the second in which the code was last dropped
 	startReviews = sync.OnceFunc(reviewAfterCollection)
 )
 
@@ -54,5 +56,9 @@ func setSoftLimit() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := int64(sample[0].Value.Uint64())
-	debug.SetMemoryLimit(max(soft, live+live/4+runtimeBytes))
+	debug.SetMemoryLimit(max(soft, live+live/8+runtimeBytes))
+	// By now a query has been planned, and needs only the code of its loops.
+	if now := time.Now().Unix(); live > soft/4 && lastDrop.Swap(now) != now {
+		dropCode()
+	}
 }
