@@ -158,6 +158,9 @@ func (b *Buckets) isFull(pending *vec.ChunkBuilder) bool {
 	if b.MayHold && !b.IsOnDisk() || b.query.ForceSpill {
 		return pending.Len >= len(b.buckets)*b.query.BatchRows/4 || pending.Used() >= bytes/2
 	}
+	if b.query.Tally.Spilled.Load()/4 > b.query.Memory.Limit() { // the list of pieces would take more than this does
+		bytes *= 2
+	}
 	return pending.Used() >= bytes || pending.Len >= mostRows
 }
 

@@ -51,9 +51,10 @@ func (s stretch) len() int { return int(s.offsets[len(s.offsets)-1]) }
 
 // each visits the rows, with the places of their elements and how many come before those.
 func (s stretch) each(visit func(row int, from, to int32, skipped int64)) {
+	skipped := s.skipped
 	for i, to := range s.offsets[1:] {
-		visit(s.first+i, s.offsets[i], to, s.skipped)
-		s.skipped = 0
+		visit(s.first+i, s.offsets[i], to, skipped)
+		skipped = 0
 	}
 }
 

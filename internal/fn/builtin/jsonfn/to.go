@@ -32,15 +32,15 @@ func chooseToJSON(args []function.Arg) (scalar.Op, error) {
 		encoder := encoder
 		encoder.Zone, encoder.Arena = cmp.Or(times.Zone, c.Zone), c.Arena
 		write := encoder.Rows(args[0])
-		writeRow := func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil }
-		if args[0].RoughSize() > limit.MaxBytes/8 {
-			writeRow = func(dst []byte, row int) ([]byte, error) {
+		mayBeTooLarge := args[0].RoughSize() > limit.MaxBytes/8
+		writeRow := func(dst []byte, row int) ([]byte, error) {
+			if mayBeTooLarge {
 				tally := limit.Tally{Function: "to_json"}
 				if err := tally.Bytes(escapedSize(c.Arena, args[0], row)); err != nil {
 					return nil, err
 				}
-				return write(dst, row), nil
 			}
+			return write(dst, row), nil
 		}
 		if !pretty {
 			return scalar.EachText(c, str, writeRow)
