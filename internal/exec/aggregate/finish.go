@@ -150,7 +150,7 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 		for i, u := range f.deferred {
 			rows[i] = u.buckets().Part(partition)
 		}
-		err := f.group(w, share{hashRange{uint64(partition), partitionBits}, rows})
+		err := f.group(w, subpartition{hashRange{uint64(partition), partitionBits}, rows})
 		for _, u := range f.deferred {
 			u.buckets().Drop(partition)
 		}
@@ -158,14 +158,14 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 	})
 }
 
-// A share is the keys of a hashRange, with their deferred rows of each payload.
-type share struct {
+// A subpartition is the keys of a hashRange, with their deferred rows of each payload.
+type subpartition struct {
 	hashRange
 	rows []spill.Part
 }
 
-// group finishes a share in memory if it can.
-func (f *finisher) group(w *pipeline.Worker, s share) (err error) {
+// group finishes a subpartition in memory if it can.
+func (f *finisher) group(w *pipeline.Worker, s subpartition) (err error) {
 	if f.isEmpty(w.Arena, s) {
 		return nil
 	}
@@ -197,7 +197,7 @@ func (f *finisher) group(w *pipeline.Worker, s share) (err error) {
 	return f.subdivide(w, s)
 }
 
-func (f *finisher) allowance(s share) int64 {
+func (f *finisher) allowance(s subpartition) int64 {
 	const mostBits = 32
 	if s.bits >= mostBits {
 		return 0
@@ -209,8 +209,8 @@ func (f *finisher) allowance(s share) int64 {
 	return allowance
 }
 
-// groupOnDisk is for a share that has a group of too many values. It is not done if the groups are too many as well.
-func (f *finisher) groupOnDisk(w *pipeline.Worker, s share) (isDone bool, err error) {
+// groupOnDisk is for a subpartition that has a group of too many values. It is not done if the groups are too many as well.
+func (f *finisher) groupOnDisk(w *pipeline.Worker, s subpartition) (isDone bool, err error) {
 	f.profile.Took(physical.SortValues)
 	t, err := f.newTable(true)
 	if err != nil {
@@ -227,7 +227,7 @@ func (f *finisher) groupOnDisk(w *pipeline.Worker, s share) (isDone bool, err er
 	return true, t.emit(w, f.out, 0, t.len())
 }
 
-func (f *finisher) subdivide(w *pipeline.Worker, s share) (err error) {
+func (f *finisher) subdivide(w *pipeline.Worker, s subpartition) (err error) {
 	buckets := make([]*spill.Buckets, len(f.deferred))
 	for i, u := range f.deferred {
 		buckets[i], err = u.divide(w, f.grouping, s.hashRange, s.rows[i])
@@ -237,7 +237,7 @@ func (f *finisher) subdivide(w *pipeline.Worker, s share) (err error) {
 		}
 	}
 	for i := 0; i < 1<<finerBits && err == nil; i++ {
-		finer := share{hashRange: hashRange{s.prefix<<finerBits | uint64(i), s.bits + finerBits}}
+		finer := subpartition{hashRange: hashRange{s.prefix<<finerBits | uint64(i), s.bits + finerBits}}
 		for _, b := range buckets {
 			finer.rows = append(finer.rows, b.Part(i))
 		}
@@ -246,7 +246,7 @@ func (f *finisher) subdivide(w *pipeline.Worker, s share) (err error) {
 	return err
 }
 
-func (f *finisher) fill(w *pipeline.Worker, t *table, s share) error {
+func (f *finisher) fill(w *pipeline.Worker, t *table, s subpartition) error {
 	defer w.Arena.Release(w.Arena.Open())
 	for _, d := range f.tables {
 		if err := t.merge(w, d.table, d.of(w.Arena, s.hashRange), d.hashes); err != nil {
@@ -261,7 +261,7 @@ func (f *finisher) fill(w *pipeline.Worker, t *table, s share) error {
 	return nil
 }
 
-func (f *finisher) isEmpty(a *vec.Arena, s share) bool {
+func (f *finisher) isEmpty(a *vec.Arena, s subpartition) bool {
 	defer a.Release(a.Open())
 	return !slices.ContainsFunc(s.rows, func(p spill.Part) bool { return p.Rows > 0 }) &&
 		!slices.ContainsFunc(f.tables, func(d dividedTable) bool { return len(d.of(a, s.hashRange)) > 0 })
