@@ -88,7 +88,7 @@ var (
 func rowData[T, R any](letters string, in [][]T, from goType[T], to goType[R], loop func(out []R, in [][]T)) dataset {
 	names, rows := strings.Split(letters, ""), len(in[0])
 	return dataset{
-		columns: lo.ZipBy2(names, in, func(name string, values []T) *column.Column { return column.Of(name, values) }),
+		columns: lo.ZipBy2(names, in, column.Of[T]),
 		hand: func(workers int) measure.Answer {
 			out := make([]R, rows)
 			inParallel(workers, rows, func(_, first, end int) {
