@@ -110,7 +110,7 @@ func (t *trial) judge(passing float32) {
 	if t.price == pipeline.Dear {
 		worthwhile, longestPause = 0.1, 256
 	}
-	t.passing += (passing - t.passing) / 4
+	t.passing += float32((passing - t.passing) / 4)
 	if passing <= worthwhile {
 		t.pause = 0
 		return
