@@ -16,7 +16,7 @@ import (
 )
 
 // estimating matches the code whose floats only choose among ways to the same result.
-var estimating = regexp.MustCompile(`^internal/(query/(optimize|physical|stats)/|exec/(join/|sieve))|_test\.go$`)
+var estimating = regexp.MustCompile(`^internal/(query/(optimize|physical|stats)/|exec/join/)|_test\.go$`)
 
 // A fused multiply-add rounds once where amd64 and Spark round twice. This finds them in the test's own code.
 func TestNoProductIsFusedUnasked(t *testing.T) {
