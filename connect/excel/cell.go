@@ -96,7 +96,7 @@ func appendExact(dst []byte, d types.Decimal) ([]byte, error) {
 	text, style := d.String(), plainStyle
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
 	if len(strings.TrimLeft(whole+strings.TrimRight(fraction, "0"), "0")) > maxDigits {
-		return appendText(dst, text, textStyle)
+		return appendText(dst, text, spelledStyle)
 	}
 	if fraction == "" {
 		style = integerStyle
@@ -106,7 +106,7 @@ func appendExact(dst []byte, d types.Decimal) ([]byte, error) {
 
 func appendFloat(dst []byte, x float64, bits int) ([]byte, error) {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return appendText(dst, strings.NewReplacer("+", "", "Inf", "Infinity").Replace(fmt.Sprint(x)), textStyle)
+		return appendText(dst, strings.NewReplacer("+", "", "Inf", "Infinity").Replace(fmt.Sprint(x)), spelledStyle)
 	}
 	return appendSerial(dst, x, bits, plainStyle), nil
 }

@@ -182,6 +182,7 @@ func TestWhatIsWrittenComesBack(t *testing.T) {
 		"SELECT * FROM VALUES ('b2', 1L), ('c3', 2L), ('Total', 3L) AS t(a1, `2`)",
 		"SELECT * FROM VALUES (INTERVAL '1 02:03:04.5' DAY TO SECOND), (NULL), (-INTERVAL '0 00:00:01' DAY TO SECOND), (NULL)",
 		"SELECT * FROM VALUES (double('NaN')), (double('-Infinity')), (1.5D)",
+		"SELECT * FROM VALUES (1234567890123456789, double('NaN'), '1234567890123456789'), (-1234567890123456788, NULL, '2')",
 		"SELECT id, string(id) AS word FROM range(5000)",
 	} {
 		check(t, frame.SQL(query).Write(t.Context(), path))

@@ -14,6 +14,7 @@ type style struct {
 	hasDay, hasClock bool
 	isElapsed        bool
 	isText           bool // even if it looks like a number
+	isNumber         bool // although weft had to write it as text
 	width            int  // of a code such as 00417
 }
 

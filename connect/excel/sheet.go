@@ -169,9 +169,11 @@ func (g *grid) readCell(d *xml.Decoder, e xml.StartElement) error {
 func (g *grid) addCell(kind, styleIndex string) (err error) {
 	value := string(g.value)
 	var s style
-	if i, _ := strconv.Atoi(styleIndex); i >= 0 && i < len(g.book.styles) { // 0 if it has none
-		s = g.book.styles[i]
+	index, _ := strconv.Atoi(styleIndex) // 0 if it has none
+	if index >= 0 && index < len(g.book.styles) {
+		s = g.book.styles[index]
 	}
+	s.isNumber = g.book.isOurs && index == spelledStyle
 	switch kind {
 	case "s":
 		i, err := strconv.Atoi(strings.TrimSpace(value))
@@ -228,7 +230,7 @@ func appendCommas(dst []byte, n int) []byte {
 func (g *grid) addText(text string, s style) {
 	switch {
 	case text == "" && !g.book.isOurs:
-	case g.book.isOurs, strings.ContainsAny(text, ",\"\r\n=#"), s.isText && mayBeValue(text):
+	case strings.ContainsAny(text, ",\"\r\n=#"), !s.isNumber && (g.book.isOurs || s.isText && mayBeValue(text)):
 		g.text = append(append(append(g.startField(), '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
 	default:
 		g.text = append(g.startField(), text...)

@@ -154,6 +154,7 @@ const (
 	timeStyle
 	elapsedStyle
 	integerStyle // shows long ones without an exponent
+	spelledStyle // is textStyle to a spreadsheet, and tells weft that the text is a number
 )
 
 // fixedParts returns the name and the text of each part but the sheet's.
@@ -188,8 +189,8 @@ func fixedParts(sheet string) [][2]string {
 			`<fonts count="2"><font>` + font + `<font><b/>` + font + `</fonts>` +
 			`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +
 			`<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>` +
-			`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs><cellXfs count="8">` +
-			style(0, 0) + style(49, 1) + style(49, 0) + style(164, 0) + style(165, 0) + style(21, 0) + style(46, 0) + style(1, 0) +
+			`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs><cellXfs count="9">` +
+			style(0, 0) + style(49, 1) + style(49, 0) + style(164, 0) + style(165, 0) + style(21, 0) + style(46, 0) + style(1, 0) + style(49, 0) +
 			`</cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`},
 	}
 }
