@@ -229,6 +229,8 @@ func TestAZstdFileMayHaveALongWindow(t *testing.T) {
 func TestQueriesStopWithTheirContext(t *testing.T) {
 	const numbers = "'[' || repeat('1.5e3,', 20000000) || '1]'"
 	const slowToSort = "(SELECT id, array(0, 0, 0, hash(if(id = 1999999, soon(string(id)), string(id)))) AS a FROM range(2000000))"
+	// Few rows, so that their sort has begun by the time the context ends.
+	const quickToHold = "(SELECT array_repeat(0Y, 100) || array(tinyint(id * 37 % 101), tinyint(id % 97)) AS a FROM range(100000))"
 	queries := map[string]func() string{
 		"parsing": func() string { return "SELECT 1 IN (0" + strings.Repeat(",1e1", 1_900_000) + ")" },
 		"joins":   func() string { return "FROM range(1) t0" + links(3000, " JOIN range(1) t$ USING (id)", "") },
@@ -256,6 +258,7 @@ func TestQueriesStopWithTheirContext(t *testing.T) {
 		"nested loop": "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id * b.id = -1",
 		"range join":  "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id BETWEEN b.id AND b.id + 1000000 AND a.id * b.id = -1",
 		"range index": "SELECT count(*) FROM range(20000000) l LEFT SEMI JOIN " + slowToSort + " r ON array(int(l.id)) < r.a",
+		"as-of index": "SELECT count(r.a) FROM range(10) l ASOF JOIN " + quickToHold + " r ON array(tinyint(l.id)) >= r.a",
 		"moving mode": "SELECT mode(a) OVER (ORDER BY id ROWS BETWEEN 9 PRECEDING AND UNBOUNDED FOLLOWING) FROM " + slowToSort,
 		"recursion":   "WITH RECURSIVE t(n) MAX RECURSION LEVEL 1000000000 AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t",
 	} {
