@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"column", "internal/data/vec", "internal/data/codec", "internal/data/jsontext", "internal/data/variant"},
 	{"internal/data/kernel", "internal/base/memory", "internal/base/sched"},
 	{"types", "parallel"},
-	{"internal/base/decimal", "internal/base/calendar", "internal/base/numtext", "internal/base/uuid", "internal/base/fault", "internal/base/settings", "internal/base/inject", "internal/base/temp", "internal/base/filelock", "internal/base/usertype", "internal/base/typedesc", "internal/testenv"},
+	{"internal/base/decimal", "internal/base/calendar", "internal/base/numtext", "internal/base/uuid", "internal/base/fault", "internal/base/settings", "internal/base/inject", "internal/base/temp", "internal/base/filelock", "internal/base/wait", "internal/base/usertype", "internal/base/typedesc", "internal/testenv"},
 }
 
 // layerOf returns the row of layers that dir belongs to, or -1.

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/column"
+	"github.com/weft/weft/internal/base/numtext"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/inmem"
@@ -60,11 +61,7 @@ func (t *Table) Format(f fmt.State, verb rune) {
 
 func (t *Table) whole() string { return t.printout.Grid(t.rows.Columns, t.rows.Chunks) }
 
-func (t *Table) width() string { return plural(len(t.rows.Columns), "column") }
-
-func plural(n int, thing string) string {
-	return fmt.Sprint(n, " ", thing, lo.Ternary(n == 1, "", "s"))
-}
+func (t *Table) width() string { return numtext.Plural(len(t.rows.Columns), "column") }
 
 // slice returns rows from up to end.
 func (t *Table) slice(from, end int) (chunks []vec.Chunk) {
@@ -84,9 +81,9 @@ func (df *DataFrame) Show(ctx context.Context, opts ...Option) error {
 	if err != nil {
 		return err
 	}
-	parts, rows := [][]vec.Chunk{t.slice(0, shown)}, plural(t.rows.Len, "row")
+	parts, rows := [][]vec.Chunk{t.slice(0, shown)}, numtext.Plural(t.rows.Len, "row")
 	if t.rows.Len > shown {
-		parts, rows = append(parts, nil), "the first "+plural(shown, "row")
+		parts, rows = append(parts, nil), "the first "+numtext.Plural(shown, "row")
 	}
 	_, err = fmt.Printf("%s\n%s, %s\n", t.printout.Glance(t.Schema(), parts...), rows, t.width())
 	return ours(err)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/weft/weft/internal/base/wait"
 )
 
 // A Job is one named piece of a [Batch]. A Session of package frame makes jobs whose
@@ -112,11 +114,7 @@ func (b Batch) try(ctx context.Context, job Job, o *Outcome) {
 			return
 		}
 		log.WarnContext(ctx, "job will be retried", "error", o.Err)
-		select {
-		case <-time.After(b.RetryDelay):
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
+		if wait.For(ctx, b.RetryDelay) != nil {
 			return
 		}
 	}

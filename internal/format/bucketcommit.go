@@ -15,6 +15,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/base/wait"
 	"github.com/weft/weft/parallel"
 	"github.com/weft/weft/source"
 )
@@ -61,15 +62,7 @@ type lease struct {
 // pause waits the longer, the longer a wait has been.
 func pause(ctx context.Context, waited time.Duration) error {
 	most := min(max(waited/2, 40*time.Millisecond), time.Second)
-	return sleep(ctx, most/2+mathrand.N(most/2))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
+	return wait.For(ctx, most/2+mathrand.N(most/2))
 }
 
 func (l *lease) write(j bucketJournal, when source.Precondition) error {
@@ -136,7 +129,7 @@ func (l *lease) keep() (stop func()) {
 	var beating sync.WaitGroup
 	alive, end := context.WithCancel(l.lasting)
 	beating.Go(func() {
-		for sleep(alive, leaseTime/5) == nil {
+		for wait.For(alive, leaseTime/5) == nil {
 			_ = l.update(func(*bucketJournal) {}) // the decision finds out if the marker is lost
 		}
 	})

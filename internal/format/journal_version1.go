@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/weft/weft/internal/base/wait"
 )
 
 // The first release kept no journal. Its marker is a file that names a stage beside the target. It
@@ -23,7 +25,7 @@ var (
 func undoWithoutJournal(ctx context.Context, target string, info fs.FileInfo) error {
 	// That release takes no lock, so a commit of its that has just begun is given time to end.
 	const commitTime = 2 * time.Second
-	if err := sleep(ctx, min(commitTime, commitTime-time.Since(info.ModTime()))); err != nil {
+	if err := wait.For(ctx, min(commitTime, commitTime-time.Since(info.ModTime()))); err != nil {
 		return err
 	}
 	marker := filepath.Join(target, unfinishedMarker)

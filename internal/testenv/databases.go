@@ -68,13 +68,7 @@ type databaseServer struct {
 }
 
 func newDatabaseServer(t testing.TB) *databaseServer {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return &databaseServer{t, t.TempDir(), port}
+	return &databaseServer{t, t.TempDir(), freePorts(t, "port")["port"]}
 }
 
 // find looks where Debian puts servers too.

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/weft/weft/internal/base/wait"
 )
 
 // A Mode says who else may hold a lock.
@@ -35,10 +37,8 @@ func poll(ctx context.Context, try func() (done bool, err error)) error {
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rand.N(4 * time.Millisecond)):
+		if err := wait.For(ctx, rand.N(4*time.Millisecond)); err != nil {
+			return err
 		}
 	}
 }

@@ -6,8 +6,6 @@
 package csv
 
 import (
-	"fmt"
-
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
 )
@@ -47,10 +45,3 @@ type habits struct {
 
 // Titles implements [format.Headed].
 func (s *syntax) Titles() []string { return s.titles }
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/base/numtext"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
@@ -115,7 +116,7 @@ func (s *syntax) fitSchema(file string) error {
 			s.names[i], places[i] = f.Name, i
 		}
 	case s.titles == nil:
-		return fmt.Errorf("%s has no header, and %s where the schema has %d", file, plural(len(s.names), "column"), len(schema))
+		return fmt.Errorf("%s has no header, and %s where the schema has %d", file, numtext.Plural(len(s.names), "column"), len(schema))
 	case slices.Max(places) < 0:
 		return fmt.Errorf("%w; to match them by place, set the header option to false, and skip any header with the skip lines option",
 			format.NoneMatch(file, schema, s.names))

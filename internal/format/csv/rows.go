@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/weft/weft/internal/base/numtext"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/infer"
@@ -116,7 +117,7 @@ func (r *reader) examine(line int, flawed bool) error {
 	case flawed:
 		reason = flawedQuote + r.hint(line)
 	case fields < width || filled > width:
-		reason = fmt.Sprintf("the row has %s where %d are expected, with %q as the separator", plural(fields, "field"), width, r.separator) + r.hint(line)
+		reason = fmt.Sprintf("the row has %s where %d are expected, with %q as the separator", numtext.Plural(fields, "field"), width, r.separator) + r.hint(line)
 	case r.options.Comment == 0 && r.looksLikeComment(line):
 		reason = "the line starts with # and doesn't look like a row" + commentAdvice
 	case r.header != "" && x.line(line) == r.header:

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/base/numtext"
 	"github.com/weft/weft/internal/format"
 )
 
@@ -109,7 +110,7 @@ func (s *sample) skipTitle(head *format.Block) error {
 			"%d if it is a title%s", title, s.first, advice))
 	}
 	s.options.Warnf("%s: skipped %s above the header, starting with %q; the skip lines option overrides this",
-		head.File, plural(s.first, "line"), title)
+		head.File, numtext.Plural(s.first, "line"), title)
 	return nil
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/weft/weft/internal/base/wait"
 )
 
 // retry calls f until its connection holds. As Spark's own clients do, it gives up after ten minutes
@@ -25,12 +27,10 @@ func (s *Session) retry(ctx context.Context, f func() error) error {
 			return err
 		}
 		pause := min(max(3*waited, firstPause), lastPause)
-		select {
-		case <-time.After(pause):
-			waited += pause
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := wait.For(ctx, pause); err != nil {
+			return err
 		}
+		waited += pause
 	}
 }
 
