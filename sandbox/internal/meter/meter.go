@@ -3,7 +3,8 @@
 // Go can't preempt compiled Wasm: a guest that spins would hold up the collector, and with
 // it every goroutine, a timer's too. So each loop and function burns fuel, kept in a global.
 // When that runs out the guest leaves for Go, through a memory.grow of nothing, and on its
-// return it traps if the host has set the global named [Stop].
+// return it traps if the host has set the global named [Stop]. wazero's WithCloseOnContextDone
+// would do that job too, but it made small functions 3 to 7 times slower, and fuel 1.2 to 1.8 times.
 //
 // What the rewriting adds goes at the end of each index space, so no index changes.
 package meter
