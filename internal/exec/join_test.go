@@ -88,9 +88,18 @@ var joinConditions = []joinCondition{
 	{"l.a < r.a AND l.b >= r.b AND l.c BETWEEN r.c AND r.c + 3", func(l, r record) truth {
 		return min(relate(l.A, r.A, -1), relate(l.B, r.B, 0, 1), within(l.C, r.C, 0, 3))
 	}},
+	{"greatest(l.a, r.a) < least(l.b, r.b)", func(l, r record) truth { return relate(extreme(1, l.A, r.A), extreme(-1, l.B, r.B), -1) }},
+	{"l.id % 2 = r.id % 2 AND least(r.b, l.b, r.a) >= l.a", func(l, r record) truth {
+		return min(sameParity(l, r), relate(extreme(-1, r.B, l.B, r.A), l.A, 0, 1))
+	}},
 	{"abs(l.c - r.c) < 2.5", func(l, r record) truth { return within(l.C, r.C, -2, 2) }},
 	{"l.a = r.a AND 2 = r.c - l.c", func(l, r record) truth { return min(relate(l.A, r.A, 0), within(r.C, l.C, 2, 2)) }},
 	{"l.c / 2 - r.c / 2 BETWEEN -0.5 AND 1", func(l, r record) truth { return within(l.C, r.C, -1, 2) }},
+}
+
+// extreme is greatest for a sign of 1, and least for -1.
+func extreme(sign int, keys ...key) key {
+	return lo.MaxBy(keys, func(k, best key) bool { return !best.Valid || relate(k, best, sign) == yes })
 }
 
 func within(x, y key, least, most int) truth {
@@ -275,12 +284,23 @@ func TestOrKeepsRowsFromLaterKeys(t *testing.T) {
 func TestDistancesAgreeWithNestedLoop(t *testing.T) {
 	const doubles = "explode(array(0.1D, 0.2D, 0.3D, 0.30000000000000004D, 0.4D, 1e-20D, -0.0D, 1e16D, 1e16D + 2, double('NaN'), double('inf'), double('-inf'), NULL))"
 	const times = "explode(sequence(TIMESTAMP '2024-03-30 00:00:00', TIMESTAMP '2024-04-01 00:00:00', INTERVAL 1 HOUR))"
+	const repeatedHour = "explode(transform(sequence(0, 12), n -> timestamp_seconds(1729985400 + 1200 * n)))"
+	const aroundEpoch = "explode(sequence(TIMESTAMP '1968-10-31 07:00:00', TIMESTAMP '1971-04-01 00:00:00', INTERVAL 233 HOURS))"
 	const dates = "explode(sequence(DATE '2024-02-25', DATE '2024-03-05'))"
 	const remote = "explode(transform(array(2147483647, 2147483646, -2147483648, 0, 1), n -> date_from_unix_date(n)))"
 	for values, conditions := range map[string][]string{
 		remote:  {"datediff(x, y) BETWEEN 0 AND 2", "datediff(x, y) = 1", "datediff(x, y) < 0"},
 		doubles: {"abs(x - y) <= 0.1", "abs(x - y) < 2", "x - y >= 0.1", "x - y = 0.1", "x - y BETWEEN 0 AND 0.2", "abs(float(x) - float(y)) <= 0.1F"},
-		times:   {"x - y BETWEEN INTERVAL 23 HOURS AND INTERVAL 1 DAY", "abs(x::timestamp_ntz - y::timestamp_ntz) < INTERVAL 90 MINUTES"},
+		times: {
+			"x - y BETWEEN INTERVAL 23 HOURS AND INTERVAL 1 DAY", "abs(x::timestamp_ntz - y::timestamp_ntz) < INTERVAL 90 MINUTES",
+			"timestampdiff(HOUR, x, y) = 2", "abs(timestampdiff(MINUTE, x, y)) <= 60", "timestampdiff(DAY, x, y) > 0",
+		},
+		repeatedHour: {"abs(x - y) < INTERVAL 10 MINUTES", "x - y = INTERVAL 0 SECONDS", "timestampdiff(MINUTE, x, y) BETWEEN -40 AND -20"},
+		aroundEpoch: {
+			"timestampdiff(MONTH, x, y) = 0", "timestampdiff(MONTH, x, y) BETWEEN -5 AND -4", "timestampdiff(QUARTER, x, y) >= 2",
+			"timestampdiff(WEEK, x, y) < -9", "abs(timestampdiff(YEAR, x, y)) = 1",
+		},
+		"explode(array(timestamp_micros(9e18::bigint), timestamp_micros(-9e18::bigint)))": {"timestampdiff(MICROSECOND, x, y) < 0"},
 		dates: {
 			"datediff(x, y) BETWEEN 1 AND 2", "abs(x - y) <= INTERVAL 2 DAYS", "x - y > INTERVAL 36 HOURS", "abs(datediff(x, y)) < day(y)",
 			"datediff(x, y) BETWEEN 0 AND 2147483647", "abs(datediff(x, y)) < 2147483647 - day(x)", "datediff(x, y) = 2L",
@@ -330,6 +350,7 @@ func TestJoinsAvoidNestedLoops(t *testing.T) {
 		"JOIN r ON l.id % 2 = r.id % 2 AND l.id + 2 = r.id":                    "99998",
 		"JOIN r ON l.id < r.id AND l.id > -r.id AND abs(l.id - r.id) <= 1":     "99999",
 		"JOIN r ON NOT (l.id + 1 < r.id OR r.id + 1 < l.id)":                   "299998",
+		"JOIN r ON greatest(l.id, r.id) < least(l.id + 2, r.id + 2)":           "299998",
 		"ANTI JOIN r ON l.id < r.id":                                           "1",
 		"WHERE nullif(id, 3) NOT IN (SELECT nullif(id, -1) * 2 FROM r)":        "49999",
 	} {

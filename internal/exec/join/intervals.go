@@ -81,16 +81,29 @@ func newAxis(a *vec.Arena, bound physical.Comparison, heads, values *vec.Vector)
 	}
 	x.rows = new(sortkey.Sorter).Sort(a, order, cols, values.Len)
 	if sortkey.HasOrdinals(values.Layout()) {
-		x.ordinals = x.direction().Ordinals(nil, vec.Take(nil, values, x.rows))
+		x.ordinals = x.ordinalsOf(nil, vec.Take(nil, values, x.rows), 0)
 	}
 	return x
 }
 
-func (x *axis) direction() sortkey.Direction { return sortkey.Direction{Descending: x.Greater} }
+// direction puts NULLs first. Only a bound that they meet has any.
+func (x *axis) direction() sortkey.Direction {
+	return sortkey.Direction{Descending: x.Greater, NullsFirst: true}
+}
+
+func (x *axis) ordinalsOf(a *vec.Arena, v *vec.Vector, ofNull uint64) []uint64 {
+	ordinals := x.direction().Ordinals(a, v)
+	if v.HasNulls() {
+		for _, row := range vec.Where(a, v.Nulls, true) {
+			ordinals[row] = ofNull
+		}
+	}
+	return ordinals
+}
 
 func (x *axis) meets(row int32, probe *vec.Vector, key int) bool {
 	sign := x.direction().Compare(x.values, int(row), probe, key)
-	return sign < 0 || sign == 0 && x.Inclusive
+	return sign < 0 || sign == 0 && x.Inclusive || probe.IsNull(key)
 }
 
 // prefixes returns where the rows that meet the bound end, for each value of the probe side
@@ -110,7 +123,7 @@ func (x *axis) prefixes(a *vec.Arena, probe *vec.Vector, starts, sizes []int32) 
 		inclusive = 1
 	}
 	// All the binary searches advance together and without branches, so their loads overlap.
-	sought := x.direction().Ordinals(a, probe)
+	sought := x.ordinalsOf(a, probe, math.MaxUint64)
 	for round := range bits.Len32(uint32(slices.Max(sizes))) {
 		for i, end := range ends {
 			half := (sizes[i]>>round + 1) / 2 // 0 once this search is over

@@ -73,7 +73,7 @@ func (c *Condition) strategy() Strategy {
 // A Comparison relates a value of the build side to one of the probe side.
 type Comparison struct {
 	Build, Probe plan.Expr
-	NullSafe     bool // of an equality
+	NullSafe     bool // has an equality take NULL for a value, and an inclusive bound hold if either is NULL
 	// A bound holds if the build value is the lesser, or else the greater, or if they are
 	// equal and it is inclusive.
 	Greater, Inclusive bool
@@ -186,8 +186,9 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 	mayRun := func(e plan.Expr) bool {
 		return !plan.IsVolatile(e) && (!isGuarded || plan.IsHarmless(e) || speculates && !plan.HasUserCode(e) || keys[s.ids.Of(e)])
 	}
-	offer := func(e plan.Expr) bool {
+	offer := func(e plan.Expr, holdsOfNull bool) bool {
 		name, found, ok := s.comparison(e)
+		found.NullSafe = found.NullSafe || holdsOfNull
 		if !ok || !mayRun(found.Build) || !mayRun(found.Probe) || !adopt(&c, name, found) {
 			return false
 		}
@@ -207,7 +208,7 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 			continue
 		}
 		bounds := len(c.Bounds)
-		isAnswered := offer(e)
+		isAnswered := offer(e, false)
 		if !isAnswered || len(c.Bounds) > bounds {
 			withBounds = append(withBounds, e)
 		}
@@ -216,7 +217,10 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 		}
 		if !isAnswered && speculates {
 			for _, implied := range s.implied(e) {
-				offer(implied)
+				offer(implied, false)
+			}
+			for _, implied := range s.overlaps(e) {
+				offer(implied, true)
 			}
 		}
 		isGuarded = true
