@@ -115,7 +115,7 @@ func (o *operator) Aggregate(n *plan.Aggregate) error {
 	if o.node.Strategy == physical.FirstDistinct {
 		return limit.FirstDistinct(o.q, n, o.node.StopAfter, o.input(0))(o.out)
 	}
-	return aggregate.New(o.q, n, o.input(0))(o.out)
+	return aggregate.New(o.q, n, o.node.Alternatives, o.input(0))(o.out)
 }
 
 func (o *operator) Sort(n *plan.Sort) error {

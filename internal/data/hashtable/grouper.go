@@ -23,23 +23,48 @@ type strategy interface {
 	size() int64
 }
 
+// A Way is how a grouper finds groups. It turns to another when the keys no longer suit it.
+type Way int
+
+// The ways.
+const (
+	Hashing Way = iota
+	Runs        // of integers that ascend, and so do the groups
+	Packing     // into a word or two
+	Array       // that dense keys index
+	Entries     // of one dictionary
+)
+
+// WaysFor lists those that keys of the given types may take, the first that is tried first.
+func WaysFor(keys []types.Type) []Way {
+	switch layout := vec.LayoutOf(keys[0]); {
+	case len(keys) == 1 && layout == vec.String:
+		return []Way{Entries, Hashing}
+	case len(keys) == 1 && (layout == vec.Int32 || layout == vec.Int64):
+		return []Way{Runs, Array, Packing, Hashing}
+	case canPack(keys):
+		return []Way{Array, Packing, Hashing}
+	}
+	return []Way{Hashing}
+}
+
 // NewGrouper returns an empty grouper of keys of the given types, at least one.
 func NewGrouper(keys []types.Type) *Grouper {
 	g := &Grouper{keys: vec.NewChunkBuilder(keys)}
-	switch {
-	case len(keys) == 1 && vec.LayoutOf(keys[0]) == vec.String:
+	switch WaysFor(keys)[0] {
+	case Entries: // which waits for a dictionary
 		g.strategy = new(byText)
-	case len(keys) == 1 && (vec.LayoutOf(keys[0]) == vec.Int32 || vec.LayoutOf(keys[0]) == vec.Int64):
+	case Runs:
 		g.strategy = new(byRuns)
-	case canPack(keys):
+	case Array, Packing:
 		g.strategy = newByPacking(keys)
-	default:
+	case Hashing:
 		g.strategy = new(byHash)
 	}
 	return g
 }
 
-// NewHashGrouper returns an empty grouper for [Grouper.AssignHashed].
+// NewHashGrouper returns an empty grouper that only hashes, as [Grouper.AssignHashed] needs.
 func NewHashGrouper(keys []types.Type) *Grouper {
 	return &Grouper{keys: vec.NewChunkBuilder(keys), strategy: new(byHash)}
 }
@@ -66,10 +91,20 @@ func (g *Grouper) Reset() {
 // Len returns the number of groups.
 func (g *Grouper) Len() int { return g.keys.Len }
 
-// Ascends reports whether the keys are integers that have come in ascending order, and so are the groups.
-func (g *Grouper) Ascends() bool {
-	_, ok := g.strategy.(*byRuns)
-	return ok
+// Way returns the one that g has now.
+func (g *Grouper) Way() Way {
+	switch s := g.strategy.(type) {
+	case *byRuns:
+		return Runs
+	case byEntries:
+		return Entries
+	case *byPacking:
+		if s.direct != nil {
+			return Array
+		}
+		return Packing
+	}
+	return Hashing
 }
 
 // ArraySlots returns the size of the array that the keys index, or 0 if they are not so dense.

@@ -24,12 +24,12 @@ import (
 
 const owner = "GROUP BY"
 
-// New returns the stream of an aggregation.
-func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.Stream {
+// New returns the stream of an aggregation. It takes only the shortcuts that the plan offers.
+func New(q *pipeline.Query, n *plan.Aggregate, offered physical.Alternative, input pipeline.Stream) pipeline.Stream {
 	n = inPhases(n)
 	return func(out pipeline.Consumer) error {
 		l := newLayout(n)
-		main := newGrouping(q, plan.Types(n.Columns()[:len(n.Keys)]), n.Measures, l.payloads)
+		main := newGrouping(q, offered, plan.Types(n.Columns()[:len(n.Keys)]), n.Measures, l.payloads)
 		main.others = len(l.payloads) - 1
 		defer main.release()
 
@@ -37,7 +37,7 @@ func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.S
 		distinct := make([]*grouping, len(l.payloads))
 		for i, pl := range l.payloads {
 			if pl.distinct {
-				distinct[i] = newGrouping(q, pl.types, nil, []*payload{{types: pl.types}})
+				distinct[i] = newGrouping(q, offered, pl.types, nil, []*payload{{types: pl.types}})
 				distinct[i].others = main.others
 				defer distinct[i].release()
 			}
@@ -75,6 +75,8 @@ func New(q *pipeline.Query, n *plan.Aggregate, input pipeline.Stream) pipeline.S
 // A grouping is one parallel aggregation, fed through payloads.
 type grouping struct {
 	query     *pipeline.Query
+	offered   physical.Alternative
+	profile   *pipeline.Measures
 	keys      []types.Type
 	keyPlaces []int // 0, 1, ...
 	measures  []plan.Measure
@@ -86,8 +88,11 @@ type grouping struct {
 	others   int // payloads of the whole aggregation, beside any one
 }
 
-func newGrouping(q *pipeline.Query, keys []types.Type, measures []plan.Measure, payloads []*payload) *grouping {
-	g := &grouping{query: q, keys: keys, keyPlaces: lo.Range(len(keys)), measures: measures, payloads: payloads, workers: pipeline.NewLocal[partial](q, nil)}
+func newGrouping(q *pipeline.Query, offered physical.Alternative, keys []types.Type, measures []plan.Measure, payloads []*payload) *grouping {
+	g := &grouping{
+		query: q, offered: offered, profile: q.Measures(), keys: keys, keyPlaces: lo.Range(len(keys)),
+		measures: measures, payloads: payloads, workers: pipeline.NewLocal[partial](q, nil),
+	}
 	g.mayDefer = len(keys) > 0 || slices.ContainsFunc(measures, physical.HasSweep)
 	for _, pl := range payloads {
 		g.deferred = append(g.deferred, newDeferred(g, pl))

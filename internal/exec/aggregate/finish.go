@@ -26,18 +26,23 @@ func (g *grouping) finish(out pipeline.Consumer) error {
 		})
 	}
 	slices.SortFunc(partials, func(a, b *partial) int { return b.table.len() - a.table.len() })
-	if slices.ContainsFunc(partials, func(s *partial) bool { return s.wasSkewed }) {
-		g.query.Measures().Took(physical.HotKeys)
+	for _, s := range partials {
+		if s.wasSkewed {
+			g.profile.Took(physical.HotKeys)
+		}
+		if s.table.grouper != nil && s.table.len() > 0 {
+			g.profile.Took(physical.KeyShortcut(s.table.grouper.Way()))
+		}
 	}
 	if len(g.keys) == 0 && g.hasDeferred() {
 		return g.finishByPartition(partials, out) // of which there is one
 	}
 	if len(g.keys) > 0 && (g.hasDeferred() || g.worthPartitioning(partials)) {
-		g.query.Measures().Took(physical.PartitionKeys)
+		g.profile.Took(physical.PartitionKeys)
 		return g.finishByPartition(partials, out)
 	}
 	if len(g.keys) > 0 {
-		g.query.Measures().Took(physical.MergeTables)
+		g.profile.Took(physical.MergeTables)
 	}
 	return g.finishInLargest(partials, out)
 }
@@ -113,11 +118,10 @@ type finisher struct {
 	deferred []*deferred
 	reused   *pipeline.Local[*table]
 	out      pipeline.Consumer
-	profile  *pipeline.Measures
 }
 
 func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer) error {
-	f := &finisher{grouping: g, tables: make([]dividedTable, len(partials)), out: out, profile: g.query.Measures(), reused: pipeline.NewLocal[*table](g.query, nil)}
+	f := &finisher{grouping: g, tables: make([]dividedTable, len(partials)), out: out, reused: pipeline.NewLocal[*table](g.query, nil)}
 	defer func() {
 		for t := range f.reused.All() {
 			if *t != nil {
@@ -139,7 +143,7 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 		buckets := f.deferred[i].buckets()
 		err = buckets.Seal()
 		if buckets.IsOnDisk() {
-			g.query.Measures().Took(physical.Spill)
+			g.profile.Took(physical.Spill)
 		}
 	}
 	if err != nil {

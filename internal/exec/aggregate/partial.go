@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
@@ -92,7 +93,7 @@ func (g *grouping) foldAll(w *pipeline.Worker, s *partial, i int, b *vec.Batch) 
 	}
 	// A table that has outgrown the cache is judged each time that it doubles.
 	gained, rows := t.len()-s.judgedGroups, t.rows-s.judgedRows
-	if groups == nil || gained < max(s.judgedGroups, g.cachedGroups()) || t.grouper.Ascends() || g.isSmallArray(t) {
+	if groups == nil || gained < max(s.judgedGroups, g.cachedGroups()) || t.grouper.Way() == hashtable.Runs || g.isSmallArray(t) {
 		return nil
 	}
 	s.judgedGroups, s.judgedRows = t.len(), t.rows

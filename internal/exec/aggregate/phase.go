@@ -28,6 +28,7 @@ func phaseOf(b *function.Bound, phase plan.Phase) *function.Bound {
 	}
 	if phase.TakesStates() {
 		step.Params, step.Modes, step.Masked, step.Encoded = []types.Type{b.State}, []function.Mode{function.Nullable}, false, false
+		step.Subtotals = false
 	}
 	step.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
 		whole, err := b.NewAccumulator(q)
@@ -54,6 +55,11 @@ func (p *phaseAccumulator) Finish(a *vec.Arena, groups []int32) (*vec.Vector, er
 		return p.Export(a, groups)
 	}
 	return p.Portable.Finish(a, groups)
+}
+
+func (p *phaseAccumulator) Subtotal(in *function.Input, groups []int32) bool {
+	sums, ok := p.Portable.(function.Subtotaller)
+	return ok && sums.Subtotal(in, groups)
 }
 
 func (p *phaseAccumulator) Update(in *function.Input, groups []int32) error {

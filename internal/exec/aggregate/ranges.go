@@ -3,6 +3,8 @@ package aggregate
 import (
 	"slices"
 	"sort"
+
+	"github.com/weft/weft/internal/data/hashtable"
 )
 
 // Tables whose keys ascend are partitioned by ranges of keys, so that each partition's
@@ -10,7 +12,7 @@ import (
 
 // rangeCuts returns the least key of each partition but the first, or nil unless all the tables ascend.
 func rangeCuts(partials []*partial) (cuts []int64) {
-	if slices.ContainsFunc(partials, func(s *partial) bool { return !s.table.grouper.Ascends() || s.table.len() == 0 }) {
+	if slices.ContainsFunc(partials, func(s *partial) bool { return s.table.grouper.Way() != hashtable.Runs || s.table.len() == 0 }) {
 		return nil
 	}
 	// Every table is sampled, since one that read a single large row group has a range to itself.

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/fn/eval"
 	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 )
 
@@ -40,7 +41,7 @@ func (g *grouping) newTable(hashed bool) (*table, error) {
 	t := &table{grouping: g, reserved: g.query.Memory.NewReservation(owner)}
 	switch {
 	case len(g.keys) == 0:
-	case hashed:
+	case hashed || g.offered&physical.KeyShortcuts == 0:
 		t.grouper = hashtable.NewHashGrouper(g.keys)
 	default:
 		t.grouper = hashtable.NewGrouper(g.keys)
@@ -223,6 +224,13 @@ func (t *table) update(in *function.Input, f feed, b *vec.Batch, groups []int32)
 		narrow(rows)
 	}
 	defer eval.Account(t.query.Functions, m.Bound, in).Stop()
+	if sums, ok := t.states[f.measure].(function.Subtotaller); ok && m.Bound.Subtotals && t.offered&physical.Subtotals != 0 {
+		isDone := sums.Subtotal(in, groups)
+		if isDone {
+			t.profile.Took(physical.Subtotals)
+			return nil
+		}
+	}
 	return t.states[f.measure].Update(in, groups)
 }
 

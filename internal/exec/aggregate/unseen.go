@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/types"
 )
@@ -20,7 +21,7 @@ func Unseen(q *pipeline.Query, columns []types.Type, rows, seen pipeline.Stream)
 			Func: &function.Function{Builtin: true}, Result: types.BooleanType,
 			NewAccumulator: func(*function.Query) (function.Accumulator, error) { return new(marks), nil },
 		}
-		g := newGrouping(q, columns, []plan.Measure{{Application: plan.Application{Bound: wasSeen}}},
+		g := newGrouping(q, physical.KeyShortcuts, columns, []plan.Measure{{Application: plan.Application{Bound: wasSeen}}},
 			[]*payload{fresh: {types: columns}, old: {types: columns, feeds: []feed{{filter: none}}}})
 		defer g.release()
 

@@ -194,6 +194,8 @@ type Bound struct {
 	UsesOrder bool
 	// State is the StateType of an aggregate whose accumulators are [Portable], and otherwise void.
 	State types.Type
+	// Subtotals says that an aggregate's accumulators are [Subtotaller]s.
+	Subtotals bool
 	// OrderStatistic is another way to compute an aggregate, for a window. It may be nil.
 	OrderStatistic *OrderStatistic
 	// Sweep is another, for a group with too many values for memory. It may be nil.

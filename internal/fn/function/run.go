@@ -69,6 +69,12 @@ type Accumulator interface {
 	Size() int64
 }
 
+// A Subtotaller can add a batch up by group, before it touches the states.
+type Subtotaller interface {
+	// Subtotal does what Update does, unless the groups are too many or the values too large.
+	Subtotal(in *Input, groups []int32) (isDone bool)
+}
+
 // A Portable accumulator can turn its states into a column, to send them. If its function
 // UsesOrder, a state is a struct that ends in the number of the row that it stands for.
 type Portable interface {

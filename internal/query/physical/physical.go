@@ -96,27 +96,31 @@ type Alternative uint32
 
 // The alternatives.
 const (
-	ArrayIndex     Alternative = 1 << iota // for a join's keys that are dense
-	BitmapIndex                            // for those that are thinner
-	HashIndex                              // for the rest
-	BloomFilter                            // ahead of a hash index, while most probes miss
-	NestedFallback                         // for rows whose speculative keys fail
-	MergeTables                            // each worker's groups are merged into the largest table
-	HotKeys                                // where keys are skewed, only the rows of rare ones are divided
-	PartitionKeys                          // groups are divided, and each part is finished alone
-	Spill                                  // rows go to disk
-	SortAll                                // a window has too many partitions to hash them
-	SwapSides                              // a spilled join holds a bucket of its other side
-	Blocks                                 // it holds a bucket that is too large a block at a time
-	BestFirst                              // a scan reads first the splits that may fill a top-k
-	FinerIndex                             // a join's keys are so common that it indexes more of its condition
-	SortValues                             // a median or the like has too many values for memory, and sorts them on disk
+	ArrayIndex      Alternative = 1 << iota // for keys that are dense
+	BitmapIndex                             // for those that are thinner
+	HashIndex                               // for the rest
+	BloomFilter                             // ahead of a hash index, while most probes miss
+	NestedFallback                          // for rows whose speculative keys fail
+	MergeTables                             // each worker's groups are merged into the largest table
+	HotKeys                                 // where keys are skewed, only the rows of rare ones are divided
+	PartitionKeys                           // groups are divided, and each part is finished alone
+	Spill                                   // rows go to disk
+	SortAll                                 // a window has too many partitions to hash them
+	SwapSides                               // a spilled join holds a bucket of its other side
+	Blocks                                  // it holds a bucket that is too large a block at a time
+	BestFirst                               // a scan reads first the splits that may fill a top-k
+	FinerIndex                              // a join's keys are so common that it indexes more of its condition
+	SortValues                              // a median or the like has too many values for memory, and sorts them on disk
+	KeyRuns                                 // integer keys that ascend need no table
+	PackedKeys                              // keys fit a word or two
+	DictionaryCodes                         // the codes of one dictionary stand for its strings
+	Subtotals                               // small integers of few groups are summed a batch at a time
 )
 
 var alternativeNames = [...]string{
 	"array index", "bitmap index", "hash index", "Bloom filter", "nested loop",
 	"merged tables", "hot keys", "partitioned keys", "spill", "sort of all rows", "swapped sides", "blocks", "best splits first", "finer index",
-	"values sorted on disk",
+	"values sorted on disk", "runs of keys", "packed keys", "dictionary codes", "subtotals",
 }
 
 func (set Alternative) String() string {

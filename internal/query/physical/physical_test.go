@@ -28,12 +28,14 @@ func remarksOf(text string) string {
 }
 
 func TestDistancesAndBoxesAreRangeJoins(t *testing.T) {
-	const tables = "WITH t AS (SELECT id, id / 2 AS x, date_from_unix_date(int(id)) AS day FROM range(99)) FROM t a JOIN t b ON "
+	const tables = "WITH t AS (SELECT id, id / 2 AS x, date_from_unix_date(int(id)) AS day, timestamp(id) AS at FROM range(99)) FROM t a JOIN t b ON "
+	s := sqltest.Mode{Workers: 1, Settings: []string{"spark.sql.session.timeZone = Europe/Paris"}}.Session(t)
 	for _, on := range []string{
 		"abs(a.id - b.id) < 2", "abs(a.x - b.x) < 0.5", "abs(a.day - b.day) < INTERVAL 2 DAYS", "datediff(a.day, b.day) BETWEEN 0 AND 7",
 		"abs(datediff(a.day, b.day)) < 2L", "NOT (a.id < b.id OR a.x > b.x)", "a.id < b.id AND a.x > b.x AND a.day <= b.day",
+		"abs(a.at - b.at) < INTERVAL 1 HOUR", "timestampdiff(MINUTE, a.at, b.at) = 5", "least(a.x, b.x) >= greatest(a.id / 3, b.id / 3)",
 	} {
-		text, err := frame.SQL(tables + on).Explain()
+		text, err := s.SQL(tables + on).Explain()
 		if err != nil || !strings.Contains(remarksOf(text), "Join: range join") {
 			t.Errorf("%s gives %v and\n%s", on, err, text)
 		}
@@ -119,8 +121,10 @@ func TestAnalyzeSaysWhichAlternativeWasTaken(t *testing.T) {
 		{"FROM range(9) a JOIN range(3) b ON a.id != b.id", false, ""},
 		{"FROM range(9) a LEFT JOIN range(3) b ON b.id < a.id AND b.id = 2 div a.id", false, "array index, nested loop"},
 		{"FROM range(1) a LEFT JOIN range(900) b ON string(a.id) = string(b.id % 1)", true, "hash index, spill, swapped sides"},
-		{"SELECT count(*) FROM range(99) GROUP BY id", false, "merged tables"},
-		{"SELECT count(*) FROM range(9000) GROUP BY id", true, "partitioned keys, spill"},
+		{"SELECT count(*) FROM range(99) GROUP BY id", false, "merged tables, runs of keys"},
+		{"SELECT sum(id) FROM range(9000) GROUP BY id % 7", false, "array index, merged tables, subtotals"},
+		{"SELECT count(*) FROM range(99) GROUP BY xxhash64(id)", false, "merged tables, packed keys"},
+		{"SELECT count(*) FROM range(9000) GROUP BY id", true, "partitioned keys, spill, runs of keys"},
 		{"FROM range(99) ORDER BY -id", false, ""},
 		{"FROM range(99) ORDER BY -id", true, "spill"},
 		{"SELECT rank() OVER (ORDER BY id) FROM range(99)", true, "spill"},

@@ -2,7 +2,6 @@ package physical
 
 import (
 	"math"
-	"slices"
 
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/analyze/bind"
@@ -115,31 +114,6 @@ func (p *planner) shared(n *Node, op *plan.Shared) {
 		p.results[op.Result] = p.lower(op.Result.Input, nil)
 	}
 	n.Strategy, n.Inputs = Materialise, []*Node{p.results[op.Result]}
-}
-
-func (p *planner) aggregate(n *Node, op *plan.Aggregate, filters []runtimeFilter) {
-	p.lowerInputs(n, filters)
-	n.Strategy = HashAggregate
-	if len(op.Keys) == 0 {
-		n.Strategy = SingleGroup
-	}
-	if len(op.Keys) > 0 || slices.ContainsFunc(op.Measures, func(m plan.Measure) bool { return m.Distinct }) {
-		n.Alternatives = MergeTables | HotKeys | PartitionKeys | Spill
-	}
-	if slices.ContainsFunc(op.Measures, HasSweep) {
-		n.Alternatives |= Spill | SortValues
-	}
-	sets, ok := op.Input.(*plan.Expand)
-	if ok && len(sets.Cols) > 0 && !usesOrder(op) {
-		n.Inputs[0].Strategy = BatchwiseExpand
-	}
-}
-
-// HasSweep reports whether a measure may use [SortValues].
-func HasSweep(m plan.Measure) bool { return m.Bound.Sweep != nil }
-
-func usesOrder(op *plan.Aggregate) bool {
-	return slices.ContainsFunc(op.Measures, func(m plan.Measure) bool { return m.Bound.UsesOrder })
 }
 
 func (p *planner) sort(n *Node, op *plan.Sort) {

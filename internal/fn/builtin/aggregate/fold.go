@@ -21,7 +21,8 @@ func (f fold[S]) new() function.Accumulator { return &folding[S]{fold: f} }
 
 type folding[S any] struct {
 	fold[S]
-	states []S
+	states   []S
+	subtotal func(states []S, in *function.Input, groups []int32) (isDone bool) // may be nil
 }
 
 func (f *folding[S]) Resize(groups int) error {

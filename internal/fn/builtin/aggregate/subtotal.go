@@ -4,7 +4,29 @@ import (
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/types"
 )
+
+// withSubtotals is [bound] for a fold that is a [function.Subtotaller].
+func withSubtotals[S any](result types.Type, f fold[S], subtotal func([]S, *function.Input, []int32) bool, param types.Type) *function.Bound {
+	b := bound(result, func() function.Accumulator { return &folding[S]{fold: f, subtotal: subtotal} }, param)
+	b.Subtotals = true
+	return b
+}
+
+func (f *folding[S]) Subtotal(in *function.Input, groups []int32) bool {
+	return f.subtotal != nil && f.subtotal(f.states, in, groups)
+}
+
+func subtotalIntegers[T kernel.Integer](sums []exactSum, in *function.Input, groups []int32) bool {
+	totals := subtotals(in.Arena, vec.Values[T](in.Args[0]), groups, len(sums))
+	for group, total := range totals {
+		sums[group].add(total.sum())
+		sums[group].count += total.count()
+	}
+	return totals != nil
+}
 
 // A subtotal is the sum of some of a batch's values above their count, so one addition keeps both.
 type subtotal int64
@@ -53,14 +75,19 @@ func subtotals[T kernel.Integer](a *vec.Arena, values []T, groups []int32, group
 	return totals[:groupCount]
 }
 
-func longSubtotals(a *vec.Arena, values []decimal.Int128, groups []int32, groupCount int) []subtotal {
-	if !suitsSubtotals(len(values), groupCount) {
-		return nil
+func subtotalLongDecimals(sums []longSum, in *function.Input, groups []int32) bool {
+	if !suitsSubtotals(in.Len, len(sums)) {
+		return false
 	}
-	short := vec.Scratch[int64](a, len(values))
-	fits := kernel.Narrow128(short, values)
+	short := vec.Scratch[int64](in.Arena, in.Len)
+	fits := kernel.Narrow128(short, vec.Values[decimal.Int128](in.Args[0]))
 	if !fits {
-		return nil
+		return false
 	}
-	return subtotals(a, short, groups, groupCount)
+	totals := subtotals(in.Arena, short, groups, len(sums))
+	for group, total := range totals {
+		sums[group].add(decimal.FromInt64(total.sum()))
+		sums[group].count += total.count()
+	}
+	return totals != nil
 }

@@ -59,10 +59,14 @@ func (s summing) bind(req *function.Request) (*function.Bound, error) {
 	}
 	if vec.LayoutOf(t) == vec.Int128 {
 		finish := finishExact(s, t, result, func(sum *longSum) (*exactSum, int64) { return &sum.exactSum, sum.wraps })
-		return bound(result, fold[longSum]{addLongDecimals, (*longSum).merge, finish}.new, t), nil
+		return withSubtotals(result, fold[longSum]{addLongDecimals, (*longSum).merge, finish}, subtotalLongDecimals, t), nil
 	}
-	update := [...]func([]exactSum, *function.Input, []int32){
-		vec.Int8: addIntegers[int8], vec.Int16: addIntegers[int16], vec.Int32: addIntegers[int32], vec.Int64: addIntegers[int64],
+	loops := [...]struct {
+		update   func([]exactSum, *function.Input, []int32)
+		subtotal func([]exactSum, *function.Input, []int32) bool
+	}{
+		vec.Int8: {addIntegers[int8], subtotalIntegers[int8]}, vec.Int16: {addIntegers[int16], subtotalIntegers[int16]},
+		vec.Int32: {addIntegers[int32], subtotalIntegers[int32]}, vec.Int64: {addIntegers[int64], subtotalIntegers[int64]},
 	}[vec.LayoutOf(t)]
 	finish := finishExact(s, t, result, func(sum *exactSum) (*exactSum, int64) { return sum, 0 })
 	if result == types.DoubleType {
@@ -70,7 +74,7 @@ func (s summing) bind(req *function.Request) (*function.Bound, error) {
 			return decimal.Float64(sum.total, 0) / float64(sum.count), sum.count > 0
 		})
 	}
-	return bound(result, fold[exactSum]{update, (*exactSum).merge, finish}.new, t), nil
+	return withSubtotals(result, fold[exactSum]{loops.update, (*exactSum).merge, finish}, loops.subtotal, t), nil
 }
 
 // An exactSum adds 64-bit values in 128 bits, so whether it overflows doesn't depend on their order.
@@ -116,13 +120,6 @@ func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.I
 		sums[0].count += int64(len(values))
 		return
 	}
-	if totals := subtotals(in.Arena, values, groups, len(sums)); totals != nil {
-		for group, total := range totals {
-			sums[group].add(total.sum())
-			sums[group].count += total.count()
-		}
-		return
-	}
 	for i, group := range groups[:len(values)] {
 		s := &sums[group]
 		s.add(int64(values[i]))
@@ -133,13 +130,6 @@ func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.I
 func addLongDecimals(sums []longSum, in *function.Input, groups []int32) {
 	values := vec.Values[decimal.Int128](in.Args[0])
 	groups = groupsOf(in, groups)
-	if totals := longSubtotals(in.Arena, values, groups, len(sums)); totals != nil {
-		for group, total := range totals {
-			sums[group].add(decimal.FromInt64(total.sum()))
-			sums[group].count += total.count()
-		}
-		return
-	}
 	for i, group := range groups[:len(values)] {
 		s := &sums[group]
 		s.add(values[i])
