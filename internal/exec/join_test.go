@@ -92,6 +92,10 @@ var joinConditions = []joinCondition{
 	{"l.id % 2 = r.id % 2 AND least(r.b, l.b, r.a) >= l.a", func(l, r record) truth {
 		return min(sameParity(l, r), relate(extreme(-1, r.B, l.B, r.A), l.A, 0, 1))
 	}},
+	{"array_contains(array(l.a, l.b, l.a), r.a)", func(l, r record) truth { return max(relate(l.A, r.A, 0), relate(l.B, r.A, 0)) }},
+	{"l.id % 2 = r.id % 2 AND array_contains(if(r.c > 0, array(r.c, r.id), NULL), l.c) AND l.a < r.a", func(l, r record) truth {
+		return min(sameParity(l, r), relate(r.C, zero, 1), max(relate(l.C, r.C, 0), relate(l.C, key{V: r.ID, Valid: true}, 0)), relate(l.A, r.A, -1))
+	}},
 	{"abs(l.c - r.c) < 2.5", func(l, r record) truth { return within(l.C, r.C, -2, 2) }},
 	{"l.a = r.a AND 2 = r.c - l.c", func(l, r record) truth { return min(relate(l.A, r.A, 0), within(r.C, l.C, 2, 2)) }},
 	{"l.c / 2 - r.c / 2 BETWEEN -0.5 AND 1", func(l, r record) truth { return within(l.C, r.C, -1, 2) }},
@@ -281,14 +285,17 @@ func TestOrKeepsRowsFromLaterKeys(t *testing.T) {
 }
 
 // An index must find the pairs that a test of each finds, where rounding, NaN, overflow or a zone's change come in.
-func TestDistancesAgreeWithNestedLoop(t *testing.T) {
+func TestImpliedKeysAgreeWithNestedLoop(t *testing.T) {
 	const doubles = "explode(array(0.1D, 0.2D, 0.3D, 0.30000000000000004D, 0.4D, 1e-20D, -0.0D, 1e16D, 1e16D + 2, double('NaN'), double('inf'), double('-inf'), NULL))"
 	const times = "explode(sequence(TIMESTAMP '2024-03-30 00:00:00', TIMESTAMP '2024-04-01 00:00:00', INTERVAL 1 HOUR))"
 	const repeatedHour = "explode(transform(sequence(0, 12), n -> timestamp_seconds(1729985400 + 1200 * n)))"
 	const aroundEpoch = "explode(sequence(TIMESTAMP '1968-10-31 07:00:00', TIMESTAMP '1971-04-01 00:00:00', INTERVAL 233 HOURS))"
+	const texts = `explode(array('', 'a', 'ab', 'a_', 'a%', r'a\%', '%b', 'b', 'é', 'éa', NULL, string(X'61ff'), string(X'61ffff01'), string(X'ff')))`
 	const dates = "explode(sequence(DATE '2024-02-25', DATE '2024-03-05'))"
 	const remote = "explode(transform(array(2147483647, 2147483646, -2147483648, 0, 1), n -> date_from_unix_date(n)))"
 	for values, conditions := range map[string][]string{
+		texts: {"startswith(x, y)", "x LIKE y", "x LIKE y || '%'", "x LIKE y || '!%' ESCAPE '!'", "array_contains(split(x, ''), y)"},
+		"explode(array(1e30BD, 1.5, 1.5, -1e30BD, 0, NULL))": {"x <= y", "x > y AND x < y * 2", "greatest(x, 0) <= least(x + 1, y)"},
 		remote:  {"datediff(x, y) BETWEEN 0 AND 2", "datediff(x, y) = 1", "datediff(x, y) < 0"},
 		doubles: {"abs(x - y) <= 0.1", "abs(x - y) < 2", "x - y >= 0.1", "x - y = 0.1", "x - y BETWEEN 0 AND 0.2", "abs(float(x) - float(y)) <= 0.1F"},
 		times: {
@@ -351,6 +358,10 @@ func TestJoinsAvoidNestedLoops(t *testing.T) {
 		"JOIN r ON l.id < r.id AND l.id > -r.id AND abs(l.id - r.id) <= 1":     "99999",
 		"JOIN r ON NOT (l.id + 1 < r.id OR r.id + 1 < l.id)":                   "299998",
 		"JOIN r ON greatest(l.id, r.id) < least(l.id + 2, r.id + 2)":           "299998",
+		"JOIN r ON array_contains(array(l.id, l.id - 1, l.id), r.id)":          "199999",
+		"SEMI JOIN r ON array_contains(array(r.id * 2, r.id * 4), l.id)":       "50000",
+		"JOIN r ON startswith(l.id || '.', r.id || '.')":                       "100000",
+		"JOIN r ON string(l.id + 100000) LIKE (r.id + 10000) || '_'":           "100000",
 		"ANTI JOIN r ON l.id < r.id":                                           "1",
 		"WHERE nullif(id, 3) NOT IN (SELECT nullif(id, -1) * 2 FROM r)":        "49999",
 	} {

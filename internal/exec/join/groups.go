@@ -191,6 +191,12 @@ func (g *groups) pair(s *search, heads []int32) error {
 	keys := whereFound(a, heads)
 	heads = vec.Pick(a, heads, keys)
 	if g.isUnique() {
+		for most := s.query.BatchRows; len(keys) > most; keys, heads = keys[most:], heads[most:] { // as elements may be
+			s.probe, s.build = keys[:most], heads[:most]
+			if err := s.flush(); err != nil {
+				return err
+			}
+		}
 		s.probe, s.build = keys, heads
 		return nil
 	}

@@ -16,13 +16,19 @@ type keyReader struct {
 	filter *pipeline.Predicate // nil if there is none
 	keys   pipeline.Projection
 	exprs  []plan.Expr
+	types  []types.Type
 	strict []int // the keys that match nothing when they are NULL
+	list   int   // the place of an array whose elements are the keys, or -1
 }
 
 func newKeyReader(q *pipeline.Query, s side, filters []plan.Expr, keys []physical.Comparison, operand func(physical.Comparison) plan.Expr) keyReader {
-	r := keyReader{filter: newPredicate(q, s.columns, filters)}
+	r := keyReader{filter: newPredicate(q, s.columns, filters), list: -1}
 	for i, key := range keys {
-		r.exprs = append(r.exprs, operand(key))
+		t := plan.TypeOf(operand(key))
+		if key.ByElements && t.Kind() == types.KindArray {
+			r.list, t = i, t.Elem()
+		}
+		r.exprs, r.types = append(r.exprs, operand(key)), append(r.types, t)
 		if !key.NullSafe {
 			r.strict = append(r.strict, i)
 		}
@@ -59,6 +65,18 @@ func (r *keyReader) readWithNulls(w *pipeline.Worker, b *vec.Batch) (keys *vec.B
 	keys, err = r.keys.Eval(w, b)
 	if err != nil {
 		return nil, nil, nil, err
+	}
+	if r.list >= 0 {
+		lists := vec.Flatten(w.Arena, keys.Col(r.list))
+		owners := vec.Parents(w.Arena, lists)
+		cols := w.Arena.Vectors(len(r.exprs))
+		for i := range cols {
+			cols[i] = lists.Child(0)
+			if i != r.list {
+				cols[i] = vec.Take(w.Arena, keys.Col(i), owners)
+			}
+		}
+		keys, rows = vec.NewBatch(w.Arena, len(owners), cols...), renumber(w.Arena, owners, rows)
 	}
 	for _, k := range r.strict {
 		nulls = vec.Or(w.Arena, nulls, keys.Col(k).Nulls)
@@ -101,11 +119,7 @@ func (j *join) buildKeys(r *keyReader) (keys vec.Chunk, rows []int32, err error)
 	if keys, ok := j.storedKeys(r); ok {
 		return keys, nil, nil
 	}
-	columns := []types.Type{types.IntType}
-	for _, e := range r.exprs {
-		columns = append(columns, plan.TypeOf(e))
-	}
-	buf, err := buffer.Collect(j.query, owner, columns, nil, func(out pipeline.Consumer) error {
+	buf, err := buffer.Collect(j.query, owner, append([]types.Type{types.IntType}, r.types...), nil, func(out pipeline.Consumer) error {
 		return scan(j.query, j.rows, out, func(w *pipeline.Worker, b *vec.Batch, first int) error {
 			keys, rows, err := r.read(w, b)
 			if err != nil || keys.Len == 0 {
@@ -127,7 +141,7 @@ func (j *join) buildKeys(r *keyReader) (keys vec.Chunk, rows []int32, err error)
 	if err != nil {
 		return keys, nil, err
 	}
-	if keys.Len < j.rows.Len {
+	if keys.Len < j.rows.Len || r.list >= 0 {
 		rows = vec.Values[int32](keys.Cols[0])
 	}
 	return vec.Chunk{Len: keys.Len, Cols: keys.Cols[1:]}, rows, j.held.Grow(size)

@@ -89,6 +89,8 @@ func mayFindMatches(call *plan.Call, isGuarded bool) bool {
 		return call.Bound.Func.Builtin
 	case plan.Or, plan.In, plan.Not:
 		return call.Bound.Func.Builtin && (!isGuarded || !plan.HasUserCode(call))
+	case "startswith", "like", "array_contains":
+		return !plan.HasUserCode(call)
 	}
 	return false
 }

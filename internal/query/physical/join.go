@@ -192,9 +192,9 @@ func (j *Join) valueFilters(op *plan.Join, above *plan.Filter) (filters []runtim
 	sides := newSplitter(op.Right, nil)
 	j.Compared = make([]ComparedValue, 0, len(conds)) // the filters point into it
 	for _, cond := range conds {
-		name, e, ok := sides.comparison(cond)
+		e, ok := sides.comparison(cond)
 		value, isColumn := e.Build.(*plan.ColumnRef)
-		if !ok || name != plan.Eq || !isColumn || !e.hasOneType() || vec.LayoutOf(value.Type()).IsNested() {
+		if !ok || e.name != plan.Eq || !isColumn || !e.hasOneType() || vec.LayoutOf(value.Type()).IsNested() {
 			continue
 		}
 		j.Compared = append(j.Compared, ComparedValue{Column: sides.build[value.Column.ID]})
@@ -230,7 +230,7 @@ func (c *Condition) alternatives() (set Alternative) {
 	}
 	if len(c.Equalities) > 0 {
 		set |= HashIndex | BloomFilter
-		if lo.EveryBy(c.Equalities, func(e Comparison) bool { return hasOrdinals(e.Build) }) {
+		if lo.EveryBy(c.Equalities, func(e Comparison) bool { return hasOrdinals(e.Build) || hasOrdinals(e.Probe) }) {
 			set |= ArrayIndex | BitmapIndex
 		}
 	}

@@ -38,28 +38,3 @@ func withoutNot(b *bind.Binder, e plan.Expr) []plan.Expr {
 	}
 	return []plan.Expr{e}
 }
-
-// overlaps returns what greatest(a, b) < least(c, d) says of each operand and each other, such as a <= d.
-// Those functions pass over NULL, so each of these either holds or has a NULL operand.
-func (s *splitter) overlaps(e plan.Expr) (all []plan.Expr) {
-	call, ok := plan.AsBuiltin(e, plan.Lt, plan.Le, plan.Gt, plan.Ge)
-	if !ok || !isRepeatable(e) {
-		return nil
-	}
-	lesser, greater := call.Args[0], call.Args[1]
-	if relations[call.Bound.Func.Name].Greater {
-		lesser, greater = greater, lesser
-	}
-	lows, highs := operandsOf(lesser, "greatest"), operandsOf(greater, "least")
-	if len(lows)+len(highs) == 2 || len(lows)*len(highs) > mostBounds*mostBounds {
-		return nil
-	}
-	return lo.CrossJoinBy2(lows, highs, func(low, high plan.Expr) plan.Expr { return s.binder.Call(plan.Le, low, high) })
-}
-
-func operandsOf(e plan.Expr, name string) []plan.Expr {
-	if call, ok := plan.AsBuiltin(e, name); ok {
-		return lo.FlatMap(call.Args, func(arg plan.Expr, _ int) []plan.Expr { return operandsOf(arg, name) })
-	}
-	return []plan.Expr{e}
-}

@@ -48,7 +48,7 @@ func (s *splitter) choose(plain Condition, at int, sides []plan.Expr) (c Conditi
 	unanswered := map[plan.Expr]bool{}
 	for _, side := range sides {
 		own, one := plainly(s.binder, side), *s
-		one.conjuncts, one.guarded = slices.Concat(before, guards, own, after), len(after)
+		one.conjuncts, one.guarded, one.inChoice = slices.Concat(before, guards, own, after), len(after), true
 		choice := one.split(true, adoptEquality)
 		if len(choice.Equalities) <= len(plain.Equalities) {
 			choice = one.split(true, adoptAny)

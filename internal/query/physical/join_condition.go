@@ -44,6 +44,10 @@ func (c Condition) mirror() Condition {
 
 func (c *Condition) strength() int { return (mostBounds+1)*len(c.Equalities) + len(c.Bounds) }
 
+func (c *Condition) isByElements() bool {
+	return slices.ContainsFunc(c.Equalities, func(e Comparison) bool { return e.ByElements })
+}
+
 // early returns what is computed for the rows of one side, before any are paired.
 func (c *Condition) early() []plan.Expr {
 	exprs := slices.Concat(c.BuildFilters, c.ProbeFilters)
@@ -74,6 +78,8 @@ func (c *Condition) strategy() Strategy {
 type Comparison struct {
 	Build, Probe plan.Expr
 	NullSafe     bool // has an equality take NULL for a value, and an inclusive bound hold if either is NULL
+	// ByElements says that one operand of an equality is an array of distinct values, each of them a key of its row.
+	ByElements bool
 	// A bound holds if the build value is the lesser, or else the greater, or if they are
 	// equal and it is inclusive.
 	Greater, Inclusive bool
@@ -84,7 +90,7 @@ func (e Comparison) isHarmless() bool { return plan.IsHarmless(e.Build) && plan.
 func (e Comparison) hasOneType() bool { return plan.TypeOf(e.Build) == plan.TypeOf(e.Probe) }
 
 func (e Comparison) mirror() Comparison {
-	return Comparison{Build: e.Probe, Probe: e.Build, NullSafe: e.NullSafe, Greater: !e.Greater, Inclusive: e.Inclusive}
+	return Comparison{Build: e.Probe, Probe: e.Build, NullSafe: e.NullSafe, ByElements: e.ByElements, Greater: !e.Greater, Inclusive: e.Inclusive}
 }
 
 func mirror(all []Comparison) []Comparison {
@@ -103,7 +109,8 @@ type splitter struct {
 	ids       *plan.Identities
 	binder    *bind.Binder // nil unless keys may be speculative
 	// guarded counts the last conjuncts, which an OR guards even if the side in hand tests no pair.
-	guarded int
+	guarded  int
+	inChoice bool // whose index has one key for a row
 }
 
 func newSplitter(build plan.Operator, conjuncts []plan.Expr) *splitter {
@@ -186,13 +193,11 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 	mayRun := func(e plan.Expr) bool {
 		return !plan.IsVolatile(e) && (!isGuarded || plan.IsHarmless(e) || speculates && !plan.HasUserCode(e) || keys[s.ids.Of(e)])
 	}
-	offer := func(e plan.Expr, holdsOfNull bool) bool {
-		name, found, ok := s.comparison(e)
-		found.NullSafe = found.NullSafe || holdsOfNull
-		if !ok || !mayRun(found.Build) || !mayRun(found.Probe) || !adopt(&c, name, found) {
+	offer := func(k candidate) bool {
+		if !mayRun(k.Build) || !mayRun(k.Probe) || k.ByElements && (s.inChoice || c.isByElements()) || !adopt(&c, k.name, k.Comparison) {
 			return false
 		}
-		keys[s.ids.Of(found.Build)], keys[s.ids.Of(found.Probe)] = true, true
+		keys[s.ids.Of(k.Build)], keys[s.ids.Of(k.Probe)] = true, true
 		return true
 	}
 	var withBounds []plan.Expr // the residual, if the index answers no bound
@@ -208,7 +213,8 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 			continue
 		}
 		bounds := len(c.Bounds)
-		isAnswered := offer(e, false)
+		whole, isComparison := s.comparison(e)
+		isAnswered := isComparison && offer(whole)
 		if !isAnswered || len(c.Bounds) > bounds {
 			withBounds = append(withBounds, e)
 		}
@@ -217,10 +223,7 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 		}
 		if !isAnswered && speculates {
 			for _, implied := range s.implied(e) {
-				offer(implied, false)
-			}
-			for _, implied := range s.overlaps(e) {
-				offer(implied, true)
+				offer(implied)
 			}
 		}
 		isGuarded = true
@@ -239,21 +242,31 @@ func (s *splitter) reads(e plan.Expr) (build, probe bool) {
 	return build, probe
 }
 
-func (s *splitter) comparison(e plan.Expr) (name string, found Comparison, ok bool) {
+// A candidate is a comparison of the two sides, and so may be a key.
+type candidate struct {
+	name string
+	Comparison
+}
+
+func (s *splitter) comparison(e plan.Expr) (candidate, bool) {
 	call, isCall := e.(*plan.Call)
-	if !isCall || !call.Bound.Func.Builtin {
-		return "", found, false
+	if !isCall || !call.Bound.Func.Builtin || len(call.Args) != 2 {
+		return candidate{}, false
 	}
-	name = call.Bound.Func.Name
-	found, ok = relations[name]
+	return s.compare(call.Bound.Func.Name, call.Args[0], call.Args[1])
+}
+
+func (s *splitter) compare(name string, x, y plan.Expr) (k candidate, ok bool) {
+	k.name = name
+	k.Comparison, ok = relations[name]
 	if !ok {
-		return "", found, false
+		return k, false
 	}
-	found.Build, found.Probe = call.Args[0], call.Args[1]
-	if onBuild, _ := s.reads(found.Build); !onBuild {
-		found = found.mirror()
+	k.Build, k.Probe = x, y
+	if onBuild, _ := s.reads(k.Build); !onBuild {
+		k.Comparison = k.mirror()
 	}
-	onBuild, strays := s.reads(found.Build)
-	alsoOnBuild, onProbe := s.reads(found.Probe)
-	return name, found, onBuild && onProbe && !strays && !alsoOnBuild
+	onBuild, strays := s.reads(k.Build)
+	alsoOnBuild, onProbe := s.reads(k.Probe)
+	return k, onBuild && onProbe && !strays && !alsoOnBuild
 }

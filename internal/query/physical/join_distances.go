@@ -28,11 +28,10 @@ type distance struct {
 func (d distance) isFloat() bool { return plan.TypeOf(d.limit).Kind().IsFloat() }
 func (d distance) isUpper() bool { return d.relation != plan.Gt && d.relation != plan.Ge }
 
-// implied returns comparisons of the two sides that hold wherever e does: x <= y + 5 for x - y < 5.
-// They may overflow where e doesn't.
-func (s *splitter) implied(e plan.Expr) (all []plan.Expr) {
+// withinDistance returns x <= y + 5 for x - y < 5, and the like. They may overflow where e doesn't.
+func (s *splitter) withinDistance(e plan.Expr) (all []candidate) {
 	d, ok := distanceIn(e)
-	if !ok || !isRepeatable(e) || d.isAbsolute && !d.isUpper() {
+	if !ok || d.isAbsolute && !d.isUpper() {
 		return nil
 	}
 	defer s.binder.InZone(d.zone)()
@@ -43,8 +42,8 @@ func (s *splitter) implied(e plan.Expr) (all []plan.Expr) {
 			func() plan.Expr { return s.binder.Call(relation, s.binder.Call(plan.Minus, x, limit), y) },
 		} {
 			moved, _ := bind.Catch(move)
-			if _, _, ok := s.comparison(moved); ok {
-				all = append(all, moved)
+			if k, ok := s.comparison(moved); ok {
+				all = append(all, k)
 				return
 			}
 		}

@@ -76,9 +76,9 @@ func acrossEqualities(filters []runtimeFilter, op *plan.Join, i int) (kept []run
 	}
 	sides, sources := newSplitter(plan.Inputs(op)[i], nil), map[plan.ColumnID]plan.Expr{}
 	for _, cond := range plan.Conjuncts(op.On) {
-		name, e, ok := sides.comparison(cond)
+		e, ok := sides.comparison(cond)
 		other, isColumn := e.Probe.(*plan.ColumnRef)
-		if ok && name == plan.Eq && isColumn && e.hasOneType() && !plan.HasFloat(other.Type()) && isRepeatable(e.Build) {
+		if ok && e.name == plan.Eq && isColumn && e.hasOneType() && !plan.HasFloat(other.Type()) && isRepeatable(e.Build) {
 			sources[other.Column.ID] = e.Build
 		}
 	}
