@@ -91,6 +91,18 @@ func TestOrderStatistics(t *testing.T) {
 	})
 }
 
+// The wide frames have more distinct values than a sketch lists, and the filter takes some below that again.
+func TestSlidingSketches(t *testing.T) {
+	eachTrial(t, 32, func(t trial) {
+		view := t.view("t", randomRecords(t.Rand, pick(t.Rand, 1, 30, 900, 900), pick(t.Rand, 2, 100, 1000)))
+		f := modelFrame{t.IntN(2) == 0, pick(t.Rand, -500, -300, -260, -3, 0, 2), pick(t.Rand, -2, 0, 0, 9, unbounded)}
+		f.end = max(f.start, f.end)
+		t.expectAsPlain(view, fmt.Sprintf(`SELECT id, approx_count_distinct(b) OVER w, approx_count_distinct(string(id %% 700), 0.01) OVER w,
+			approx_count_distinct(id) FILTER (WHERE id %% 7 > 0) OVER w FROM t WINDOW w AS (%s ORDER BY %v %v)`,
+			pick(t.Rand, "", "PARTITION BY id > 600", "PARTITION BY a"), t.ordering(2), f), "sliding sketch")
+	})
+}
+
 // These would take minutes if a row's cost grew with its frame.
 func TestOrderStatisticsOfWideFrames(t *testing.T) {
 	const n = 100_000

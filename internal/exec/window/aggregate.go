@@ -30,11 +30,7 @@ func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held 
 	if large, ok := r.(*spilledRun); ok && m.Bound.Sweep != nil && m.Frame.IsWhole() {
 		acc = large.sortOnDisk(w, m, acc)
 	}
-	a, batchRows := w.Arena, r.batchRows()
-	chosen := chooseStrategy(m.Frame, batchRows, &states{
-		query: q.Functions, worker: w, bound: m.Bound, acc: acc, run: r, args: m.args, filter: m.filter, held: held,
-		rows: vec.Scratch[int32](a, batchRows)[:0], groups: vec.Scratch[int32](a, batchRows)[:0],
-	})
+	a, chosen := w.Arena, chooseStrategy(m.Frame, r.batchRows(), acc, newStates(q, w, m, r, held, acc))
 	return func(in *function.WindowInput) (*vec.Vector, error) {
 		frames, err := in.Frame()
 		if err != nil {
@@ -60,24 +56,32 @@ func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held 
 
 // chooseStrategy prefers merging, which handles a batch in a few calls, unless frames
 // only grow and copying a state for each of them might be dear.
-func chooseStrategy(f *plan.Frame, batchRows int, s *states) strategy {
-	_, isCompact := s.acc.(function.Compact)
+func chooseStrategy(f *plan.Frame, batchRows int, acc function.Accumulator, s *states) strategy {
+	_, isCompact := acc.(function.Compact)
 	isAnchored := f.Start.Kind == plan.UnboundedPreceding
 	if isAnchored && (f.End.Kind == plan.UnboundedFollowing || !isCompact) {
-		return &growing{states: s}
+		return &growing{states: s, acc: acc}
 	}
-	return &sliding{states: s, isAnchored: isAnchored, isRange: f.Range, blockRows: int32(4 * batchRows)}
+	return &sliding{states: s, acc: acc, isAnchored: isAnchored, isRange: f.Range, blockRows: int32(4 * batchRows)}
+}
+
+// A target is the part of a [function.Accumulator] that takes rows.
+type target interface {
+	Resize(groups int) error
+	Update(in *function.Input, groups []int32) error
+	Size() int64
 }
 
 // states feeds rows of a run to the groups of an accumulator, a batch at a time.
 type states struct {
-	query  *function.Query
-	worker *pipeline.Worker
-	bound  *function.Bound
-	acc    function.Accumulator
-	run    run
-	args   buffer.Args
-	filter int // a column, or -1
+	query       *function.Query
+	worker      *pipeline.Worker
+	bound       *function.Bound
+	target      target
+	run         run
+	args        buffer.Args
+	filter      int  // a column, or -1
+	numbersRows bool // in the input
 
 	count        int32   // of groups
 	rows, groups []int32 // still to be fed
@@ -87,11 +91,18 @@ type states struct {
 	err          error // the first; nothing is done after it
 }
 
+func newStates(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held *memory.Reservation, t target) *states {
+	return &states{
+		query: q.Functions, worker: w, bound: m.Bound, target: t, run: r, args: m.args, filter: m.filter, held: held, numbersRows: m.Bound.UsesOrder,
+		rows: vec.Scratch[int32](w.Arena, r.batchRows())[:0], groups: vec.Scratch[int32](w.Arena, r.batchRows())[:0],
+	}
+}
+
 // keep forgets all but the first n groups.
 func (s *states) keep(n int32) {
 	s.count = n
 	if s.err == nil {
-		s.err = s.acc.Resize(int(n))
+		s.err = s.target.Resize(int(n))
 	}
 }
 
@@ -147,14 +158,14 @@ func (s *states) update(rows, groups []int32) (err error) {
 	if in.Len == 0 {
 		return nil
 	}
-	if s.bound.UsesOrder {
+	if s.numbersRows {
 		in.Orders = vec.Scratch[uint64](a, len(rows))
 		for i, row := range rows {
 			in.Orders[i] = uint64(row)
 		}
 	}
 	defer eval.Account(s.query, s.bound, in).Stop()
-	return s.acc.Update(in, groups)
+	return s.target.Update(in, groups)
 }
 
 // check notes an error, cancellation, and the accumulator's growth.
@@ -164,7 +175,7 @@ func (s *states) check(err error) {
 	if s.err != nil {
 		return
 	}
-	if growth := s.acc.Size() - s.size; growth > step {
+	if growth := s.target.Size() - s.size; growth > step {
 		s.size, s.err = s.size+growth, s.held.Grow(growth)
 	}
 }

@@ -1,12 +1,16 @@
 package window
 
-import "github.com/weft/weft/internal/data/vec"
+import (
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/function"
+)
 
 // growing is the strategy for frames that start with their partition. Each partition has
 // one state, which takes rows as its frame grows and is read after each step. All the
 // partitions of a batch take their steps together.
 type growing struct {
 	*states
+	acc     function.Accumulator
 	cursors []cursor // scratch
 	last    cursor
 	// repeated is the result of the last frame, if several rows had that. A median would be dear to find again.

@@ -1,6 +1,9 @@
 package window
 
-import "github.com/weft/weft/internal/data/vec"
+import (
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/function"
+)
 
 // sliding is the strategy for any frames: a queue made of two stacks. A frame is cut at a
 // pivot. The rows before the pivot have a state for each suffix, and those after it have
@@ -11,6 +14,7 @@ import "github.com/weft/weft/internal/data/vec"
 // has a state for each suffix. Each later block has one, for all from there to the pivot.
 type sliding struct {
 	*states
+	acc function.Accumulator
 	// isAnchored says that frames start with their partition, and so need no suffixes.
 	isAnchored bool
 	isRange    bool

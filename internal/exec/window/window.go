@@ -120,6 +120,8 @@ func (op *window) compute(w *pipeline.Worker, r run, rows int) (err error) {
 			f := &follower{measure: m, run: r, held: held, batchRows: r.batchRows(), worker: w}
 			defer f.close()
 			c.kernel = f.kernel
+		case op.how.Window.Sliders && physical.Slides(*m.Measure):
+			c.kernel = newSlide(op.query, w, m, r, held)
 		default:
 			c.kernel, err = newAggregate(op.query, w, m, r, held)
 		}

@@ -198,6 +198,8 @@ type Bound struct {
 	Subtotals bool
 	// OrderStatistic is another way to compute an aggregate, for a window. It may be nil.
 	OrderStatistic *OrderStatistic
+	// NewSlider makes another, for a window whose frames drop rows. It may be nil.
+	NewSlider func() Slider
 	// Sweep is another, for a group with too many values for memory. It may be nil.
 	Sweep *Sweep
 	// Domain bounds the result from bounds on the arguments. It may be nil.

@@ -77,6 +77,9 @@ func (n *Node) remarks() []string {
 	if n.Window.OrderStatistics {
 		remarks = append(remarks, "order statistics")
 	}
+	if n.Window.Sliders {
+		remarks = append(remarks, "sliding sketch")
+	}
 	for _, number := range lo.Compact(made) {
 		remarks = append(remarks, fmt.Sprint("makes runtime filter ", number))
 	}

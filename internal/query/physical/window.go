@@ -18,6 +18,13 @@ type Window struct {
 	Ranks int
 	// OrderStatistics has the measures that [FollowsFrames] keep their frame's values in order as it moves.
 	OrderStatistics bool
+	// Sliders has the measures that [Slides] forget the rows that leave their frames.
+	Sliders bool
+}
+
+// Slides reports whether a measure has a [function.Slider], and frames whose starts move.
+func Slides(m plan.Measure) bool {
+	return m.Bound.NewSlider != nil && m.Frame.Start.Kind != plan.UnboundedPreceding
 }
 
 // FollowsFrames reports whether a measure is a median or the like, over frames that move.
@@ -33,6 +40,7 @@ func (p *planner) window(n *Node, op *plan.Window, filters []runtimeFilter) {
 		return
 	}
 	n.Window.OrderStatistics = slices.ContainsFunc(op.Measures, FollowsFrames)
+	n.Window.Sliders = slices.ContainsFunc(op.Measures, Slides)
 	if len(op.OrderBy) == 0 && lo.EveryBy(op.Measures, isSmallTotal) {
 		n.Strategy, n.Alternatives = HashPartitions, Spill|SortAll
 	}

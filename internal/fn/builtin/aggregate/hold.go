@@ -127,6 +127,13 @@ func (h *holding) unseen(a *vec.Arena, values *vec.Vector, groups []int32) []int
 
 func (h *holding) Merge(into []int32, other function.Accumulator, from []int32) error {
 	theirs := other.(*holding)
+	if theirs == h && !h.distinct { // as a window's frames are made
+		for i, group := range into {
+			h.entries += int64(len(h.members[from[i]]))
+			h.members[group] = append(h.members[group], h.members[from[i]]...)
+		}
+		return nil
+	}
 	var a vec.Arena
 	var rows, groups []int32
 	flush := func() {

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 	"math/bits"
+	"runtime"
 	"slices"
 
 	"github.com/weft/weft/internal/base/fault"
@@ -36,6 +37,7 @@ func bindSketch(req *function.Request) (*function.Bound, error) {
 	b := bound(types.BigIntType, func() function.Accumulator { return &sketching{indexBits: indexBits} },
 		req.Args[0].Type, types.DoubleType)
 	b.Modes, b.Nullable = []function.Mode{function.Strict, function.Consumed}, false
+	b.NewSlider = func() function.Slider { return &slidingSketch{indexBits: indexBits} }
 	return b, nil
 }
 
@@ -66,16 +68,47 @@ func (s *sketching) Resize(groups int) error {
 func (s *sketching) Size() int64 { return s.bytes + 64*int64(cap(s.sketches)) }
 
 func (s *sketching) Update(in *function.Input, groups []int32) error {
-	hashes := vec.Hash(in.Arena, in.Len, in.Args[0])
-	for i, group := range groupsOf(in, groups) {
-		s.add(&s.sketches[group], vec.Mix(hashes[i], 1)|1) // once more, since runs of zeros must be truly rare
+	const cachedBytes = 1 << 20
+	hashes, groups := sketchHashes(in), groupsOf(in, groups)
+	if s.bytes > cachedBytes {
+		s.touch(groups, hashes)
+	}
+	for i, group := range groups {
+		s.add(&s.sketches[group], hashes[i])
 	}
 	return nil
 }
 
+// sketchHashes mixes each once more, since runs of zeros must be truly rare. None is 0.
+func sketchHashes(in *function.Input) []uint64 {
+	hashes := vec.Hash(in.Arena, in.Len, in.Args[0])
+	for i, hash := range hashes {
+		hashes[i] = vec.Mix(hash, 1) | 1
+	}
+	return hashes
+}
+
+// touch brings what the hashes will meet into the cache, many at once.
+func (s *sketching) touch(groups []int32, hashes []uint64) {
+	var sum uint64
+	for i, group := range groups {
+		if k := &s.sketches[group]; k.registers != nil {
+			sum += uint64(k.registers[hashes[i]>>(64-s.indexBits)]) + uint64(k.counts[0])
+		} else if k.hashes != nil {
+			sum += k.hashes[hashes[i]>>1&uint64(len(k.hashes)-1)]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// cellOf returns the register that a hash goes to, and the value that it offers.
+func cellOf(hash uint64, indexBits int) (register int, value uint8) {
+	return int(hash >> (64 - indexBits)), uint8(bits.LeadingZeros64(hash<<indexBits|1) + 1)
+}
+
 func (s *sketching) add(k *sketch, hash uint64) {
 	if k.registers != nil {
-		k.raise(int(hash>>(64-s.indexBits)), uint8(bits.LeadingZeros64(hash<<s.indexBits|1)+1))
+		k.raise(cellOf(hash, s.indexBits))
 		return
 	}
 	if k.hashes == nil {
@@ -158,13 +191,21 @@ func (s *sketching) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 	return each(types.BigIntType, func(k *sketch) (int64, bool) { return k.estimate(), true })(a, s.sketches, groups)
 }
 
-// estimate follows Ertl, whose correction for empty registers leaves no bias at any size.
 func (k *sketch) estimate() int64 {
 	if k.registers == nil {
 		return int64(k.listed)
 	}
-	m, empty, sum := float64(len(k.registers)), float64(k.counts[0]), 0.0
-	for _, count := range slices.Backward(k.counts[1:]) {
+	return estimate(k.counts, len(k.registers))
+}
+
+// estimate follows Ertl, whose correction for empty registers leaves no bias at any size.
+func estimate(counts *[65]int32, registers int) int64 {
+	m, empty, sum := float64(registers), float64(counts[0]), 0.0
+	top := len(counts)
+	for top > 1 && counts[top-1] == 0 {
+		top--
+	}
+	for _, count := range slices.Backward(counts[1:top]) {
 		sum = (sum + float64(count)) / 2
 	}
 	x := empty / m

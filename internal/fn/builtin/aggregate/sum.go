@@ -111,13 +111,17 @@ func (s *longSum) merge(from *longSum) {
 	s.count, s.wraps = s.count+other.count, s.wraps+other.wraps
 }
 
+func sumOf[T int8 | int16 | int32 | int64](values []T) exactSum {
+	high, low := kernel.SumHalves(values)
+	sum := exactSum{decimal.Int128{Lo: uint64(high) << 32, Hi: high >> 32}, int64(len(values))}
+	sum.add(low)
+	return sum
+}
+
 func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.Input, groups []int32) {
 	values := vec.Values[T](in.Args[0])
 	if groups == nil {
-		high, low := kernel.SumHalves(values)
-		sums[0].total = sums[0].total.Add(decimal.Int128{Lo: uint64(high) << 32, Hi: high >> 32})
-		sums[0].add(low)
-		sums[0].count += int64(len(values))
+		sums[0].merge(new(sumOf(values)))
 		return
 	}
 	for i, group := range groups[:len(values)] {
@@ -129,8 +133,15 @@ func addIntegers[T int8 | int16 | int32 | int64](sums []exactSum, in *function.I
 
 func addLongDecimals(sums []longSum, in *function.Input, groups []int32) {
 	values := vec.Values[decimal.Int128](in.Args[0])
-	groups = groupsOf(in, groups)
-	for i, group := range groups[:len(values)] {
+	if groups == nil {
+		short := vec.Scratch[int64](in.Arena, len(values))
+		fits := kernel.Narrow128(short, values)
+		if fits {
+			sums[0].merge(&longSum{exactSum: sumOf(short)})
+			return
+		}
+	}
+	for i, group := range groupsOf(in, groups)[:len(values)] {
 		s := &sums[group]
 		s.add(values[i])
 		s.count++
