@@ -2,6 +2,7 @@ package vec
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weft/weft/internal/data/kernel"
 	"github.com/weft/weft/types"
@@ -46,6 +47,20 @@ func AppendBinary(dst []byte, a *Arena, v *Vector) []byte {
 func appendSection(dst, section []byte) []byte {
 	dst = append(binary.LittleEndian.AppendUint64(dst, uint64(len(section))), section...)
 	return appendZeros(dst, -len(dst)&7)
+}
+
+// AreFixed reports whether all of some types have a fixed width. Nothing keeps a view of such values, so their memory can be reused.
+func AreFixed(columns []types.Type) bool {
+	return !slices.ContainsFunc(columns, func(t types.Type) bool { return !LayoutOf(t).IsFixed() })
+}
+
+// ChunkFromBinary is [FromBinary] for several columns, whose binary forms lie end to end.
+func ChunkFromBinary(src []byte, columns []types.Type, n int) Chunk {
+	chunk := Chunk{Len: n, Cols: make([]*Vector, len(columns))}
+	for i, t := range columns {
+		chunk.Cols[i], src = FromBinary(src, t, n)
+	}
+	return chunk
 }
 
 // FromBinary returns the n rows that src starts with, in the stored form, and the bytes

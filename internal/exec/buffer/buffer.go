@@ -95,6 +95,33 @@ func CollectOrDivide(q *pipeline.Query, owner string, columns []types.Type, need
 	return buf, nil
 }
 
+// Load holds rows that were spilled. Their number is known, so the runs are made at their full size.
+// Release the buffer, unless there is an error.
+func Load(q *pipeline.Query, owner string, columns []types.Type, rows spill.Part) (*Buffer, error) {
+	most := min(RunRows(q), rows.Rows/q.Workers+q.BatchRows)
+	parts := rows.Split(func(bytes int64, n int) bool { return n <= most && bytes <= q.BatchBytes() })
+	buf := &Buffer{Runs: make([]Run, len(parts)), Len: rows.Rows, query: q, owner: owner, types: columns}
+	for range parts {
+		buf.held = append(buf.held, q.Memory.NewReservation(owner))
+	}
+	err := q.Parallel(len(parts), func(w *pipeline.Worker, i int) error {
+		run := vec.NewChunkBuilder(columns)
+		for _, col := range run.Cols {
+			col.Grow(parts[i].Rows, 0)
+		}
+		buf.Runs[i] = Run{run, uint64(i)}
+		return parts[i].Each(w, func(b *vec.Batch) error {
+			run.Append(b)
+			return buf.held[i].Resize(run.Size())
+		})
+	})
+	if err != nil {
+		buf.Release()
+		return nil, err
+	}
+	return buf, nil
+}
+
 func (c *collector) add(order uint64, b *vec.Batch, columns []types.Type, q *pipeline.Query) error {
 	if !c.isOpen {
 		c.runs, c.isOpen = append(c.runs, Run{vec.NewChunkBuilder(columns), order}), true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/plan"
@@ -99,10 +100,16 @@ func (e *external) take(rows int) int64 {
 }
 
 func (e *external) sortHeld(rows spill.Part) error {
-	if kept := e.take(rows.Rows); kept > 0 {
-		return e.run(e.query, kept, nil, rows.Stream, e.out, e.read)
+	kept := e.take(rows.Rows)
+	if kept == 0 {
+		return nil
 	}
-	return nil
+	buf, err := buffer.Load(e.query, e.Owner, e.Layout.Types, rows)
+	if err != nil {
+		return err
+	}
+	defer buf.Release()
+	return e.finish(e.query, kept, buf, e.out, e.read)
 }
 
 // sortEqual takes rows that tie in all the dividing keys.

@@ -21,7 +21,7 @@ import (
 // New returns the stream of a full sort.
 func New(q *pipeline.Query, n *plan.Sort, input pipeline.Stream) pipeline.Stream {
 	return streamOf(q, n, input, func(s *Sort, rows pipeline.Stream, out pipeline.Consumer, emit Reader) error {
-		return s.run(q, n.Limit, s.need, rows, out, emit)
+		return s.run(q, n.Limit, rows, out, emit)
 	})
 }
 
@@ -112,7 +112,7 @@ type Reader func(w *pipeline.Worker, sorted *vec.Batch) error
 
 // Run sorts a stream of the layout's columns. Each range is one partition of out.
 func (s *Sort) Run(q *pipeline.Query, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
-	return s.run(q, plan.NoLimit, s.need, input, out, read)
+	return s.run(q, plan.NoLimit, input, out, read)
 }
 
 // Collect is the first half of [Sort.Run], for an operator that may then do without sorting.
@@ -130,8 +130,8 @@ func (s *Sort) RunSpilled(q *pipeline.Query, rows spill.Part, out pipeline.Consu
 	return (&external{s, q, plan.NoLimit, out, read}).sortAny(rows)
 }
 
-func (s *Sort) run(q *pipeline.Query, limit int64, need buffer.Need, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
-	buf, err := buffer.Collect(q, s.Owner, s.Layout.Types, need, input)
+func (s *Sort) run(q *pipeline.Query, limit int64, input pipeline.Stream, out pipeline.Consumer, read Reader) error {
+	buf, err := s.Collect(q, input)
 	if err != nil {
 		return err
 	}

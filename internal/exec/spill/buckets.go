@@ -11,8 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/samber/lo"
-
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/temp"
 	"github.com/weft/weft/internal/data/vec"
@@ -63,19 +61,11 @@ type Buckets struct {
 	onDisk  atomic.Bool
 
 	mu      sync.Mutex
-	buckets [][]*piece
+	buckets [][]piece
+	kept    []*keptPiece
 	held    *memory.Reservation
 	written int64 // bytes
 	evicted bool
-}
-
-// A piece is rows of one bucket, from one stretch of the input.
-type piece struct {
-	order uint64
-	rows  int
-	bytes int64
-	held  *vec.Chunk // nil if it is on disk
-	at    extent
 }
 
 // A writer is one worker's rows that are still to be divided.
@@ -84,13 +74,14 @@ type writer struct {
 	routes  []int32
 	order   uint64
 	encoded []byte
+	listed  []routedPiece // those in encoded
 	held    *memory.Reservation
 }
 
 // New returns n empty buckets. The owner is the operator, as errors name it.
 func New(q *pipeline.Query, owner string, columns []types.Type, n int) *Buckets {
 	return &Buckets{
-		query: q, owner: owner, columns: columns, buckets: make([][]*piece, n), held: q.Memory.NewReservation(owner),
+		query: q, owner: owner, columns: columns, buckets: make([][]piece, n), held: q.Memory.NewReservation(owner),
 		file: file{temp.File{Space: q.Memory.Disk()}},
 		writers: pipeline.NewLocal(q, func() *writer {
 			return &writer{pending: vec.NewChunkBuilder(columns), held: q.Memory.NewReservation(owner)}
@@ -178,7 +169,7 @@ func (b *Buckets) flush(a *vec.Arena, wr *writer) error {
 	}
 	wr.pending.Recycle()
 	wr.routes = wr.routes[:0]
-	return nil
+	return b.writeEncoded(a, wr)
 }
 
 // Divide lists rows by bucket: those of bucket i are rows[bounds[i]:bounds[i+1]], in order.
@@ -200,7 +191,11 @@ func Divide(a *vec.Arena, routes []int32, buckets int) (rows, bounds []int32) {
 
 // Put adds rows to one bucket at once. Order is that of the first, as [pipeline.Worker.Order] gives it.
 func (b *Buckets) Put(w *pipeline.Worker, bucket int, order uint64, rows *vec.Batch) error {
-	return b.put(w.Arena, b.writers.Get(w), bucket, order, rows)
+	wr := b.writers.Get(w)
+	if err := b.put(w.Arena, wr, bucket, order, rows); err != nil {
+		return err
+	}
+	return b.writeEncoded(w.Arena, wr)
 }
 
 // Append adds rows to the first bucket at once, in pieces of at most a batch.
@@ -210,93 +205,12 @@ func (b *Buckets) Append(w *pipeline.Worker, rows *vec.Batch) error {
 	}}.Copying(), rows)
 }
 
-func (b *Buckets) put(a *vec.Arena, wr *writer, bucket int, order uint64, rows *vec.Batch) error {
-	defer a.Release(a.Open())
-	p := &piece{order: order, rows: rows.Len}
-	if b.mayHoldMore() {
-		copied := vec.NewChunkBuilder(b.columns)
-		copied.Append(rows)
-		p.held, p.bytes = new(copied.Chunk()), copied.Size()
-	} else if err := b.write(a, wr, p, rows); err != nil {
-		return err
-	}
-	if err := b.list(bucket, p); err != nil {
-		return err
-	}
-	for _, held := range b.toEvict() {
-		if err := b.evict(a, wr, held); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// write puts a piece's rows on disk.
-func (b *Buckets) write(a *vec.Arena, wr *writer, p *piece, rows *vec.Batch) (err error) {
-	wr.encoded = wr.encoded[:0]
-	for i := range b.columns {
-		wr.encoded = vec.AppendBinary(wr.encoded, a, rows.Col(i))
-	}
-	p.at, err = b.file.write(wr.encoded)
-	if err != nil {
-		return err
-	}
-	p.bytes = int64(p.at.size)
-	b.onDisk.Store(true)
-	b.query.Tally.Spilled.Add(p.bytes)
-	return nil
-}
-
-func (b *Buckets) list(bucket int, p *piece) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.buckets[bucket] = append(b.buckets[bucket], p)
-	if p.held != nil {
-		return b.held.Grow(p.bytes)
-	}
-	b.written += p.bytes
-	return nil
-}
-
-func (b *Buckets) mayHoldMore() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.MayHold && !b.evicted && !b.query.ForceSpill && !b.query.Memory.IsPastHalf(0)
-}
-
-// toEvict returns the held pieces, to one caller, once they spare little of the writing.
-// The list of a long input's pieces needs their room.
-func (b *Buckets) toEvict() (held []*piece) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.MayHold || b.evicted || b.written <= b.query.Memory.Limit() {
-		return nil
-	}
-	b.evicted = true
-	for _, pieces := range b.buckets {
-		held = append(held, lo.Filter(pieces, func(p *piece, _ int) bool { return p.held != nil })...)
-	}
-	return held
-}
-
-func (b *Buckets) evict(a *vec.Arena, wr *writer, p *piece) error {
-	defer a.Release(a.Open())
-	rows, bytes := p.held.Slice(a, 0, p.rows), p.bytes
-	if err := b.write(a, wr, p, rows); err != nil {
-		return err
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	p.held = nil
-	return b.held.Grow(-bytes)
-}
-
 // Seal ends the filling.
 func (b *Buckets) Seal() error {
 	writers := slices.Collect(b.writers.All())
 	err := b.query.Parallel(len(writers), func(w *pipeline.Worker, i int) error { return b.retire(w.Arena, writers[i]) })
 	for _, pieces := range b.buckets {
-		slices.SortStableFunc(pieces, func(x, y *piece) int { return cmp.Compare(x.order, y.order) })
+		slices.SortStableFunc(pieces, func(x, y piece) int { return cmp.Compare(x.order, y.order) })
 	}
 	return err
 }
@@ -320,9 +234,8 @@ func (b *Buckets) Drop(bucket int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, p := range b.buckets[bucket] {
-		if p.held != nil {
-			_ = b.held.Grow(-p.bytes) // shrinking never fails
-			p.held = nil
+		if p.kept > 0 {
+			b.forget(b.kept[p.kept-1])
 		}
 	}
 	b.buckets[bucket] = nil
@@ -335,5 +248,5 @@ func (b *Buckets) Close() {
 	}
 	b.held.Release()
 	b.file.close()
-	b.buckets = nil
+	b.buckets, b.kept = nil, nil
 }

@@ -29,19 +29,25 @@ func (f *file) write(data []byte) (extent, error) {
 	return extent{offset, len(data)}, nil
 }
 
-func (f *file) read(at extent, columns []types.Type, rows int) (vec.Chunk, error) {
-	const alignedBytes = 16                                    // a smaller allocation may not start on a word
-	data := vec.Unzeroed(max(at.size, alignedBytes))[:at.size] // never reused, since strings will view it
+// memoryFor borrows from an arena for a few numbers. Strings, at any depth, will view their memory for good.
+func memoryFor(a *vec.Arena, size int, columns []types.Type) []byte {
+	const mostBorrowed = 256 << 10
+	const alignedBytes = 16 // a smaller allocation may not start on a word
+	if a != nil && size <= mostBorrowed && vec.AreFixed(columns) {
+		return vec.Scratch[byte](a, size)
+	}
+	return vec.Unzeroed(max(size, alignedBytes))[:size]
+}
+
+// read returns rows that last as long as the arena's scope.
+func (f *file) read(a *vec.Arena, at extent, columns []types.Type, rows int) (vec.Chunk, error) {
+	data := memoryFor(a, at.size, columns)
 	_, err := f.disk.ReadAt(data, at.offset)
 	err = cmp.Or(err, inject.Check(inject.Read))
 	if err != nil {
 		return vec.Chunk{}, fmt.Errorf("reading spilled rows: %w", err)
 	}
-	chunk := vec.Chunk{Len: rows, Cols: make([]*vec.Vector, len(columns))}
-	for i, t := range columns {
-		chunk.Cols[i], data = vec.FromBinary(data, t, rows)
-	}
-	return chunk, nil
+	return vec.ChunkFromBinary(data, columns, rows), nil
 }
 
 func (f *file) close() { _ = f.disk.Close() }

@@ -18,7 +18,7 @@ type Pages struct {
 }
 
 type page struct {
-	piece *piece
+	piece piece
 	rows  vec.Chunk
 }
 
@@ -26,7 +26,7 @@ type page struct {
 func (p Part) Pages(most int) *Pages {
 	pages, rows := &Pages{part: p, most: most}, 0
 	for _, pc := range p.pieces {
-		rows += pc.rows
+		rows += int(pc.rows)
 		pages.ends = append(pages.ends, rows)
 	}
 	return pages
@@ -40,7 +40,7 @@ func (p *Pages) At(row int) (rows vec.Chunk, first int, err error) {
 		found = p.recent[i]
 		p.forget(i)
 	} else {
-		found.rows, err = p.part.load(found.piece)
+		found.rows, err = p.part.from.load(nil, found.piece)
 	}
 	if err != nil {
 		return rows, 0, err

@@ -3,6 +3,8 @@ package spill
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
 )
@@ -13,33 +15,33 @@ type Part struct {
 	Bytes int64
 
 	from   *Buckets
-	pieces []*piece
+	pieces []piece // shared with the bucket, and never changed
 }
 
 // Part returns the rows of one bucket.
-func (b *Buckets) Part(bucket int) Part { return Part{from: b}.with(b.buckets[bucket]...) }
+func (b *Buckets) Part(bucket int) Part { return b.partOf(b.buckets[bucket]) }
 
-func (p Part) with(pieces ...*piece) Part {
+func (b *Buckets) partOf(pieces []piece) Part {
+	p := Part{from: b, pieces: pieces}
 	for _, pc := range pieces {
-		p.Rows, p.Bytes = p.Rows+pc.rows, p.Bytes+pc.bytes
+		p.Rows, p.Bytes = p.Rows+int(pc.rows), p.Bytes+pc.bytes
 	}
-	p.pieces = append(p.pieces, pieces...)
 	return p
 }
 
 // Then returns p's rows followed by those of another part of the same buckets. P may be zero.
 func (p Part) Then(next Part) Part {
-	p.from, p.pieces = next.from, slices.Clip(p.pieces)
-	return p.with(next.pieces...)
+	return Part{p.Rows + next.Rows, p.Bytes + next.Bytes, next.from, slices.Concat(p.pieces, next.pieces)}
 }
 
 // Split cuts p into runs that are each as long as fits allows, and at least one piece.
 func (p Part) Split(fits func(bytes int64, rows int) bool) (parts []Part) {
-	for _, pc := range p.pieces {
-		if n := len(parts); n == 0 || !fits(parts[n-1].Bytes+pc.bytes, parts[n-1].Rows+pc.rows) {
+	for i, pc := range p.pieces {
+		if n := len(parts); n == 0 || !fits(parts[n-1].Bytes+pc.bytes, parts[n-1].Rows+int(pc.rows)) {
 			parts = append(parts, Part{from: p.from})
 		}
-		parts[len(parts)-1] = parts[len(parts)-1].with(pc)
+		last := &parts[len(parts)-1]
+		last.Rows, last.Bytes, last.pieces = last.Rows+int(pc.rows), last.Bytes+pc.bytes, p.pieces[i-len(last.pieces):i+1]
 	}
 	return parts
 }
@@ -49,20 +51,18 @@ func (p Part) Thin(n int) Part {
 	if n >= len(p.pieces) {
 		return p
 	}
-	thin := Part{from: p.from}
-	for i := range n {
-		thin = thin.with(p.pieces[i*len(p.pieces)/n])
-	}
-	return thin
+	return p.from.partOf(lo.Times(n, func(i int) piece { return p.pieces[i*len(p.pieces)/n] }))
 }
 
-// Each passes p's rows to emit, in order and on one worker.
+// Each lends p's rows to emit, in order and on one worker.
 func (p Part) Each(w *pipeline.Worker, emit func(*vec.Batch) error) error {
 	for _, pc := range p.pieces {
-		chunk, err := p.load(pc)
+		scope := w.Arena.Open()
+		chunk, err := p.from.load(w.Arena, pc)
 		if err == nil {
 			err = chunk.Each(w.Arena, p.from.query.BatchRows, emit)
 		}
+		w.Arena.Release(scope)
 		w.Arena.Forget()
 		if err == nil {
 			err = w.Ctx.Err()
@@ -82,13 +82,6 @@ func (p Part) Divide(w *pipeline.Worker, n int, route func(*vec.Batch) []int32) 
 		return b, err
 	}
 	return b, b.retire(w.Arena, b.writers.Get(w))
-}
-
-func (p Part) load(pc *piece) (vec.Chunk, error) {
-	if pc.held != nil {
-		return *pc.held, nil
-	}
-	return p.from.file.read(pc.at, p.from.columns, pc.rows)
 }
 
 // Stream is a [pipeline.Stream] of p's rows, in order.

@@ -196,7 +196,7 @@ func (t *Table) load(stored storedChunk, columns []int) (vec.Chunk, error) {
 	chunk := vec.Chunk{Len: stored.rows}
 	for _, i := range columns {
 		at := extent{stored.offsets[i], int(stored.offsets[i+1] - stored.offsets[i])}
-		column, err := t.file.read(at, t.columns[i:i+1], stored.rows)
+		column, err := t.file.read(nil, at, t.columns[i:i+1], stored.rows)
 		if err != nil {
 			return chunk, err
 		}
