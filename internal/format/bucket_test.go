@@ -10,6 +10,7 @@ import (
 	"iter"
 	"maps"
 	"net/url"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,7 @@ import (
 	"github.com/weft/weft/parallel"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/sourcetest"
+	"github.com/weft/weft/udf"
 )
 
 // A memStore is a bucket in memory, which notes its requests and lets a test come between them.
@@ -523,4 +525,48 @@ func TestPrunedStoreKeepsTheFirstFilesColumns(t *testing.T) {
 	lo.Must0(frame.SQL("SELECT 2 AS b, 3 AS a").WriteParquet(t.Context(), s.url+"/t/k=2/a.parquet"))
 	sqltest.Want(t, s.query("SELECT * FROM '@/t' WHERE k = 2"), "3.0, NULL, 2, 2")
 	sqltest.Want(t, s.query("SELECT count(*), typeof(min(a)) FROM '@/t' WHERE k = 2"), "1, double")
+}
+
+func liveBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // for what pools hold
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestStoreRowGroupsKeepToTheMemoryLimit(t *testing.T) {
+	const rows = 3_000_000
+	s := newMemStore(t)
+	lo.Must0(frame.SQL(fmt.Sprintf("SELECT id, xxhash64(id) AS a FROM range(%d)", rows)).WriteParquet(t.Context(), s.url+"/t.parquet", frame.Compression("none"), frame.Workers(1)))
+	before := liveBytes()
+	var held atomic.Int64
+	measure := udf.Func1("measure", func(id int64) int64 {
+		if id%(rows/3) == rows/6 {
+			held.Store(max(held.Load(), liveBytes()-before))
+		}
+		return id
+	})
+	query := frame.SQL("SELECT max(measure(id)), count(nullif(a, 0)) FROM t", frame.Functions(measure), frame.View("t", frame.Read(s.url+"/t.parquet")))
+	sqltest.Want(t, query, fmt.Sprintf("%d, %d", rows-1, rows), frame.MemoryLimit(16<<20), frame.Workers(1))
+	if held.Load() > 8<<20 { // of 46 MiB, which with no limit are all fetched at once
+		t.Errorf("the scan holds %d MiB", held.Load()>>20)
+	}
+}
+
+func TestStoreFootersKeepToTheMemoryLimit(t *testing.T) {
+	const files = 600
+	var data bytes.Buffer
+	columns := lo.Times(150, func(i int) string { return fmt.Sprint("repeat('x', 128) AS c", i) })
+	lo.Must0(frame.SQL("SELECT 1 AS n, "+strings.Join(columns, ", ")).WriteParquet(t.Context(), "", frame.Output(&data)))
+	s := newMemStore(t)
+	for i := range files {
+		s.put(fmt.Sprintf("t/%d.parquet", i), data.Bytes())
+	}
+	session, before := frame.NewSession(frame.MemoryLimit(16<<20), frame.View("t", frame.Read(s.url+"/t"))), liveBytes()
+	sqltest.Want(t, session.SQL("SELECT sum(n) FROM t"), fmt.Sprint(files))
+	if held := liveBytes() - before; held > 24<<20 { // of 32 MiB
+		t.Errorf("the table holds %d MiB", held>>20)
+	}
+	runtime.KeepAlive(session)
 }

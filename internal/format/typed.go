@@ -48,7 +48,7 @@ func (t *typedFiles) describe(ctx context.Context, workers int) (description, er
 	found := make([]typedFile, len(t.files))
 	err := describeEach(ctx, t.format, t.files, workers, func(ctx context.Context, i, _ int) (err error) {
 		found[i], err = t.load(ctx, i)
-		t.keepOrShed(i, found[i])
+		t.keepOrShed(ctx, i, found[i])
 		return err
 	})
 	if err != nil {
@@ -86,7 +86,7 @@ func (t *typedFiles) open(ctx context.Context, file int, r *source.Request, _ *b
 		return nil, err
 	}
 	if t.described == nil {
-		defer t.keepOrShed(file, f)
+		defer t.keepOrShed(ctx, file, f)
 	}
 	if len(t.files) == 1 && t.options.Schema == nil {
 		return f.scan(ctx, *r)

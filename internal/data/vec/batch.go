@@ -192,9 +192,16 @@ func (b *Batch) Assemble(from []int, computed []*Vector) *Batch {
 // With returns b's columns followed by more.
 func (b *Batch) With(more ...*Vector) *Batch { return b.Zip(NewBatch(b.arena, b.Len, more...)) }
 
-// Zip returns b's columns followed by those of other, which has as many rows.
-func (b *Batch) Zip(other *Batch) *Batch {
-	out := newBatch(b.arena, b.Len, len(b.cols)+len(other.cols))
-	copy(out.cols[copy(out.cols, b.cols):], other.cols)
+// Zip returns b's columns followed by those of others, which have as many rows.
+func (b *Batch) Zip(others ...*Batch) *Batch {
+	width := len(b.cols)
+	for _, other := range others {
+		width += len(other.cols)
+	}
+	out := newBatch(b.arena, b.Len, width)
+	filled := copy(out.cols, b.cols)
+	for _, other := range others {
+		filled += copy(out.cols[filled:], other.cols)
+	}
 	return out
 }

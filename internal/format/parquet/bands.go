@@ -18,39 +18,37 @@ import (
 // memory together, the columns are decoded a band at a time to disk, in runs of a few rows.
 
 // divideColumns returns the bands, or nil if all the columns can be read at once.
-func (g *groupScan) divideColumns(pool *memory.Pool) (bands [][]*node) {
-	const leastRoom, bandsInRoom = 48 << 20, 4
+func (g *groupScan) divideColumns(readers []*chunkReader, pool *memory.Pool) (bands [][]*node) {
+	const leastRoom, bandsInRoom = 48 << 20, 8
 	if pool == nil {
 		return nil
 	}
 	room := max(pool.FairShare()/2, leastRoom) / int64(max(pool.Workers, 1))
-	if lo.SumBy(g.columns, g.pageBytes) <= room {
+	if lo.SumBy(readers, (*chunkReader).pageBytes) <= room {
 		return nil
 	}
 	first, size := 0, int64(0)
 	for i, n := range g.columns {
-		if i > first && size+g.pageBytes(n) > room/bandsInRoom {
+		own := lo.SumBy(readers[:len(n.leaves)], (*chunkReader).pageBytes)
+		if i > first && size+own > room/bandsInRoom {
 			bands, first, size = append(bands, g.columns[first:i]), i, 0
 		}
-		size += g.pageBytes(n)
+		size, readers = size+own, readers[len(n.leaves):]
 	}
 	return append(bands, g.columns[first:])
 }
 
-// pageBytes estimates what a column's readers hold: a dictionary, a page, and that page as stored.
-func (g *groupScan) pageBytes(n *node) int64 {
+// pageBytes estimates what r will hold: a dictionary, a page, and that page as stored.
+func (r *chunkReader) pageBytes() int64 {
 	const usualPage = 1 << 20
-	return lo.SumBy(n.leaves, func(l *leaf) int64 {
-		m := &g.Chunks[l.index].Meta
-		return lo.Clamp(m.Bytes, 0, 2*usualPage) + lo.Clamp(m.CompressedBytes, 0, usualPage)
-	})
+	return lo.Clamp(r.chunk.Meta.Bytes, 0, 2*usualPage) + lo.Clamp(r.chunk.Meta.CompressedBytes, 0, usualPage)
 }
 
-func (p *partition) readByBands(ctx context.Context, a *vec.Arena, emit func(*vec.Batch) error) error {
+func (p *partition) readByBands(ctx context.Context, a *vec.Arena, mostRows int, emit func(*vec.Batch) error) error {
 	pool, own := memory.FromContext(ctx), p.limited(p.spanAmong(p.parts))
 	disk := &temp.File{Space: pool.Disk()}
 	defer disk.Close()
-	spans, mostRows := p.spansToRead(own), p.mostRows(pool)
+	spans := p.spansToRead(own)
 	w := bandWriter{disk: disk}
 	decode := func(part *partition) error {
 		readers, err := part.openReaders()
@@ -93,7 +91,7 @@ func (p *partition) ofBand(i int) *partition {
 	}
 	s := &scanner{file: p.file, request: &request, columns: p.bands[i]}
 	s.leaves = lo.FlatMap(s.columns, func(n *node, _ int) []*leaf { return n.leaves })
-	return &partition{groupScan: &groupScan{scanner: s, rowGroup: p.rowGroup, index: p.index, firstRow: p.firstRow}}
+	return &partition{groupScan: &groupScan{scanner: s, storedGroup: p.storedGroup, index: p.index, firstRow: p.firstRow}}
 }
 
 // A run on disk starts with the number of its rows, and that of its bytes.
@@ -125,10 +123,8 @@ func (w *bandWriter) add(b *vec.Batch) error {
 	}
 	binary.LittleEndian.PutUint64(w.encoded, uint64(b.Len))
 	binary.LittleEndian.PutUint64(w.encoded[8:], uint64(len(w.encoded)-runHeader))
-	if _, err := w.disk.Append(w.encoded); err != nil {
-		return fmt.Errorf("spilling to disk, as the memory limit requires: %w", err)
-	}
-	return nil
+	_, err := w.disk.Append(w.encoded)
+	return spillFailure(err)
 }
 
 // A band reads the runs of some columns back.
@@ -136,7 +132,8 @@ type band struct {
 	columns []types.Type
 	runs    io.Reader
 	run     vec.Chunk
-	taken   int // of its rows
+	data    []byte // that it views
+	taken   int    // of its rows
 }
 
 func (b *band) nextRun() error {
@@ -144,14 +141,15 @@ func (b *band) nextRun() error {
 	if _, err := io.ReadFull(b.runs, header[:]); err != nil {
 		return err
 	}
-	data := vec.Unzeroed(int(binary.LittleEndian.Uint64(header[8:]))) // never reused, since strings will view it
+	size := int(binary.LittleEndian.Uint64(header[8:]))
+	if size > cap(b.data) || !vec.AreFixed(b.columns) { // strings view their memory for good
+		b.data = vec.Unzeroed(size)
+	}
+	data := b.data[:size]
 	if _, err := io.ReadFull(b.runs, data); err != nil {
 		return err
 	}
-	b.run, b.taken = vec.Chunk{Len: int(binary.LittleEndian.Uint64(header[:])), Cols: make([]*vec.Vector, len(b.columns))}, 0
-	for i, t := range b.columns {
-		b.run.Cols[i], data = vec.FromBinary(data, t, b.run.Len)
-	}
+	b.run, b.taken = vec.ChunkFromBinary(data, b.columns, int(binary.LittleEndian.Uint64(header[:]))), 0
 	return nil
 }
 

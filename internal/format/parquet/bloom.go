@@ -17,13 +17,13 @@ import (
 )
 
 // lacksKeys reports whether the row group's Bloom filters show that no row meets the request's filters.
-func (g *groupScan) lacksKeys() bool {
+func (g *groupScan) lacksKeys(readers []*chunkReader) bool {
 	r := g.request
 	if slices.ContainsFunc(r.Filters, g.rulesOut) {
 		return true
 	}
-	hasFilter := func(l *leaf) bool { return g.Chunks[l.index].Meta.BloomOffset > 0 }
-	return r.Runtime != nil && slices.ContainsFunc(g.leaves, hasFilter) && slices.ContainsFunc(r.Runtime(), g.rulesOut)
+	hasFilter := func(r *chunkReader) bool { return r.chunk.Meta.BloomOffset > 0 }
+	return r.Runtime != nil && slices.ContainsFunc(readers, hasFilter) && slices.ContainsFunc(r.Runtime(), g.rulesOut)
 }
 
 func (g *groupScan) rulesOut(f source.Filter) bool {
@@ -38,7 +38,11 @@ func (g *groupScan) rulesOut(f source.Filter) bool {
 		return false
 	}
 	n := g.file.columns[f.Column]
-	if n.leaf() == nil || len(n.leaves) > 1 || g.Chunks[n.leaf().index].Meta.BloomOffset <= 0 {
+	if n.leaf() == nil || len(n.leaves) > 1 {
+		return false
+	}
+	offset := g.file.hints(g.storedGroup, n.leaf()).Meta.BloomOffset
+	if offset <= 0 {
 		return false
 	}
 	hashes := make([]uint64, len(f.Values))
@@ -49,7 +53,7 @@ func (g *groupScan) rulesOut(f source.Filter) bool {
 		}
 		hashes[i] = xxhash.Sum64String(stored)
 	}
-	return g.file.lacksAll(g.Chunks[n.leaf().index].Meta.BloomOffset, hashes)
+	return g.file.lacksAll(offset, hashes)
 }
 
 // stored returns the one run of bytes that the leaf would read as a value, if that can be told.

@@ -31,12 +31,13 @@ func doubtStatistics(leaves []*leaf, createdBy string) {
 }
 
 // bounds returns what a row group's statistics make certain of a column.
-func (f *file) bounds(g *rowGroup, n *node) function.Range {
+func (f *file) bounds(g *storedGroup, n *node) function.Range {
 	l := n.leaf()
 	if l == nil {
 		return function.Range{}
 	}
-	return f.boundsIn(&g.Chunks[l.index].Meta.Statistics, g.Rows, n)
+	c := f.hints(g, l)
+	return f.boundsIn(&c.Meta.Statistics, g.Rows, n)
 }
 
 // boundsIn is bounds, for the statistics of any rows of a column that is not nested.
@@ -114,9 +115,10 @@ func (f *file) summarize(n *node) source.Summary {
 		return source.Summary{}
 	}
 	all := source.Summary{Values: source.Exactly(0)}
-	for i := range f.RowGroups {
-		g := &f.RowGroups[i]
-		stats, r := &g.Chunks[l.index].Meta.Statistics, f.bounds(g, n)
+	for i := range f.groups {
+		g := &f.groups[i]
+		stats := f.hints(g, l).Meta.Statistics
+		r := f.boundsIn(&stats, g.Rows, n)
 		var own source.Summary
 		switch {
 		case r.NoNulls || g.Rows == 0:
@@ -153,8 +155,8 @@ func (f *file) distinct(n *node) int64 {
 		return 0
 	}
 	span := format.Span(f.wholeBounds(n), f.Rows)
-	first := &f.RowGroups[0]
-	count := first.Chunks[n.leaves[0].index].Meta.Statistics.Distinct
+	first := &f.groups[0]
+	count := f.hints(first, n.leaves[0]).Meta.Statistics.Distinct
 	if count <= 0 && n.leaves[0].width == 0 && f.object == nil { // it costs a read, and bounds say nothing of strings
 		count = f.dictionarySize(n.leaves[0], first)
 	}
@@ -172,19 +174,18 @@ func (f *file) distinct(n *node) int64 {
 // wholeBounds returns those of a column in all the row groups.
 func (f *file) wholeBounds(n *node) source.Bounds {
 	whole := source.Bounds{NoNulls: true, NoValues: true}
-	for i := range f.RowGroups {
-		whole = format.Cover(whole, native.Bounds(f.bounds(&f.RowGroups[i], n)))
+	for i := range f.groups {
+		whole = format.Cover(whole, native.Bounds(f.bounds(&f.groups[i], n)))
 	}
 	return whole
 }
 
 // dictionarySize returns the entries of a chunk's dictionary, or 0 if it has none or
 // one so large that its writer may have given it up.
-func (f *file) dictionarySize(l *leaf, g *rowGroup) int64 {
+func (f *file) dictionarySize(l *leaf, g *storedGroup) int64 {
 	const usualLimit = 1 << 19
-	c := &g.Chunks[l.index]
 	r, err := f.newChunkReader(l, g)
-	if err != nil || c.Meta.DictionaryOffset == 0 {
+	if err != nil || r.chunk.Meta.DictionaryOffset == 0 {
 		return 0
 	}
 	defer r.close()

@@ -24,8 +24,8 @@ type chunkReader struct {
 	scouter  *chunkReader    // nil until a batch is long
 	room     int64           // the most bytes that a page or a row may come to, if few stand for it
 	file     *file
-	group    *rowGroup
-	chunk    *chunk
+	group    *storedGroup
+	chunk    chunk
 	pages    pager
 	inflated buffer
 	entries  *vec.Vector // the dictionary
@@ -60,8 +60,11 @@ type chunkReader struct {
 	parts     []*vec.Vector // the values that are not NULL, from each page
 }
 
-func (f *file) newChunkReader(l *leaf, g *rowGroup) (*chunkReader, error) {
-	c := &g.Chunks[l.index]
+func (f *file) newChunkReader(l *leaf, g *storedGroup) (*chunkReader, error) {
+	c, err := f.chunk(g, l)
+	if err != nil {
+		return nil, err
+	}
 	m := &c.Meta
 	start := m.DataOffset
 	if m.DictionaryOffset > 0 && (m.DictionaryOffset < start || start == 0) {

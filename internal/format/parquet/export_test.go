@@ -16,7 +16,7 @@ import (
 // refoot returns a file with a changed footer after its own.
 func refoot(data []byte, change func(*footer)) ([]byte, error) {
 	f := &file{data: bytes.NewReader(data), size: int64(len(data))}
-	if err := f.readFooter(f.decodeAll); err != nil {
+	if err := f.readWholeFooter(); err != nil {
 		return nil, err
 	}
 	change(&f.footer)
@@ -71,15 +71,20 @@ func Blur(data []byte, r *rand.Rand) ([]byte, error) {
 // CheckDecoders holds the decoders of a file's footer and first page header to the library's.
 func CheckDecoders(data []byte) error {
 	own, theirs := &file{data: bytes.NewReader(data), size: int64(len(data))}, &file{data: bytes.NewReader(data), size: int64(len(data))}
-	if theirs.readFooter(theirs.decodeAll) != nil {
+	if theirs.readWholeFooter() != nil {
 		return nil //nolint:nilerr // there is nothing to hold it to
 	}
-	err := own.readFooter(own.decodeForScan)
+	err := own.readFooter(0, own.decodeForScan)
 	if err == nil {
 		own.Schema, err = decodeSchema(own.storedSchema)
 	}
 	if err != nil {
 		return err
+	}
+	own.RowGroups = []rowGroup{}
+	for i, g := range own.groups {
+		chunks := lo.Times(len(g.starts)-1, func(c int) chunk { return own.hints(&g, &leaf{index: c}) })
+		own.RowGroups = append(own.RowGroups, rowGroup{chunks, theirs.RowGroups[i].Bytes, g.Rows})
 	}
 	theirs.eachChunk(func(c *chunkMeta) { c.Encodings, c.Path, c.PageCounts = nil, nil, nil })
 	if !bytes.Equal(encoded(&own.footer), encoded(&theirs.footer)) {
@@ -96,6 +101,18 @@ func CheckDecoders(data []byte) error {
 		}
 	})
 	return err
+}
+
+// CheckEncoder holds the footer of a file that weft wrote to what the library would write.
+func CheckEncoder(data []byte) error {
+	f := &file{data: bytes.NewReader(data), size: int64(len(data))}
+	if err := f.readWholeFooter(); err != nil {
+		return err
+	}
+	if !bytes.Equal(f.stored, encoded(&f.footer)) {
+		return errors.New("the footers differ")
+	}
+	return nil
 }
 
 func encoded(m *footer) []byte {

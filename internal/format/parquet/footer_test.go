@@ -39,6 +39,12 @@ func TestFootersAreDecodedAsTheLibraryDoes(t *testing.T) {
 	}
 }
 
+func TestFootersAreEncodedAsTheLibraryDoes(t *testing.T) {
+	for _, df := range []*frame.DataFrame{events(0, 3000), events(0, 0), frame.SQL("SELECT double('NaN') AS unbounded, 1 AS bounded")} {
+		check(t, parquet.CheckEncoder(encode(t, df)))
+	}
+}
+
 func TestShortcutsWithMissingAndCutStatistics(t *testing.T) {
 	folder, r := t.TempDir(), rand.New(rand.NewPCG(3, 4))
 	for i := range 12 {

@@ -69,17 +69,17 @@ func (g *groupScan) pagesFailing(c source.Condition, i int, within span) (failin
 		return nil
 	}
 	var index columnIndex
-	chunk := &g.Chunks[n.leaf().index]
+	chunk := g.file.hints(g.storedGroup, n.leaf())
 	if !g.file.readIndex(chunk.ColumnIndexOffset, chunk.ColumnIndexBytes, &index) || len(index.NullPages) < 2 {
 		return nil
 	}
-	pages := g.file.pageLocations(chunk, g.Rows)
+	pages := g.file.pageLocations(&chunk, g.Rows)
 	if len(index.NullPages) != len(pages) || len(index.Min) != len(pages) || len(index.Max) != len(pages) {
 		return nil
 	}
 	bounds := make([]source.Bounds, len(c.Columns))
 	for other, column := range c.Columns {
-		bounds[other] = native.Bounds(g.file.bounds(g.rowGroup, g.file.columns[column]))
+		bounds[other] = native.Bounds(g.file.bounds(g.storedGroup, g.file.columns[column]))
 	}
 	for number, page := range pages {
 		rows := span{page.FirstRow, g.Rows}

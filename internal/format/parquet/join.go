@@ -13,20 +13,23 @@ import (
 // lie end to end, as they are.
 func (s *sink) Join(part *format.File) error {
 	f := &file{name: part.Name, data: part, size: part.Size}
-	if err := f.readFooter(f.decodeAll); err != nil {
+	if err := f.readWholeFooter(); err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	shift, size := s.offset-int64(len(magic)), int64(0)
 	for _, g := range f.RowGroups {
+		written := &writtenGroup{rowGroup: g}
 		for i := range g.Chunks {
 			index, err := shiftedIndex(part, &g.Chunks[i], shift)
 			if err != nil {
 				return fmt.Errorf("%s: %w", f.name, err)
 			}
-			s.indexes = append(s.indexes, index)
+			written.indexes = append(written.indexes, index)
 			size += g.Chunks[i].Meta.shift(shift)
 		}
-		s.footer.RowGroups, s.footer.Rows = append(s.footer.RowGroups, g), s.footer.Rows+g.Rows
+		if err := s.endGroup(written); err != nil {
+			return err
+		}
 	}
 	s.offset += size
 	_, err := io.CopyN(s.out, io.NewSectionReader(part, int64(len(magic)), size), size)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/types"
@@ -30,7 +31,7 @@ func (f *file) findLayout(given types.Schema, ids []FieldID, latest *atomic.Valu
 		return f.newLayout(given, ids)
 	}
 	earlier, _ := latest.Load().(*layout)
-	isUsual := !f.hasRemainders() // which would make for other types
+	isUsual := !f.hasRemainders // which would make for other types
 	if earlier != nil && isUsual && earlier.storedSchema == f.storedSchema && earlier.createdBy == f.CreatedBy && slices.Equal(earlier.pairs, f.KeyValues) {
 		return earlier, f.checkGroups(earlier.stored)
 	}
@@ -89,16 +90,30 @@ func schemaOf(columns []*node) (schema types.Schema) {
 // checkGroups counts the file's rows too, since some writers leave that count at zero.
 func (f *file) checkGroups(leaves []*leaf) error {
 	f.Rows = 0
-	for i, g := range f.RowGroups {
-		if len(g.Chunks) != len(leaves) || g.Rows < 0 || g.Rows > math.MaxInt64/2-f.Rows {
+	typesMatch := slices.EqualFunc(leaves, f.physical, func(l *leaf, t spec.Type) bool { return l.physical == t })
+	for i := range f.groups {
+		g := &f.groups[i]
+		if len(g.starts) != len(leaves)+1 || g.Rows < 0 || g.Rows > math.MaxInt64/2-f.Rows {
 			return fmt.Errorf("row group %d doesn't match the schema", i+1)
 		}
-		for c, l := range leaves {
-			if m := &g.Chunks[c].Meta; m.Type != l.physical || m.Values < g.Rows {
-				return fmt.Errorf("column %q doesn't match row group %d", l.path(), i+1)
-			}
+		if g.isOdd || !typesMatch {
+			return f.blameColumn(i, leaves)
 		}
 		f.Rows += g.Rows
 	}
 	return nil
+}
+
+func (f *file) blameColumn(group int, leaves []*leaf) error {
+	g := &f.groups[group]
+	for _, l := range leaves {
+		c, err := f.chunk(g, l)
+		if err != nil {
+			return err
+		}
+		if c.Meta.Type != l.physical || c.Meta.Values < g.Rows {
+			return fmt.Errorf("column %q doesn't match row group %d", l.path(), group+1)
+		}
+	}
+	return fmt.Errorf("row group %d doesn't match the schema", group+1)
 }

@@ -89,7 +89,7 @@ func (r *chunkReader) seekRepeated(a *vec.Arena, row int64) error {
 func (r *chunkReader) jump(row int64) error {
 	const nearRows = 256 // are passed sooner than the index is read
 	if !r.knowsIndex && row-r.row > nearRows {
-		r.index, r.knowsIndex = r.file.pageLocations(r.chunk, r.group.Rows), true
+		r.index, r.knowsIndex = r.file.pageLocations(&r.chunk, r.group.Rows), true
 	}
 	i := sort.Search(len(r.index), func(i int) bool { return r.index[i].FirstRow > row }) - 1
 	if i < 0 || r.index[i].FirstRow <= r.row || r.index[i].Offset < r.pages.at {

@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"time"
 
 	spec "github.com/parquet-go/parquet-go/format"
@@ -41,10 +40,16 @@ func (m *chunkMeta) remainders() (remainders, bool) {
 	return remainders{}, false
 }
 
-// addRemainders gives l's node a second leaf, which is read and written in step with l.
-func (l *leaf) addRemainders(index int) {
+// chunkOfRemainders returns the entry that they would have, if they were a column.
+func (m *chunkMeta) chunkOfRemainders() chunk {
+	r, _ := m.remainders()
+	return chunk{Meta: chunkMeta{Codec: m.Codec, Values: m.Values, DataOffset: r.offset, CompressedBytes: r.bytes}}
+}
+
+// addRemainders gives l's node a second leaf, which shares l's entries, and is read and written in step with it.
+func (l *leaf) addRemainders() {
 	l.leaves = []*leaf{l, {
-		node: &node{name: l.name, typ: types.IntType, def: l.def, slot: l.slot}, index: index, names: l.names,
+		node: &node{name: l.name, typ: types.IntType, def: l.def, slot: l.slot}, index: l.index, names: l.names,
 		physical: spec.Int32, width: 4, reading: reading{same[int32], unordered}, isRemainders: true,
 	}}
 }
@@ -67,51 +72,49 @@ func (n *node) followLeaves() {
 // planRemainders adds the leaves of remainders that writing values of type t needs.
 func (n *node) planRemainders(t types.Type) {
 	if l := n.leaf(); l != nil && vec.HasUnit(t) && vec.UnitOf(t) == vec.Finest {
-		l.addRemainders(0)
+		l.addRemainders()
 	}
 	for i, child := range vec.ChildTypes(t) {
 		n.children[i].planRemainders(child)
 	}
 }
 
-func (f *file) hasRemainders() bool {
-	for _, g := range f.RowGroups {
-		for i := range g.Chunks {
-			if r, _ := g.Chunks[i].Meta.remainders(); r.greatest > 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// findRemainders adds the leaves, and their chunks, in which some remainder is not zero.
-// The other times stay in microseconds.
+// findRemainders adds the leaves in which some remainder is not zero. The other times stay in microseconds.
 func (f *file) findRemainders(root *node) error {
-	next := len(root.leaves)
 	for _, l := range root.leaves {
-		hasSome := func(g rowGroup) bool {
-			r, _ := g.Chunks[l.index].Meta.remainders()
-			return r.greatest > 0
-		}
-		if !vec.HasUnit(l.typ) || l.physical != spec.Int64 || !slices.ContainsFunc(f.RowGroups, hasSome) {
+		if !f.hasRemainders || !vec.HasUnit(l.typ) || l.physical != spec.Int64 {
 			continue
 		}
-		for i := range f.RowGroups {
-			g := &f.RowGroups[i]
-			m := &g.Chunks[l.index].Meta
-			r, ok := m.remainders()
-			if !ok {
-				return fmt.Errorf("column %q has lost the nanoseconds of row group %d", l.path(), i+1)
-			}
-			g.Chunks = append(g.Chunks, chunk{Meta: chunkMeta{Codec: m.Codec, Values: m.Values, DataOffset: r.offset, CompressedBytes: r.bytes}})
+		hasSome, err := f.hasRemaindersIn(l)
+		if err != nil {
+			return err
 		}
-		l.readAs(vec.Declared(l.typ))
-		l.addRemainders(next)
-		next++
+		if hasSome {
+			l.readAs(vec.Declared(l.typ))
+			l.addRemainders()
+		}
 	}
 	root.followLeaves()
 	return nil
+}
+
+func (f *file) hasRemaindersIn(l *leaf) (hasSome bool, err error) {
+	lacking := 0 // the first row group that has no chunk of them, from 1
+	for i := range f.groups {
+		c, err := f.chunk(&f.groups[i], l)
+		if err != nil {
+			return false, err
+		}
+		r, ok := c.Meta.remainders()
+		hasSome = hasSome || r.greatest > 0
+		if !ok && lacking == 0 {
+			lacking = i + 1
+		}
+	}
+	if hasSome && lacking > 0 {
+		return false, fmt.Errorf("column %q has lost the nanoseconds of row group %d", l.path(), lacking)
+	}
+	return hasSome, nil
 }
 
 // readAs gives a leaf a type that is stored alike, though perhaps in a finer unit.

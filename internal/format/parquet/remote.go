@@ -112,7 +112,7 @@ func (g *groupScan) ranges() (ranges []remote.Range) {
 	for _, c := range g.request.Conditions {
 		for _, column := range c.Columns {
 			if l := g.file.columns[column].leaf(); l != nil {
-				chunk := &g.Chunks[l.index]
+				chunk := g.file.hints(g.storedGroup, l)
 				ranges = append(ranges, g.file.within(chunk.ColumnIndexOffset, chunk.ColumnIndexBytes), g.file.within(chunk.OffsetIndexOffset, chunk.OffsetIndexBytes))
 			}
 		}

@@ -16,8 +16,8 @@ import (
 type scanner struct {
 	file    *file
 	request *source.Request
-	limit   int64      // of the rows that can matter, or 0
-	groups  []rowGroup // that have one of them
+	limit   int64         // of the rows that can matter, or 0
+	groups  []storedGroup // that have one of them
 	columns []*node
 	leaves  []*leaf // of the columns, in their order
 
@@ -26,7 +26,7 @@ type scanner struct {
 }
 
 func newScanner(f *file, r *source.Request) *scanner {
-	s := &scanner{file: f, request: r, groups: f.RowGroups, group: &groupScan{rowGroup: new(rowGroup), index: -1}}
+	s := &scanner{file: f, request: r, groups: f.groups, group: &groupScan{storedGroup: new(storedGroup), index: -1}}
 	for _, column := range r.Columns {
 		n := f.columns[column].only(r.Fields[column])
 		s.columns, s.leaves = append(s.columns, n), append(s.leaves, n.leaves...)
@@ -34,8 +34,8 @@ func newScanner(f *file, r *source.Request) *scanner {
 	if r.Limit > 0 {
 		s.limit = min(r.Limit, f.Rows) + int64(len(f.deleted))
 	}
-	for i, left := 0, s.limit; left > 0 && i < len(f.RowGroups); i++ {
-		s.groups, left = f.RowGroups[:i+1], left-f.RowGroups[i].Rows
+	for i, left := 0, s.limit; left > 0 && i < len(f.groups); i++ {
+		s.groups, left = f.groups[:i+1], left-f.groups[i].Rows
 	}
 	return s
 }
@@ -47,7 +47,7 @@ func (s *scanner) Next(ctx context.Context) (source.Split, error) {
 		if index == len(s.groups) {
 			return nil, nil
 		}
-		g := &groupScan{scanner: s, rowGroup: &s.groups[index], index: index, firstRow: s.group.firstRow + s.group.Rows}
+		g := &groupScan{scanner: s, storedGroup: &s.groups[index], index: index, firstRow: s.group.firstRow + s.group.Rows}
 		g.room = max(memory.FromContext(ctx).Limit(), leastRoom)
 		g.parts, g.split = s.wantedParts(g.Rows), sync.OnceValues(g.newSplit)
 		s.group, s.nextPart = g, 0
@@ -70,7 +70,7 @@ func (s *scanner) Close() error { return nil }
 // A groupScan is what the partitions of one row group share.
 type groupScan struct {
 	*scanner
-	*rowGroup
+	*storedGroup
 	index    int
 	firstRow int64 // in the file
 	parts    int
@@ -88,7 +88,7 @@ func (g *groupScan) fail(column string, err error) error {
 // openReaders returns a reader at the start of each leaf. Close them even if it fails.
 func (g *groupScan) openReaders() (readers []*chunkReader, err error) {
 	for _, l := range g.leaves {
-		r, err := g.file.newChunkReader(l, g.rowGroup)
+		r, err := g.file.newChunkReader(l, g.storedGroup)
 		if err != nil {
 			return readers, g.fail(l.path(), err)
 		}
@@ -107,13 +107,13 @@ func closeAll(readers []*chunkReader) {
 const mostBatchBytes = 16 << 20
 
 // mostRows returns how many rows may be decoded at once, which is few if they are long.
-func (g *groupScan) mostRows(pool *memory.Pool) int {
+func (g *groupScan) mostRows(readers []*chunkReader, pool *memory.Pool) int {
 	const levelBytes = 16
 	batchBytes := float64(pool.Buffer(mostBatchBytes))
 	size := 1.0
-	for _, l := range g.leaves {
-		m := &g.Chunks[l.index].Meta
-		size += max(float64(m.Bytes), float64(m.Values)*float64(max(levelBytes, l.width)))
+	for _, r := range readers {
+		m := &r.chunk.Meta
+		size += max(float64(m.Bytes), float64(m.Values)*float64(max(levelBytes, r.width)))
 	}
 	return int(min(max(batchBytes*float64(g.Rows)/size, 1), mostWindowRows))
 }
@@ -124,26 +124,24 @@ type partition struct {
 }
 
 func (p *partition) Bounds(column int) source.Bounds {
-	return native.Bounds(p.file.bounds(p.rowGroup, p.file.columns[column]))
+	return native.Bounds(p.file.bounds(p.storedGroup, p.file.columns[column]))
 }
 
 // A span is the rows of a row group from one up to another.
 type span struct{ from, to int64 }
 
 func (p *partition) Read(ctx context.Context, out *source.Output) error {
-	if p.lacksKeys() {
-		return nil
+	readers, err := p.openReaders()
+	defer closeAll(readers)
+	if err != nil || p.lacksKeys(readers) {
+		return err
 	}
 	pool := memory.FromContext(ctx)
 	a, emit := native.Unpack(out)
-	p.banding.Do(func() { p.bands = p.divideColumns(pool) })
+	mostRows := p.mostRows(readers, pool)
+	p.banding.Do(func() { p.bands = p.divideColumns(readers, pool) })
 	if len(p.bands) > 1 {
-		return p.readByBands(ctx, a, emit)
-	}
-	readers, err := p.openReaders()
-	defer closeAll(readers)
-	if err != nil {
-		return err
+		return p.readByBands(ctx, a, mostRows, emit)
 	}
 	var together buffer
 	defer together.release()
@@ -153,7 +151,7 @@ func (p *partition) Read(ctx context.Context, out *source.Output) error {
 		return err
 	}
 	own = p.limited(own)
-	return p.newSelector(a, readers, own, p.mostRows(pool)).readSpans(ctx, p.spansToRead(own), emit)
+	return p.newSelector(a, readers, own, mostRows).readSpans(ctx, p.spansToRead(own), emit)
 }
 
 // limited leaves out the rows that are past the scan's limit.

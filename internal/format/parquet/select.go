@@ -29,9 +29,10 @@ type selector struct {
 	// The current window.
 	first  int64
 	size   int
-	listed []int32    // the rows that are left, or nil for all
-	batch  *vec.Batch // of those rows, in the columns that have been read
-	places []int      // in the batch, of each column; -1 until it is read
+	listed []int32      // the rows that are left, or nil for all
+	batch  *vec.Batch   // of those rows, in the columns that have been read
+	places []int        // in the batch, of each column; -1 until it is read
+	loaded []*vec.Batch // the memory of load's list
 }
 
 // A test is a condition, and what has been learnt of it.
@@ -102,10 +103,8 @@ func (s *selector) read(first int64, n int, emit func(*vec.Batch) error) error {
 	if s.batch.Len == 0 {
 		return nil
 	}
-	for column := range s.columns {
-		if err := s.load(column, false); err != nil {
-			return err
-		}
+	if err := s.load(s.all, false); err != nil {
+		return err
 	}
 	return emit(s.pick(s.all))
 }
@@ -136,10 +135,8 @@ func (s *selector) apply(t *test) error {
 	if unread == 0 {
 		return nil // it would spare nothing
 	}
-	for _, column := range t.columns {
-		if err := s.load(column, len(t.columns) == 1 && !t.Tightens); err != nil {
-			return err
-		}
+	if err := s.load(t.columns, len(t.columns) == 1 && !t.Tightens); err != nil {
+		return err
 	}
 	passed := s.run(t)
 	t.passes = (t.passes + float64(len(passed))/float64(s.batch.Len)) / 2
@@ -199,11 +196,26 @@ func (s *selector) pick(columns []int) *vec.Batch {
 	return s.batch.Assemble(places, looked)
 }
 
-// load adds a column to the batch, unless it is there.
-func (s *selector) load(column int, keepsCodes bool) error {
-	if s.places[column] >= 0 {
-		return nil
+// load adds to the batch those of some columns that it lacks. It adds them together, since each addition copies the list of the others.
+func (s *selector) load(columns []int, keepsCodes bool) error {
+	s.loaded = s.loaded[:0]
+	for _, column := range columns {
+		if s.places[column] >= 0 {
+			continue
+		}
+		b, err := s.readColumn(column, keepsCodes)
+		if err != nil {
+			return err
+		}
+		s.places[column] = s.batch.Width() + len(s.loaded)
+		s.loaded = append(s.loaded, b)
 	}
+	s.batch = s.batch.Zip(s.loaded...)
+	return nil
+}
+
+// readColumn returns one column of the rows that are left.
+func (s *selector) readColumn(column int, keepsCodes bool) (*vec.Batch, error) {
 	a, n := s.arena, s.columns[column]
 	first, size, listed := s.first, s.size, s.listed
 	// Where the rows of an array lie is known only by decoding, so all are read from the first to the last.
@@ -225,7 +237,7 @@ func (s *selector) load(column int, keepsCodes bool) error {
 			err = r.readListed(a, first, listed)
 		}
 		if err != nil {
-			return s.fail(r.path(), err)
+			return nil, s.fail(r.path(), err)
 		}
 	}
 	if !isWhole {
@@ -233,14 +245,13 @@ func (s *selector) load(column int, keepsCodes bool) error {
 	}
 	v, err := s.assemble(column, first, size)
 	if err != nil {
-		return s.fail(n.name, err)
+		return nil, s.fail(n.name, err)
 	}
 	loaded := vec.NewBatch(a, size, v)
 	if listed != nil {
 		loaded = loaded.Take(listed)
 	}
-	s.places[column], s.batch = s.batch.Width(), s.batch.Zip(loaded)
-	return nil
+	return loaded, nil
 }
 
 // assemble returns the rows that a column's readers hold.

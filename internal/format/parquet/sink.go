@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bufio"
-	"encoding/binary"
 	"io"
 	"slices"
 	"sync"
@@ -19,10 +18,15 @@ import (
 )
 
 const (
-	// A row group ends at the first of these limits. The bytes are those held in memory,
-	// and are fewer under a small memory limit.
+	// A row group ends at the first of these limits. The bytes are those held in memory:
+	// fewer under a small memory limit, and more if there are very many columns.
 	groupRows  = 1_000_000
 	groupBytes = 16 << 20
+	// chunkBytes is the least, on average, for each column of a row group, up to mostGroupBytes for them all.
+	chunkBytes     = 16 << 10
+	mostGroupBytes = 256 << 20
+	// columnOverhead is what a vector takes beside its values.
+	columnOverhead = 128
 	// ownGroupRows is enough for a row group, if a partition ends there.
 	ownGroupRows = 250_000
 )
@@ -31,19 +35,28 @@ const (
 // Fewer rows wait for those that follow, and are then encoded a column to a goroutine,
 // while the row group before them is written.
 type sink struct {
-	out        *bufio.Writer
-	offset     int64
-	err        error
-	types      []types.Type
-	columns    []*node
-	compressor compressor
-	footer     footer
-	indexes    []encodedIndex // of each chunk in the footer
-	builders   *sync.Pool     // whose rows have been encoded
-	workers    atomic.Int32
-	unwritten  encodedGroup // comes before the waiting rows
-	waiting    rows
-	memory     *memory.Pool
+	out         *bufio.Writer
+	offset      int64
+	err         error
+	types       []types.Type
+	columns     []*node
+	compressor  compressor
+	footer      footer // less its row groups
+	ending      *ending
+	observe     func(*rowGroup) // unless nil, sees each that is written
+	builders    *sync.Pool      // whose rows have been encoded
+	workers     atomic.Int32
+	memory      *memory.Pool
+	fewestBytes int64 // that the values of a row group should come to
+
+	// What is yet to be written, in order.
+	unwritten encodedGroup
+	spilled   *spilledGroup // or nil
+	waiting   rows
+
+	// The memory that spilling reuses.
+	arena   vec.Arena
+	encoded []byte
 }
 
 func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ source.Sink, err error) {
@@ -67,6 +80,7 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ source.Sink
 	root.planRemainders(table)
 	root.followLeaves()
 	s.columns, s.types = root.children, vec.ChildTypes(table)
+	s.ending, s.fewestBytes = newEnding(o.Memory), min(chunkBytes*int64(len(root.leaves)), mostGroupBytes)
 	s.write([]byte(magic))
 	return s, s.err
 }
@@ -97,29 +111,57 @@ func (r *rows) add(c sizedChunk) {
 	r.chunks, r.count, r.bytes = append(r.chunks, c), r.count+c.Len, r.bytes+c.bytes
 }
 
+// room returns how many bytes of rows each worker may hold.
+func (s *sink) room() int64 { return s.memory.Buffer(max(groupBytes, s.fewestBytes)) }
+
+// pieceBytes returns how many are passed on at once. Rows that are bound for the disk gain nothing by waiting.
+func (s *sink) pieceBytes() int64 {
+	if s.isCramped() {
+		return s.room() / 2
+	}
+	return s.room()
+}
+
 // fillGroup reports whether some rows are enough for a row group.
 func (s *sink) fillGroup(r rows) bool {
-	return r.count >= ownGroupRows || r.bytes >= s.memory.Buffer(groupBytes)
+	return r.count >= ownGroupRows || r.bytes >= s.pieceBytes()
 }
 
 // gather adds rows to those waiting, and writes row groups as they fill.
 func (s *sink) gather(more rows) error {
 	for _, c := range more.chunks {
-		if s.waiting.count+c.Len > groupRows || s.waiting.bytes >= s.memory.Buffer(groupBytes) {
-			if err := s.encodeWaiting(); err != nil {
+		if s.waiting.count+c.Len > groupRows || s.waiting.bytes >= s.room() {
+			if err := s.makeRoom(); err != nil {
 				return err
 			}
 		}
 		s.waiting.add(c)
 	}
+	if s.spilled != nil && s.fillGroup(s.waiting) {
+		return s.spillWaiting()
+	}
 	return nil
 }
 
+func (s *sink) makeRoom() error {
+	if s.isCramped() {
+		return s.spillWaiting()
+	}
+	return s.encodeWaiting()
+}
+
+// encodeWaiting ends a row group, with the rows on disk if there are any.
 func (s *sink) encodeWaiting() error {
+	if s.spilled != nil {
+		if err := s.spillWaiting(); err != nil {
+			return err
+		}
+		return s.writeSpilled()
+	}
 	if s.waiting.count == 0 {
 		return nil
 	}
-	g, err := s.encode(s.waiting, int(s.workers.Load()), s.writeUnwritten)
+	g, err := s.encode(s.waiting, 0, int(s.workers.Load()), s.writeUnwritten)
 	s.waiting, s.unwritten = rows{}, g
 	return err
 }
@@ -139,19 +181,23 @@ func (s *sink) writeWaiting() error {
 }
 
 func (s *sink) Commit() error {
+	defer s.Abort()
 	if err := s.writeWaiting(); err != nil {
 		return err
 	}
-	s.writeIndexes()
-	data, err := thrift.Marshal(&compact, &s.footer)
-	if err != nil {
+	if err := s.writeEnding(); err != nil {
 		return err
 	}
-	s.write(append(binary.LittleEndian.AppendUint32(data, uint32(len(data))), magic...))
 	return s.out.Flush()
 }
 
-func (s *sink) Abort() {}
+// Abort frees the temporary files.
+func (s *sink) Abort() {
+	s.ending.close()
+	if s.spilled != nil {
+		_ = s.spilled.disk.Close()
+	}
+}
 
 func (s *sink) NewWriter() source.Writer {
 	s.workers.Add(1)
@@ -203,11 +249,10 @@ func (e *encoder) Add(batch source.Batch) (full bool, err error) {
 		}
 	}
 	// It stops short, so that one more batch doesn't overfill the row group.
-	return e.rows.count > groupRows-4*vec.BatchRows || e.rows.bytes+e.builder.Used() >= e.sink.memory.Buffer(groupBytes), nil
+	return e.rows.count > groupRows-4*vec.BatchRows || e.rows.bytes+e.builder.Used() >= e.sink.pieceBytes(), nil
 }
 
 func (e *encoder) seal() {
-	const columnOverhead = 128
 	b := e.builder
 	if b.Len == 0 {
 		return
@@ -224,10 +269,10 @@ func (e *encoder) Flush() (source.Piece, error) {
 	e.seal()
 	s, r := e.sink, e.rows
 	e.rows = rows{}
-	if r.count > groupRows || !s.fillGroup(r) {
+	if r.count > groupRows || !s.fillGroup(r) || s.isCramped() {
 		return source.Piece{Bytes: r.bytes, Write: func() error { return s.gather(r) }}, nil
 	}
-	g, err := s.encode(r, 1, func() error { return nil })
+	g, err := s.encode(r, 0, 1, func() error { return nil })
 	return source.Piece{Bytes: g.bytes(), Write: func() error {
 		if err := s.writeWaiting(); err != nil {
 			return err

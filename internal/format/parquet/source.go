@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,16 +9,15 @@ import (
 	"sync"
 	"sync/atomic"
 
+	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/remote"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
-
-// maxFooterBytes limits a file's metadata.
-const maxFooterBytes = 256 << 20
 
 var errEncrypted = errors.New("encrypted Parquet is not supported")
 
@@ -138,7 +136,7 @@ func (s *fileSource) load(ctx context.Context) (*file, error) {
 func (s *fileSource) read(ctx context.Context) (*file, error) {
 	f := &file{name: s.input.Name, data: s.input, size: s.input.Size, object: s.input.Object}
 	defer f.readWithin(ctx)()
-	if err := f.load(s.given, s.membership, s.latest); err != nil {
+	if err := f.load(footerRoom(memory.FromContext(ctx)), s.given, s.membership, s.latest); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
 	return f, nil
@@ -150,10 +148,17 @@ type file struct {
 	data   io.ReaderAt
 	size   int64
 	object *remote.Object // nil unless it is in a store
-	footer
-	footerBytes  int
+
+	footer       // less its schema and its row groups, unless it was read whole
+	footerAt     int64
+	stored       []byte // the footer; nil if it is left in the file
+	outlineBytes int    // of the copy that footer views
 	storedSchema string
 	ownLeaves    int // in a layout that was made for it
+
+	groups        []storedGroup
+	physical      []spec.Type // of the first row group's chunks
+	hasRemainders bool
 
 	columns []*node
 	schema  types.Schema
@@ -162,12 +167,12 @@ type file struct {
 
 // heldBytes is about the memory that f takes.
 func (f *file) heldBytes() int64 {
-	const ofChunk, ofLeaf = 400, 600
-	return int64(f.footerBytes + ofLeaf*f.ownLeaves + lo.SumBy(f.RowGroups, func(g rowGroup) int { return ofChunk * len(g.Chunks) }))
+	const ofGroup, ofChunk, ofLeaf = 48, 4, 600
+	return int64(len(f.stored) + f.outlineBytes + ofLeaf*f.ownLeaves + len(f.groups)*(ofGroup+ofChunk*len(f.physical)))
 }
 
-func (f *file) load(given types.Schema, m Membership, latest *atomic.Value) error {
-	if err := f.readFooter(f.decodeForScan); err != nil {
+func (f *file) load(room int64, given types.Schema, m Membership, latest *atomic.Value) error {
+	if err := f.readFooter(room, f.decodeForScan); err != nil {
 		return err
 	}
 	l, err := f.findLayout(given, m.IDs, latest)
@@ -179,59 +184,5 @@ func (f *file) load(given types.Schema, m Membership, latest *atomic.Value) erro
 		return err
 	}
 	f.schema = append(slices.Clip(l.schema), schemaOf(f.columns[len(l.columns):])...)
-	return nil
-}
-
-func (f *file) decodeForScan(data []byte) (err error) {
-	f.footerBytes = len(data)
-	f.storedSchema, err = f.decode(data)
-	return err
-}
-
-// decodeAll is for a footer that will be written again.
-func (f *file) decodeAll(data []byte) error {
-	_, err := unmarshal(data, &f.footer)
-	return err
-}
-
-func (f *file) readFooter(decode func([]byte) error) error {
-	var tail [4 + len(magic)]byte
-	var scratch buffer
-	defer scratch.release()
-	room, last := f.size-int64(len(magic)+len(tail)), scratch.resize(int(min(max(f.size, 0), f.tailBytes())))
-	if room >= 0 {
-		if err := readAt(f.data, last, f.size-int64(len(last))); err != nil {
-			return err
-		}
-		last = last[:len(last)-copy(tail[:], last[len(last)-len(tail):])]
-	}
-	size := int64(binary.LittleEndian.Uint32(tail[:]))
-	switch {
-	case string(tail[4:]) == "PARE":
-		return errEncrypted
-	case string(tail[4:]) != magic:
-		head := make([]byte, len(magic))
-		if readAt(f.data, head, 0) == nil && string(head) == magic {
-			return fmt.Errorf("the Parquet file is truncated: it ends at byte %d, with no footer", f.size)
-		}
-		return errors.New("not a Parquet file")
-	case size > room:
-		return fmt.Errorf("the footer claims %d bytes, in a file of %d", size, f.size)
-	case size > maxFooterBytes:
-		return errors.New("the footer is larger than the limit of 256 MiB")
-	}
-	f.noteFooter(size)
-	data, start := make([]byte, size), f.size-int64(len(tail))-size
-	if len(data) <= len(last) {
-		copy(data, last[len(last)-len(data):])
-	} else if err := readAt(f.data, data, start); err != nil {
-		return err
-	}
-	if err := decode(data); err != nil {
-		return fmt.Errorf("the footer at byte %d is damaged", start)
-	}
-	if f.Encryption.Valid {
-		return errEncrypted
-	}
 	return nil
 }

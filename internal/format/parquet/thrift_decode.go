@@ -13,11 +13,11 @@ import (
 // A storedList is a list as it is encoded.
 type storedList string
 
-// decode leaves the schema as it is stored, since many files have the same.
+// decode leaves the schema as it is stored, since many files have the same. It passes over the row groups.
 func (m *footer) decode(data []byte) (storedSchema string, err error) {
 	var schema storedList
 	r := &thriftReader{data: data}
-	r.read(byID{1: &m.Version, 2: &schema, 3: &m.Rows, 4: &m.RowGroups, 5: &m.KeyValues, 6: &m.CreatedBy, 7: &m.Orders, 8: &m.Encryption}, 1, 2, 3, 4)
+	r.read(byID{1: &m.Version, 2: &schema, 3: &m.Rows, 4: new(storedList), 5: &m.KeyValues, 6: &m.CreatedBy, 7: &m.Orders, 8: &m.Encryption}, 1, 2, 3, 4)
 	return string(schema), r.err()
 }
 
@@ -33,9 +33,6 @@ func decodeSchema(stored string) ([]spec.SchemaElement, error) {
 
 func (p *keyValue) read(r *thriftReader)    { r.read(byID{1: &p.Key, 2: &p.Value}, 1) }
 func (o *columnOrder) read(r *thriftReader) { r.read(byID{1: &o.TypeDefined, 2: &o.TotalFloat}) }
-func (g *rowGroup) read(r *thriftReader) {
-	r.read(byID{1: &g.Chunks, 2: &g.Bytes, 3: &g.Rows}, 1, 2, 3)
-}
 
 func (c *chunk) read(r *thriftReader) {
 	r.read(byID{
@@ -111,10 +108,6 @@ func (f *thriftFields) readInto(field any) {
 		readStructs(f, p)
 	case *thrift.Slice[columnOrder]:
 		readStructs(f, p)
-	case *thrift.Slice[rowGroup]:
-		readStructs(f, p)
-	case *thrift.Slice[chunk]:
-		readStructs(f, p)
 	case *storedList:
 		if from := f.at; f.is(thrift.LIST) {
 			f.skip(thrift.LIST, 1)
@@ -134,10 +127,6 @@ func (r *thriftReader) readStruct(field any) {
 	case *keyValue:
 		p.read(r)
 	case *columnOrder:
-		p.read(r)
-	case *rowGroup:
-		p.read(r)
-	case *chunk:
 		p.read(r)
 	case *chunkMeta:
 		p.read(r)

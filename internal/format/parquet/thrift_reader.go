@@ -77,9 +77,11 @@ func (r *thriftReader) take(n uint64) string {
 	return vec.StringOf(r.data[r.at-int(n) : r.at])
 }
 
+// longForm stands in a list's header for a size that follows it.
+const longForm = 15
+
 // list reads the header of one. Each element takes a byte at least.
 func (r *thriftReader) list() (element thrift.Type, size int) {
-	const longForm = 15
 	header := r.byte()
 	n := uint64(header >> 4)
 	if n == longForm {
@@ -90,6 +92,15 @@ func (r *thriftReader) list() (element thrift.Type, size int) {
 		return thrift.STOP, 0
 	}
 	return thrift.Type(header & 15), int(n)
+}
+
+// structList reads the header of a list of structs.
+func (r *thriftReader) structList() (size int) {
+	element, size := r.list()
+	if size > 0 && element != thrift.STRUCT {
+		r.fail()
+	}
+	return size
 }
 
 // skip passes over one value.
@@ -211,17 +222,14 @@ func readStructs[T any](f *thriftFields, into *thrift.Slice[T]) {
 	if !f.is(thrift.LIST) {
 		return
 	}
-	element, size := f.list()
-	if size > 0 && element != thrift.STRUCT {
-		f.fail()
-	}
+	size := f.structList()
 	all := make([]T, 0, min(size, (len(f.data)-f.at)/usualBytes))
 	for len(all) < size && !f.hasFailed {
 		var zero T
 		from := f.at
 		all = append(all, zero)
 		f.readStruct(&all[len(all)-1])
-		f.checkElement(element, from)
+		f.checkElement(thrift.STRUCT, from)
 	}
 	*into = all
 }

@@ -28,24 +28,25 @@ func (g encodedGroup) bytes() (n int64) {
 	return n
 }
 
-// encode makes a row group. One of the workers first does another job.
-func (s *sink) encode(r rows, workers int, meanwhile func() error) (encodedGroup, error) {
-	columns, order := make([][]*encodedChunk, len(s.columns)), r.largestFirst()
+// encode makes the chunks of some rows, which have the columns from first on. One of the workers first does another job.
+func (s *sink) encode(r rows, first, workers int, meanwhile func() error) (encodedGroup, error) {
+	order := r.largestFirst()
+	nodes, columns := s.columns[first:], make([][]*encodedChunk, len(order))
 	err := parallel.ForEach(context.Background(), workers, 1+len(order), func(_ context.Context, job int) (err error) {
 		if job == 0 {
 			return meanwhile()
 		}
 		i := order[job-1]
-		columns[i], err = encodeColumn(s.columns[i], s.compressor, r, i)
+		columns[i], err = encodeColumn(nodes[i], s.compressor, r, i)
 		if err != nil {
-			return fmt.Errorf("column %q: %w", s.columns[i].name, err)
+			return fmt.Errorf("column %q: %w", nodes[i].name, err)
 		}
 		return nil
 	})
 	if err != nil {
 		return encodedGroup{}, err
 	}
-	keys := chooseBlooms(s.types, columns)
+	keys := chooseBlooms(s.types[first:], columns)
 	err = parallel.ForEach(context.Background(), workers, len(keys), func(_ context.Context, i int) error {
 		return columns[keys[i]][0].addBloom(r.chunks, keys[i])
 	})
@@ -66,21 +67,29 @@ func (r rows) largestFirst() []int {
 	return order
 }
 
-// writeGroup writes the chunks, and then their Bloom filters, which so need not wait for the end of the file.
 func (s *sink) writeGroup(encoded encodedGroup) error {
 	if encoded.rows == 0 {
 		return nil
 	}
-	g := rowGroup{Rows: int64(encoded.rows)}
+	g := &writtenGroup{rowGroup: rowGroup{Rows: int64(encoded.rows)}}
+	if err := s.writeChunks(g, encoded.leaves); err != nil {
+		return err
+	}
+	return s.endGroup(g)
+}
+
+// writeChunks adds chunks to a row group, and then their Bloom filters, which so need not wait for the end of the file.
+func (s *sink) writeChunks(g *writtenGroup, leaves []*encodedChunk) error {
 	var listed []*encodedChunk
-	for _, c := range encoded.leaves {
+	for _, c := range leaves {
 		if c.isRemainders {
 			listed[len(listed)-1].meta.setRemainders(c.asRemainders(s.offset))
 		} else {
-			listed = append(listed, c)
-			if err := s.place(c); err != nil {
+			index, err := c.place(s.offset)
+			if err != nil {
 				return err
 			}
+			listed, g.indexes = append(listed, c), append(g.indexes, index)
 		}
 		for _, page := range c.pages {
 			s.write(page)
@@ -94,17 +103,14 @@ func (s *sink) writeGroup(encoded encodedGroup) error {
 		}
 		g.Chunks, g.Bytes = append(g.Chunks, chunk{Meta: c.meta}), g.Bytes+c.meta.Bytes
 	}
-	s.footer.RowGroups, s.footer.Rows = append(s.footer.RowGroups, g), s.footer.Rows+g.Rows
 	return s.err
 }
 
-// place notes that a chunk starts where the file now ends.
-func (s *sink) place(c *encodedChunk) error {
+// place notes where a chunk starts, and returns its page index.
+func (c *encodedChunk) place(offset int64) (encodedIndex, error) {
 	if c.meta.DataOffset > 0 {
-		c.meta.DictionaryOffset = s.offset
+		c.meta.DictionaryOffset = offset
 	}
-	c.meta.DataOffset += s.offset
-	index, err := c.encodeIndex(s.offset)
-	s.indexes = append(s.indexes, index)
-	return err
+	c.meta.DataOffset += offset
+	return c.encodeIndex(offset)
 }

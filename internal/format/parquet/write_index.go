@@ -75,25 +75,3 @@ func (c *encodedChunk) encodeIndex(offset int64) (e encodedIndex, err error) {
 	e.columns, err = thrift.Marshal(&compact, &x.columns)
 	return e, err
 }
-
-// writeIndexes puts all the column indexes together and then all the offset indexes, so
-// that one read fetches those of either kind.
-func (s *sink) writeIndexes() {
-	var chunks []*chunk
-	for _, g := range s.footer.RowGroups {
-		for i := range g.Chunks {
-			chunks = append(chunks, &g.Chunks[i])
-		}
-	}
-	for i, x := range s.indexes {
-		if x.columns == nil {
-			continue
-		}
-		chunks[i].ColumnIndexOffset, chunks[i].ColumnIndexBytes = s.offset, int32(len(x.columns))
-		s.write(x.columns)
-	}
-	for i, x := range s.indexes {
-		chunks[i].OffsetIndexOffset, chunks[i].OffsetIndexBytes = s.offset, int32(len(x.offsets))
-		s.write(x.offsets)
-	}
-}

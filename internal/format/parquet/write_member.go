@@ -8,12 +8,16 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/format"
+	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
 
 // A MemberSink writes a file that is to be a part of a table.
-type MemberSink struct{ *sink }
+type MemberSink struct {
+	*sink
+	fields []FieldStatistics
+}
 
 // NewMemberSink starts a file whose columns have IDs, and whose footer has further metadata.
 func NewMemberSink(w io.Writer, schema types.Schema, o *format.Options, ids []FieldID, metadata map[string]string) (MemberSink, error) {
@@ -31,7 +35,7 @@ func NewMemberSink(w io.Writer, schema types.Schema, o *format.Options, ids []Fi
 		}
 		s.footer.KeyValues = append(s.footer.KeyValues, keyValue{key, metadata[key]})
 	}
-	return MemberSink{s}, nil
+	return MemberSink{s, s.sumUpFields()}, nil
 }
 
 func setIDs(nodes []*node, ids []FieldID) error {
@@ -56,19 +60,27 @@ type FieldStatistics struct {
 
 // Statistics describes what has been written: the rows, and the leaves that have an ID and are not repeated.
 func (s MemberSink) Statistics() (rows int64, fields []FieldStatistics) {
-	written := &file{footer: s.footer}
+	return s.footer.Rows, slices.Clone(s.fields)
+}
+
+// sumUpFields returns statistics that each row group will bring up to date.
+func (s *sink) sumUpFields() (fields []FieldStatistics) {
+	var leaves []*leaf
 	for _, column := range s.columns {
 		for _, l := range column.leaves {
-			if l.isRemainders || l.isRepeated() || *l.id == 0 {
-				continue
+			if !l.isRemainders && !l.isRepeated() && *l.id != 0 {
+				leaves = append(leaves, l)
+				fields = append(fields, FieldStatistics{ID: *l.id, Bounds: source.Bounds{NoNulls: true, NoValues: true}})
 			}
-			f := FieldStatistics{ID: *l.id, Bounds: written.wholeBounds(l.node)}
-			for _, g := range written.RowGroups {
-				m := &g.Chunks[l.index].Meta
-				f.Bytes, f.Nulls = f.Bytes+m.CompressedBytes, f.Nulls+m.Statistics.Nulls.V
-			}
-			fields = append(fields, f)
 		}
 	}
-	return s.footer.Rows, fields
+	written := &file{footer: s.footer}
+	s.observe = func(g *rowGroup) {
+		for i, l := range leaves {
+			f, m := &fields[i], &g.Chunks[l.index].Meta
+			f.Bytes, f.Nulls = f.Bytes+m.CompressedBytes, f.Nulls+m.Statistics.Nulls.V
+			f.Bounds = format.Cover(f.Bounds, native.Bounds(written.boundsIn(&m.Statistics, g.Rows, l.node)))
+		}
+	}
+	return fields
 }
