@@ -13,6 +13,8 @@ import (
 	"testing/fstest"
 	"testing/iotest"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/frame"
 )
 
@@ -220,11 +222,21 @@ func TestPartitionValuesKeepTheirSpelling(t *testing.T) {
 }
 
 func TestPartitionedWriteKeepsToTheMemoryLimit(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "out")
-	const rows = 400_000
-	must(t, frame.SQL(fmt.Sprintf("SELECT id, id %% 3 AS k FROM range(%d)", rows)).WriteCSV(t.Context(), dir, frame.PartitionBy("k"), frame.MemoryLimit(4<<20), frame.Workers(1)))
-	if got := tree(t, dir); strings.Count(got, "*") <= 3 {
-		t.Errorf("all the rows were held: %s", got)
+	for _, c := range []struct{ rows, width, folders, files int }{{200_000, 10, 40, 40}, {2400, 10_000, 2, 4}} {
+		dir := filepath.Join(t.TempDir(), "out")
+		df := frame.SQL(fmt.Sprintf("SELECT id, array(repeat('x', %d) || id) AS a, id %% %d AS k FROM range(%d)", c.width, c.folders, c.rows))
+		var peak int64
+		options := []frame.Option{frame.PartitionBy("k"), frame.MemoryLimit(4 << 20), frame.OnProgress(func(p frame.Progress) { peak = p.PeakMemory })}
+		err := df.WriteParquet(t.Context(), dir, append(options, frame.SpillTo(t.TempDir(), 1<<20))...)
+		if err == nil || !strings.Contains(err.Error(), "SPILL_LIMIT") {
+			t.Fatalf("with no room on disk it gave %v", err)
+		}
+		must(t, df.WriteParquet(t.Context(), dir, options...))
+		if files := lo.Must(filepath.Glob(filepath.Join(dir, "k=*", "*"))); len(files) != c.files || peak > 2<<20 {
+			t.Errorf("%d folders have %d files, and took %d KiB", c.folders, len(files), peak>>10)
+		}
+		inOrder := fmt.Sprintf(`SELECT count_if(id = place * %d + k AND a[0] = repeat('x', %d) || id) AS n
+			FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY 0) - 1 AS place FROM t)`, c.folders, c.width)
+		check(t, query(inOrder, frame.Read(dir)), fmt.Sprint("n bigint | ", c.rows))
 	}
-	check(t, query("SELECT count(*) AS n, sum(id) AS s FROM t WHERE id % 3 = k", frame.Read(dir)), fmt.Sprint("n bigint, s bigint | ", rows, ", ", rows*(rows-1)/2))
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -18,17 +17,16 @@ import (
 	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/native"
-	"github.com/weft/weft/parallel"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
 
-// maxHeldBytes is the most of its rows that a partitioned write holds, so as to write few files.
+// maxHeldBytes is the most of its rows that a partitioned write holds, in memory and on disk, so as to write few files.
 const maxHeldBytes = 128 << 20
 
-// A partitionedSink writes key=value folders. Rows wait in memory by folder; when there are
-// too many, the fullest folders each get one whole file. No more files are ever open than
-// there are workers, however many folders there are.
+// A partitionedSink writes key=value folders. Rows wait by folder, on disk if memory is
+// short; when there are too many, the fullest folders each get one whole file. No more files
+// are ever open than there are workers, however many folders there are.
 type partitionedSink struct {
 	format     *Format
 	options    *Options
@@ -41,8 +39,9 @@ type partitionedSink struct {
 
 	encoders atomic.Int32
 	folders  map[string]*heldFolder // by partitionID
-	bytes    int64
+	bytes    int64                  // in memory
 	held     *memory.Reservation
+	spool    *rowSpool // nil while no rows are on disk
 }
 
 // A staging is where the files of a partitioned write wait for its commit: on a disk, or in a store.
@@ -69,8 +68,10 @@ func stageFile(stage staging, path string, f *Format, schema types.Schema, o Opt
 
 type heldFolder struct {
 	stagedPartition
-	chunks []vec.Chunk
-	bytes  int64
+	runs     []spooledRun // which come before the chunks
+	runBytes int64
+	chunks   []vec.Chunk
+	bytes    int64
 }
 
 // partitionID returns text that is the same only for the same values.
@@ -145,81 +146,9 @@ func (s *partitionedSink) addFile(f *heldFolder, path string) string {
 	return path
 }
 
-func (s *partitionedSink) hold(folders []heldFolder) error {
-	for _, more := range folders {
-		f, err := s.folderOf(more.values)
-		if err != nil {
-			return err
-		}
-		f.chunks = append(f.chunks, more.chunks...)
-		f.bytes += more.bytes
-		s.bytes += more.bytes
-	}
-	// As much again is asked for, to leave the rest of the query some room.
-	for s.bytes > min(maxHeldBytes, s.options.Memory.FairShare()/4) || s.bytes > 0 && s.held.Resize(2*s.bytes) != nil {
-		if err := s.writeUntil(s.bytes / 2); err != nil {
-			return err
-		}
-	}
-	return s.held.Resize(s.bytes)
-}
-
-// writeUntil writes the fullest folders, until at most so many bytes are held.
-func (s *partitionedSink) writeUntil(bytes int64) error {
-	fullest := slices.SortedFunc(maps.Values(s.folders), func(a, b *heldFolder) int { return cmp.Compare(b.bytes, a.bytes) })
-	n := 0
-	for ; s.bytes > bytes; n++ {
-		s.bytes -= fullest[n].bytes
-	}
-	return parallel.ForEach(context.Background(), s.stage.atOnce(int(s.encoders.Load())), n, func(_ context.Context, i int) error { return s.writeFile(fullest[i]) })
-}
-
-func (s *partitionedSink) writeFile(f *heldFolder) error {
-	sink, err := stageFile(s.stage, s.addFile(f, s.stage.newPath()), s.format, s.fields(s.data), *s.options)
-	if err != nil {
-		return err
-	}
-	err = writeChunks(sink, f.chunks)
-	if err != nil {
-		sink.Abort()
-	}
-	f.chunks, f.bytes = nil, 0
-	return err
-}
-
-func writeChunks(sink source.Sink, chunks []vec.Chunk) error {
-	var a vec.Arena
-	encoder, full := sink.NewWriter(), false
-	flush := func() error {
-		piece, err := encoder.Flush()
-		if err != nil {
-			return err
-		}
-		return piece.Write()
-	}
-	for _, c := range chunks {
-		err := c.Each(&a, vec.BatchRows, func(b *vec.Batch) (err error) {
-			if full {
-				err = flush()
-			}
-			if err == nil {
-				full, err = encoder.Add(native.Batch(b))
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if err := flush(); err != nil {
-		return err
-	}
-	return sink.Commit()
-}
-
 func (s *partitionedSink) Commit() error {
 	defer s.held.Release()
-	if err := s.writeUntil(0); err != nil {
+	if err := s.writeAll(); err != nil {
 		return err
 	}
 	ids := slices.Sorted(maps.Keys(s.folders))
@@ -228,6 +157,7 @@ func (s *partitionedSink) Commit() error {
 
 func (s *partitionedSink) Abort() {
 	s.held.Release()
+	s.closeSpool()
 	s.stage.remove()
 }
 
