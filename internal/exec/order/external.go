@@ -52,7 +52,7 @@ func (e *external) sort(rows spill.Part) error {
 	if e.dividingKeys() == 0 {
 		return e.sortEqual(rows)
 	}
-	mostCuts := int64(spill.FanOut(e.query))
+	mostCuts := int64(spill.FanOut(e.query, len(e.Layout.Types)))
 	cuts, err := e.sampleCuts(rows, int(min(3*e.need(rows.Bytes, rows.Rows)/spill.Allowance(e.query)+2, mostCuts)))
 	if err != nil {
 		return err

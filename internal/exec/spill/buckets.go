@@ -38,11 +38,11 @@ func pendingBytes(q *pipeline.Query) int64 {
 	return min(Allowance(q)/int64(4*q.Workers), most)
 }
 
-// FanOut returns how many buckets may be filled evenly at once. With more their pieces would be
-// tiny, and the list of those would itself fill the memory.
-func FanOut(q *pipeline.Query) int {
-	const pieceBytes, fewest, most = 8 << 10, 16, 128
-	return q.Thresholds().SpillBuckets.Or(int(min(max(pendingBytes(q)/pieceBytes, fewest), most)))
+// FanOut returns how many buckets may be filled evenly at once, with rows of so many columns. With more
+// their pieces would be tiny, and the list of those would itself fill the memory.
+func FanOut(q *pipeline.Query, columns int) int {
+	const pieceBytes, columnBytes, fewest, most = 8 << 10, 128, 8, 128
+	return q.Thresholds().SpillBuckets.Or(int(min(max(pendingBytes(q)/int64(max(pieceBytes, columnBytes*columns)), fewest), most)))
 }
 
 // Buckets is rows divided into numbered buckets, each of which keeps the order of the

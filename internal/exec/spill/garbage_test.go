@@ -11,7 +11,7 @@ import (
 
 // Under a limit the collector runs for every few MiB of garbage, and would take longer than the sort.
 func TestASpilledSortOfNumbersAllocatesThemOnce(t *testing.T) {
-	const rows, bytes = 4 << 20, 16 * 4 << 20
+	const rows, bytes = 4 << 20, 64 << 20
 	query := fmt.Sprintf("SELECT count_if(k <> id) FROM (SELECT id, xxhash64(id) AS k FROM range(%d) ORDER BY k OFFSET 1)", rows)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -58,13 +58,14 @@ func (b *Buckets) mayHoldMore() bool {
 }
 
 func (b *Buckets) keep(bucket int, p piece, rows *vec.Batch) error {
+	const vectorBytes = 128 // which is most of a piece of a few wide rows
 	copied := vec.NewChunkBuilder(b.columns)
 	copied.Append(rows)
-	k := &keptPiece{rows: new(copied.Chunk()), bytes: copied.Size()}
+	k := &keptPiece{rows: new(copied.Chunk()), bytes: copied.Size() + vectorBytes*int64(len(b.columns))}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.kept = append(b.kept, k)
-	p.bytes, p.kept = k.bytes, int32(len(b.kept))
+	p.bytes, p.kept = copied.Size(), int32(len(b.kept))
 	b.buckets[bucket] = append(b.buckets[bucket], p)
 	return b.held.Grow(k.bytes)
 }

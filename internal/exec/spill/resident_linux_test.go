@@ -13,6 +13,17 @@ import (
 
 var resident = flag.Int64("resident", 0, "run processes on 50 times a limit of so many MiB, and check their resident size")
 
+// sortedRows counts the rows of runs in which k and the row's number rise in step, and that each go on from the last.
+const sortedRows = `SELECT sum(n) FROM (
+	SELECT *, lag(hi, 1, -1) OVER (ORDER BY at) AS before FROM (
+		SELECT count_if(k = shuffle) AS n, min(k) AS lo, max(k) AS hi, min(m) AS at
+		FROM (SELECT *, monotonically_increasing_id() AS m FROM (FROM shuffled ORDER BY k)) GROUP BY k - m))
+	WHERE lo = before + 1 AND n = hi - lo + 1`
+
+// rightSums counts the running sums that are those of an arithmetic series.
+const rightSums = `SELECT count_if(k = shuffle AND 2 * total = (k % 100000 + k) * (k DIV 100000 + 1))
+	FROM (SELECT *, sum(k) OVER (PARTITION BY k % 100000 ORDER BY k) AS total FROM shuffled)`
+
 func TestResidentSize(t *testing.T) {
 	if *resident == 0 {
 		t.Skip("it is slow; ask for it with -resident 16")
@@ -24,7 +35,9 @@ func TestResidentSize(t *testing.T) {
 	}
 	limit := *resident << 20
 	narrow, wide := 50*limit/16, 50*limit/(256<<10)
+	shuffle := fmt.Sprintf("id * 2654435761 %% %d", narrow) // by a prime, so each number comes once
 	tables := strings.NewReplacer(
+		"shuffled", fmt.Sprintf("(SELECT id, %s AS k FROM range(%d))", shuffle, narrow), "shuffle", shuffle,
 		"narrow", fmt.Sprintf("(SELECT id, xxhash64(id) AS k FROM range(%d))", narrow),
 		"half", fmt.Sprintf("(SELECT id, xxhash64(id) AS k FROM range(%d))", narrow/2),
 		"wide", fmt.Sprintf("(SELECT id, rpad(string(xxhash64(id)), 262144, 'x') AS s FROM range(%d))", wide))
@@ -34,8 +47,8 @@ func TestResidentSize(t *testing.T) {
 	}{
 		{"group", "SELECT count(m) FROM (SELECT max(id) AS m FROM narrow GROUP BY k)", narrow},
 		{"join", "SELECT count_if(a.id = b.id) FROM half a JOIN half b USING (k)", narrow / 2},
-		{"sort", "SELECT count_if(k <> id) + 1 FROM (FROM narrow ORDER BY k OFFSET 1)", narrow},
-		{"window", "SELECT count(n) FROM (SELECT sum(id) OVER (PARTITION BY k % 100000 ORDER BY k) AS n FROM narrow)", narrow},
+		{"sort", sortedRows, narrow},
+		{"window", rightSums, narrow},
 		{"median", "SELECT bigint(2 * median(id) + 1) FROM narrow", narrow},
 		{"wide sort", "SELECT count(s) + 1 FROM (FROM wide ORDER BY s OFFSET 1)", wide},
 		{"wide top-k", "SELECT count(s) FROM (FROM wide ORDER BY s LIMIT 100)", 100},
