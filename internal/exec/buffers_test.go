@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"weak"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/agg"
 	"github.com/weft/weft/frame"
@@ -80,16 +82,27 @@ func TestBuffersCountAgainstTheBudget(t *testing.T) {
 	}
 }
 
+// A table that grows too large is dropped unfinished, so only the collector can tell which buffers are held.
 func TestFewBuffersAreHeldAtOnce(t *testing.T) {
 	const size, groups = 64 << 10, 2000
-	var now, most atomic.Int64
-	large := agg.Fold1("large", func() []byte { return make([]byte, size) },
-		func(*[]byte, int) { most.Store(max(most.Load(), now.Add(size))) },
-		func(_, _ *[]byte) {},
-		func(*[]byte) int { now.Add(-size); return 1 })
+	var mu sync.Mutex
+	var made []weak.Pointer[byte]
+	most := 0
+	fresh := func() []byte {
+		buffer := make([]byte, size)
+		mu.Lock()
+		defer mu.Unlock()
+		made = append(made, weak.Make(&buffer[0]))
+		if len(made)%50 == 0 {
+			runtime.GC()
+			most = max(most, size*lo.CountBy(made, func(p weak.Pointer[byte]) bool { return p.Value() != nil }))
+		}
+		return buffer
+	}
+	large := agg.Fold1("large", fresh, func(*[]byte, int) {}, func(_, _ *[]byte) {}, func(*[]byte) int { return 1 })
 	spills(t, fmt.Sprintf("SELECT sum(n) FROM (SELECT large(id) AS n FROM range(%d) GROUP BY id)", groups), fmt.Sprint(groups), large)
-	if most.Load() > groups*size/4 {
-		t.Errorf("%d MiB were held at once", most.Load()>>20)
+	if most > 16<<20 {
+		t.Errorf("%d MiB were held at once, with a limit of 8", most>>20)
 	}
 }
 

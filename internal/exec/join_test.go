@@ -92,6 +92,7 @@ var joinConditions = []joinCondition{
 	{"l.id % 2 = r.id % 2 AND least(r.b, l.b, r.a) >= l.a", func(l, r record) truth {
 		return min(sameParity(l, r), relate(extreme(-1, r.B, l.B, r.A), l.A, 0, 1))
 	}},
+	{"array_contains(array(r.b, r.a), l.a)", func(l, r record) truth { return max(relate(l.A, r.A, 0), relate(l.A, r.B, 0)) }},
 	{"array_contains(array(l.a, l.b, l.a), r.a)", func(l, r record) truth { return max(relate(l.A, r.A, 0), relate(l.B, r.A, 0)) }},
 	{"l.id % 2 = r.id % 2 AND array_contains(if(r.c > 0, array(r.c, r.id), NULL), l.c) AND l.a < r.a", func(l, r record) truth {
 		return min(sameParity(l, r), relate(r.C, zero, 1), max(relate(l.C, r.C, 0), relate(l.C, key{V: r.ID, Valid: true}, 0)), relate(l.A, r.A, -1))
@@ -128,6 +129,9 @@ func (t trial) joinTables() (left, right []record, s *frame.Session) {
 func TestJoinsAgreeWithModel(t *testing.T) {
 	eachTrial(t, 24, func(t trial) {
 		left, right, s := t.joinTables()
+		if err := s.Exec(t.Context(), fmt.Sprint("SET weft.spill = ", len(left) < 100 && len(right) < 100 && t.batchRows > 5)); err != nil {
+			t.Fatal(err)
+		}
 		for _, c := range joinConditions {
 			var pairs, matched, lonelyLeft, lonelyRight []string
 			isMatched := make([]bool, len(right))
@@ -316,8 +320,9 @@ func TestImpliedKeysAgreeWithNestedLoop(t *testing.T) {
 		"explode(array(9223372036854775807, 9223372036854775805, 3))": {"abs(x - y) <= 5", "x - y = 2"},
 		"explode(array(1.25, 1.5, 1.755, 3))":                         {"abs(x - y) <= 0.255", "x - y < x / 7", "y - x > 0.2549999999999999999999999"},
 	} {
-		for _, zone := range []string{"UTC", "Europe/Paris"} {
-			s := sqltest.Mode{Workers: 2, Settings: []string{"spark.sql.session.timeZone = " + zone}}.Session(t)
+		for i, mode := range []sqltest.Mode{{Workers: 2}, {Workers: 2}, sqltest.LoweredModes[1], sqltest.ClusterModes[1]} {
+			mode.Settings = append(slices.Clip(mode.Settings), "spark.sql.session.timeZone = "+lo.Ternary(i == 0, "UTC", "Europe/Paris"))
+			s := mode.Session(t)
 			for _, on := range conditions {
 				query := fmt.Sprintf("SELECT count(*) FROM %s l(x) JOIN %[1]s r(y) ON ", values)
 				want, err := frame.ToStructs[int](t.Context(), s.SQL(query+"coalesce("+on+", false)"))

@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -103,17 +104,8 @@ func markDifferent(a *vec.Arena, differs []bool, x, y *vec.Vector) {
 		markUnequal[int64](a, differs, x, y)
 	case vec.String:
 		markUnequal[string](a, differs, x, y)
-	case vec.Struct: // whose fields are NULL where it is
-		for i := range differs {
-			differs[i] = differs[i] || x.IsNull(i) != y.IsNull(i)
-		}
-		for i, field := range x.Children() {
-			markDifferent(a, differs, field, y.Child(i))
-		}
 	default:
-		for i := range differs {
-			differs[i] = differs[i] || vec.Compare(x, i, y, i) != 0
-		}
+		sortkey.MarkUnequal(a, differs, x, y)
 	}
 }
 

@@ -1,6 +1,10 @@
 package sortkey
 
-import "github.com/weft/weft/internal/data/vec"
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/data/vec"
+)
 
 // Starts divides rows into groups of neighbours that are equal in all the columns. It
 // returns the first row of each group, and then the number of rows. The mask has an
@@ -32,6 +36,19 @@ func MarkUnequal(a *vec.Arena, marks []bool, v, w *vec.Vector) {
 		}
 	case v.Layout() == vec.String:
 		unequal(differ, vec.Values[string](vec.Flatten(a, v)), vec.Values[string](vec.Flatten(a, w)))
+	case v.Layout() == vec.Struct && v.Encoding() == vec.Flat && w.Encoding() == vec.Flat:
+		clear(differ)
+		for i, field := range v.Children() {
+			MarkUnequal(a, differ, field, w.Child(i))
+		}
+	case v.Layout() == vec.List && haveShortRowsAlike(v, w):
+		elements := vec.Alloc[bool](a, v.Child(0).Len)
+		for i, child := range v.Children() {
+			MarkUnequal(a, elements, child, w.Child(i))
+		}
+		for i, end := range v.Offsets()[1:] {
+			differ[i] = slices.Contains(elements[v.Offsets()[i]:end], true)
+		}
 	default:
 		for i := range differ {
 			differ[i] = vec.Compare(v, i, w, i) != 0
@@ -43,6 +60,13 @@ func MarkUnequal(a *vec.Arena, marks []bool, v, w *vec.Vector) {
 		}
 	}
 	copy(marks, vec.Or(a, marks, differ))
+}
+
+// haveShortRowsAlike reports whether two vectors' arrays match in length, as keys that share a hash do.
+func haveShortRowsAlike(v, w *vec.Vector) bool {
+	const mostElementsPerRow = 64
+	return v.Encoding() == vec.Flat && w.Encoding() == vec.Flat && slices.Equal(v.Offsets(), w.Offsets()) &&
+		v.Child(0).Len == w.Child(0).Len && v.Child(0).Len <= mostElementsPerRow*v.Len
 }
 
 func unequal[T int32 | uint64 | string](differ []bool, x, y []T) {

@@ -153,7 +153,7 @@ func packWords(entries, words []uint64, nulls []bool, least uint64, dropped, shi
 	}
 }
 
-// sortNested compares arrays and structs, which have no words.
+// sortNested compares whole arrays and structs, where their leading parts tie.
 func (s *sorting) sortNested(lo, hi, term int) {
 	t, rows := &s.terms[term], s.rows[lo:hi]
 	compare := func(i, j int32) int { return t.Compare(t.nested, int(i), t.nested, int(j)) }

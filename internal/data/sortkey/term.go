@@ -5,52 +5,106 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/vec"
 )
 
-// A term is a key column, or half of a long decimal, in the form that it is sorted in.
+// A term is a key column, or a part of one, in the form that it is sorted in.
 type term struct {
 	Direction
 	nulls   []bool
 	words   []uint64 // ascending, whatever the direction; for strings, their latest abbreviations
 	strings []string
-	nested  *vec.Vector
+	nested  *vec.Vector // a whole column, some of whose parts have no terms
 }
 
 func (s *Sorter) terms(a *vec.Arena, order Order, cols []*vec.Vector) []term {
+	const mostParts = 10 // of a nested column, since each takes memory
 	if len(s.ranks) < len(order) {
 		s.ranks = make([]dictionaryRanks, len(order))
 	}
-	terms := make([]term, 0, len(order))
+	list := termList{arena: a, terms: make([]term, 0, len(order))}
 	for k, d := range order {
-		v := cols[k]
-		t := term{Direction: d}
-		if v.HasNulls() {
-			t.nulls = v.Nulls
+		list.most = len(list.terms) + mostParts
+		isWhole := list.add(d, cols[k], &s.ranks[k])
+		if !isWhole {
+			list.terms = append(list.terms, term{Direction: d, nested: cols[k]})
 		}
-		switch {
-		case v.Encoding() == vec.Constant:
-			t.words = vec.Alloc[uint64](a, v.Len)
-		case HasOrdinals(v.Layout()):
-			t.words = Ordinals(a, v)
-		case v.Encoding() == vec.Dictionary && s.ranks[k].cover(a, v):
-			t.words = vec.Pick(a, s.ranks[k].ranks, v.Codes())
-		case v.Layout() == vec.String:
-			t.strings = vec.Values[string](vec.Flatten(a, v))
-			t.words = vec.Scratch[uint64](a, v.Len)
-		case v.Layout() == vec.Int128:
-			high := t
-			high.words, t.words = halves(a, vec.Values[decimal.Int128](vec.Flatten(a, v)))
-			d.orient(high.words)
-			terms = append(terms, high)
-		default:
-			t.nested = v
-		}
-		d.orient(t.words)
-		terms = append(terms, t)
 	}
-	return terms
+	return list.terms
+}
+
+type termList struct {
+	arena *vec.Arena
+	terms []term
+	most  int
+}
+
+// add gives terms to a vector, or to as many of its leading parts as there is room for.
+func (l *termList) add(d Direction, v *vec.Vector, ranks *dictionaryRanks) (isWhole bool) {
+	a, t := l.arena, term{Direction: d}
+	if v.HasNulls() {
+		t.nulls = v.Nulls
+	}
+	switch {
+	case len(l.terms) >= l.most:
+		return false
+	case v.Encoding() == vec.Constant:
+		t.words = vec.Alloc[uint64](a, v.Len)
+	case HasOrdinals(v.Layout()):
+		t.words = Ordinals(a, v)
+	case v.Encoding() == vec.Dictionary && ranks.cover(a, v):
+		t.words = vec.Pick(a, ranks.ranks, v.Codes())
+	case v.Layout() == vec.String:
+		t.strings = vec.Values[string](vec.Flatten(a, v))
+		t.words = vec.Scratch[uint64](a, v.Len)
+	case v.Layout() == vec.Int128:
+		high := t
+		high.words, t.words = halves(a, vec.Values[decimal.Int128](vec.Flatten(a, v)))
+		d.orient(high.words)
+		l.terms = append(l.terms, high)
+	default:
+		return v.Encoding() != vec.Dictionary && l.addParts(t, v)
+	}
+	d.orient(t.words)
+	l.terms = append(l.terms, t)
+	return true
+}
+
+// addParts orders a struct or an array by whether it is NULL, and then by its fields or elements.
+func (l *termList) addParts(t term, v *vec.Vector) (isWhole bool) {
+	a, inner := l.arena, Direction{Descending: t.Descending, NullsFirst: !t.Descending}
+	if v.Layout() == vec.Struct {
+		t.words = vec.Alloc[uint64](a, v.Len)
+		l.terms = append(l.terms, t)
+		return lo.EveryBy(v.Children(), func(field *vec.Vector) bool { return l.add(inner, field, new(dictionaryRanks)) })
+	}
+	if len(v.Children()) > 1 || v.Child(0).Layout().IsNested() { // whose elements would be copied
+		return false
+	}
+	offsets := v.Offsets()
+	for place := int32(0); ; place++ {
+		// An array that has ended comes before one that goes on, even with NULL.
+		elements, hasAny := vec.Scratch[int32](a, v.Len), false
+		t.words = vec.Alloc[uint64](a, v.Len)
+		for row := range elements {
+			elements[row] = -1
+			if at := offsets[row] + place; at < offsets[row+1] && !v.IsNull(row) {
+				elements[row], t.words[row], hasAny = at, 1, true
+			}
+		}
+		if !hasAny && place > 0 {
+			return true
+		}
+		t.orient(t.words)
+		l.terms = append(l.terms, t)
+		isWhole = l.add(inner, vec.TakeOrNull(a, v.Child(0), elements), new(dictionaryRanks))
+		if !isWhole {
+			return false
+		}
+	}
 }
 
 func halves(a *vec.Arena, values []decimal.Int128) (high, low []uint64) {

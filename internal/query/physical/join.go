@@ -81,7 +81,7 @@ func (p *planner) newJoin(op *plan.Join) *Join {
 	if op.Test != nil {
 		on = newSplitter(build, plan.Conjuncts(op.On)).careful()
 	}
-	j.SpillKeys = lo.Filter(on.Equalities, func(e Comparison, _ int) bool { return e.isHarmless() })
+	j.SpillKeys = lo.Filter(on.Equalities, func(e Comparison, _ int) bool { return e.isHarmless() && !e.ByElements })
 	return j
 }
 

@@ -138,6 +138,7 @@ func bindMode(req *function.Request) (*function.Bound, error) {
 		return vec.TakeOrNull(a, held[0], commonest), nil
 	}}.bind(params[0], params, function.Strict, function.Consumed)
 	b.Sweep = modeSweep(params[0], order[0].Descending)
+	useCounts(b)
 	b.OrderStatistic = &function.OrderStatistic{
 		Descending: order[0].Descending, Picks: 1,
 		Finish: func(_ *vec.Arena, picked *vec.Vector, _ []int64) *vec.Vector { return picked },

@@ -3,7 +3,6 @@ package aggregate
 import (
 	"math"
 	"math/bits"
-	"runtime"
 	"slices"
 
 	"github.com/weft/weft/internal/base/fault"
@@ -68,12 +67,8 @@ func (s *sketching) Resize(groups int) error {
 func (s *sketching) Size() int64 { return s.bytes + 64*int64(cap(s.sketches)) }
 
 func (s *sketching) Update(in *function.Input, groups []int32) error {
-	const cachedBytes = 1 << 20
-	hashes, groups := sketchHashes(in), groupsOf(in, groups)
-	if s.bytes > cachedBytes {
-		s.touch(groups, hashes)
-	}
-	for i, group := range groups {
+	hashes := sketchHashes(in)
+	for i, group := range groupsOf(in, groups) {
 		s.add(&s.sketches[group], hashes[i])
 	}
 	return nil
@@ -86,19 +81,6 @@ func sketchHashes(in *function.Input) []uint64 {
 		hashes[i] = vec.Mix(hash, 1) | 1
 	}
 	return hashes
-}
-
-// touch brings what the hashes will meet into the cache, many at once.
-func (s *sketching) touch(groups []int32, hashes []uint64) {
-	var sum uint64
-	for i, group := range groups {
-		if k := &s.sketches[group]; k.registers != nil {
-			sum += uint64(k.registers[hashes[i]>>(64-s.indexBits)]) + uint64(k.counts[0])
-		} else if k.hashes != nil {
-			sum += k.hashes[hashes[i]>>1&uint64(len(k.hashes)-1)]
-		}
-	}
-	runtime.KeepAlive(sum)
 }
 
 // cellOf returns the register that a hash goes to, and the value that it offers.

@@ -3,6 +3,8 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -111,7 +113,7 @@ type streak struct {
 
 func (*modePass) Skip(int64) bool { return false }
 
-func (p *modePass) Add(a *vec.Arena, values *vec.Vector, _ []int64) {
+func (p *modePass) Add(a *vec.Arena, values *vec.Vector, weights []int64) {
 	if p.last.length > 0 && vec.Compare(p.last.value, 0, values, 0) != 0 {
 		p.last.length = 0
 	}
@@ -119,6 +121,9 @@ func (p *modePass) Add(a *vec.Arena, values *vec.Vector, _ []int64) {
 	best, length := -1, int64(0)
 	for i, start := range starts[:len(starts)-1] {
 		length = int64(starts[i+1] - start)
+		if weights != nil {
+			length = lo.Sum(weights[start:starts[i+1]])
+		}
 		if i == 0 {
 			length += p.last.length
 		}

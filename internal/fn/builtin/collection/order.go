@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/builtin/lists"
@@ -146,6 +147,12 @@ func sorter(direction int, nullsFirst bool) function.Kernel {
 		offsets, elements := array.Offsets(), array.Child(0)
 		if isPlainIntegers(elements) {
 			return vec.NewList(in.Arena, array.Type, offsets, nil, sortIntegers(in.Arena, offsets, elements, direction)), nil
+		}
+		if elements.Layout().IsNested() { // which are dear to compare
+			order := sortkey.Order{{}, {Descending: direction == descending, NullsFirst: nullsFirst}}
+			rows := vec.Of(in.Arena, types.IntType, vec.Parents(in.Arena, array), nil)
+			sorted := new(sortkey.Sorter).Sort(in.Arena, order, []*vec.Vector{rows, elements}, elements.Len)
+			return vec.NewList(in.Arena, array.Type, offsets, nil, vec.Take(in.Arena, elements, sorted)), nil
 		}
 		order, sorted := lists.Order(elements), vec.Sequence(in.Arena, 0, elements.Len)
 		stable := func(i, j int32) int {
