@@ -32,11 +32,16 @@ func (r zstdReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// IsBoldClaim reports whether compressed bytes claim so large a size that it should be
-// tested, by [Holds], before memory is set aside for it.
+// IsBoldClaim reports whether compressed bytes claim a large size, and far more than is usual for so many.
 func IsBoldClaim(size, compressed int64) bool {
 	const large, usualRatio = 32 << 20, 64
 	return size > large && size/usualRatio > compressed
+}
+
+// NeedsProof reports whether a claim should be tested, by [Holds], before memory is set aside for it.
+func NeedsProof(size, compressed int64) bool {
+	const huge = 192 << 20
+	return size > huge || IsBoldClaim(size, compressed)
 }
 
 // Holds reports whether compressed bytes come to at least a size. It keeps none of them.

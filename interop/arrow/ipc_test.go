@@ -108,19 +108,21 @@ func TestDamagedFiles(t *testing.T) {
 
 func TestACompressedBufferThatClaimsMuchIsRefused(t *testing.T) {
 	for codec, magic := range map[string]string{"zstd": "\x28\xb5\x2f\xfd", "lz4": "\x04\x22\x4d\x18"} {
-		t.Run(codec, func(t *testing.T) {
-			if !testenv.Alone(t) {
-				return
-			}
-			var out bytes.Buffer
-			df := frame.SQL("SELECT xxhash64(id) & 1099511627775 AS n FROM range(4000)", frame.Workers(1))
-			check(t, arrow.WriteIPC(t.Context(), df, "", frame.Output(&out), frame.Compression(codec)))
-			binary.LittleEndian.PutUint64(out.Bytes()[bytes.Index(out.Bytes(), []byte(magic))-8:], 1<<29)
-			testenv.Cap(t)
-			if _, err := decode(out.Bytes()).Collect(t.Context()); err == nil || !strings.Contains(err.Error(), "claims 536870912 bytes") {
-				t.Errorf("got %v", err)
-			}
-		})
+		for _, rows := range []int{4000, 3_500_000} { // the second make over 16 MiB
+			t.Run(fmt.Sprint(codec, rows), func(t *testing.T) {
+				if !testenv.Alone(t) {
+					return
+				}
+				var out bytes.Buffer
+				df := frame.SQL(fmt.Sprintf("SELECT xxhash64(id) & 1099511627775 AS n FROM range(%d)", rows), frame.Workers(1))
+				check(t, arrow.WriteIPC(t.Context(), df, "", frame.Output(&out), frame.Compression(codec)))
+				binary.LittleEndian.PutUint64(out.Bytes()[bytes.Index(out.Bytes(), []byte(magic))-8:], 1<<29)
+				testenv.Cap(t)
+				if _, err := decode(out.Bytes()).Collect(t.Context()); err == nil || !strings.Contains(err.Error(), "claims 536870912 bytes") {
+					t.Errorf("got %v", err)
+				}
+			})
+		}
 	}
 }
 

@@ -32,6 +32,8 @@ type fileSource struct {
 	mu       sync.Mutex
 	table    *table
 	isStream bool
+	// testClaims costs a read for each buffer, so it waits until a large one is asked for.
+	testClaims func() error
 }
 
 func (s *fileSource) String() string { return "arrow " + s.input.Name }
@@ -95,13 +97,17 @@ func (s *fileSource) verify() error {
 		return err
 	}
 	s.isStream = string(head) != magic
-	switch {
-	case !s.isStream:
-		return verifyFile(data, magic)
-	case string(head[:len(continuation)]) == continuation:
-		return verifyStream(data)
+	if s.isStream && string(head[:len(continuation)]) != continuation {
+		return errors.New("not an Arrow IPC file or stream")
 	}
-	return errors.New("not an Arrow IPC file or stream")
+	walk := func(v verifier) error {
+		if s.isStream {
+			return v.stream()
+		}
+		return v.footer(magic)
+	}
+	s.testClaims = sync.OnceValue(func() error { return walk(verifier{file: data, testsClaims: true}) })
+	return walk(verifier{file: data})
 }
 
 // open starts to read the file. All memory is the collector's, so nothing needs closing.
@@ -109,7 +115,7 @@ func (s *fileSource) open() (*arrow.Schema, func() (arrow.RecordBatch, error), e
 	data := io.NewSectionReader(s.input, 0, s.input.Size)
 	opts := []ipc.Option{
 		ipc.WithMetadataSizeLimit(s.input.Size), ipc.WithBodySizeLimit(s.input.Size),
-		ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator(), s.input.Size}),
+		ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator(), s.input.Size, s.testClaims}),
 	}
 	if s.isStream {
 		r, err := ipc.NewReader(bufio.NewReader(data), opts...)
@@ -135,13 +141,19 @@ func (s *fileSource) open() (*arrow.Schema, func() (arrow.RecordBatch, error), e
 // A boundedAllocator refuses a buffer that a file of its size can't hold.
 type boundedAllocator struct {
 	memory.Allocator
-	fileBytes int64
+	fileBytes  int64
+	testClaims func() error
 }
 
 func (b boundedAllocator) Allocate(size int) []byte {
 	const bestCompression, largestCompressed = 1 << 15, 4 << 30
 	if int64(size) > max(b.fileBytes, min(b.fileBytes*bestCompression, largestCompressed)) {
 		panic(fmt.Sprintf("a buffer claims %d bytes", size)) // an allocator can't fail in any other way
+	}
+	if format.NeedsProof(int64(size), 0) {
+		if err := b.testClaims(); err != nil {
+			panic(err)
+		}
 	}
 	return b.Allocator.Allocate(size)
 }

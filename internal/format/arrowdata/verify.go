@@ -33,7 +33,9 @@ const (
 type verifier struct {
 	file   *io.SectionReader
 	budget int
-	err    error
+	// testsClaims has it read the start of each compressed buffer too.
+	testsClaims bool
+	err         error
 }
 
 // each visits the elements, of so many bytes each, of the vector in a slot.
@@ -117,9 +119,8 @@ func (v *verifier) message(offset int64) int64 {
 }
 
 func (v *verifier) record(t arrowmeta.Table, body int64) {
-	const smallFile = 16 << 20 // in a larger one it would cost a read for each buffer
 	var checkClaim func(at flatbuffers.UOffsetT)
-	if t.Place(recordCompression) != 0 && v.file.Size() < smallFile {
+	if t.Place(recordCompression) != 0 && v.testsClaims {
 		compression := t.Child(recordCompression)
 		codec := compression.GetByteSlot(arrowmeta.Slot(compressionCodec), 0)
 		checkClaim = func(at flatbuffers.UOffsetT) { v.compressed(codec, body+t.GetInt64(at), t.GetInt64(at+8)) }
@@ -147,23 +148,21 @@ func (v *verifier) compressed(codec byte, offset, length int64) {
 		open = format.NewZstdReader
 	}
 	size := int64(binary.LittleEndian.Uint64(head))
-	if format.IsBoldClaim(size, min(length, v.file.Size())) && !format.Holds(io.NewSectionReader(v.file, offset+sizeBytes, length-sizeBytes), open, size) {
-		v.err = fmt.Errorf("%w: a buffer claims %d bytes", errMetadata, size)
+	if format.NeedsProof(size, min(length, v.file.Size())) && !format.Holds(io.NewSectionReader(v.file, offset+sizeBytes, length-sizeBytes), open, size) {
+		v.err = fmt.Errorf("a buffer claims %d bytes", size)
 	}
 }
 
-func verifyStream(file *io.SectionReader) error {
-	v := verifier{file: file}
-	for at := v.message(0); v.err == nil && at > 0 && at < file.Size(); {
+func (v *verifier) stream() error {
+	for at := v.message(0); v.err == nil && at > 0 && at < v.file.Size(); {
 		at = v.message(at)
 	}
 	return v.err
 }
 
-func verifyFile(file *io.SectionReader, magic string) error {
+func (v *verifier) footer(magic string) error {
 	const blockBytes = 24
-	v := verifier{file: file}
-	end := file.Size() - int64(len(magic)) - 4
+	end := v.file.Size() - int64(len(magic)) - 4
 	if tail := v.read(end+4, int64(len(magic))); v.err == nil && string(tail) != magic {
 		return errMetadata
 	}

@@ -48,7 +48,7 @@ func (d decompressor) mayHold(src []byte, size int) bool {
 	if size < 0 || size/d.ratio > len(src) {
 		return false
 	}
-	return d.stream == nil || !format.IsBoldClaim(int64(size), int64(len(src))) || format.Holds(bytes.NewReader(src), d.stream, int64(size))
+	return d.stream == nil || !format.NeedsProof(int64(size), int64(len(src))) || format.Holds(bytes.NewReader(src), d.stream, int64(size))
 }
 
 var errPageSize = errors.New("its size is not as claimed")
