@@ -79,6 +79,7 @@ type analyzer struct {
 	env Env
 	size
 	sketches   sketches
+	outline    outline
 	order      rowOrder
 	usage      usage
 	inference  *inference
@@ -91,7 +92,9 @@ type analyzer struct {
 }
 
 func (a *analyzer) root(node plan.Node) plan.Operator {
+	a.outline.root = node
 	op := a.exact(a.node(node, a.enter(&plan.Scope{}, enclosing{})))
+	a.verifyOutline()
 	a.usage.use(op.Columns()...)
 	return a.keepOrder(op)
 }
@@ -109,6 +112,7 @@ func (a *analyzer) node(node plan.Node, in namespace) *table {
 	before := a.total
 	t := a.closed(a.openNode(node, in))
 	a.noteSketch(node, sketch{size: a.total - before, fields: t.fields})
+	a.outline.note(node, t)
 	return t
 }
 

@@ -127,7 +127,9 @@ func (a *analyzer) relation(n *plan.Relation, in namespace) *table {
 	if a.env.OnView != nil {
 		a.env.OnView(key)
 	}
-	return a.node(view, a.enter(&plan.Scope{}, within)).named(&plan.Named{Name: lo.Ternary(strings.EqualFold(key, n.Name), n.Name, key)})
+	t := a.node(view, a.enter(&plan.Scope{}, within))
+	a.outline.note(viewName{in.names, n.Name}, t)
+	return t.named(&plan.Named{Name: lo.Ternary(strings.EqualFold(key, n.Name), n.Name, key)})
 }
 
 // keyOf returns the key of the view that n means: a temporary one, or else one in a database.

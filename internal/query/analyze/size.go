@@ -28,6 +28,7 @@ func (a *analyzer) grow(by int) {
 	a.Poll()
 	a.total += by
 	a.foresee(0)
+	a.checkOutline()
 }
 
 // foresee refuses a query that is sure to grow by too much.
