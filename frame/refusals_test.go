@@ -91,6 +91,7 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 		"repeat":         {selecting(nested(20, "repeat(@, 10)", "'a'")), grown},
 		"replace":        {selecting(nested(40, "replace(@, 'a', 'aa')", "'a'")), grown},
 		"array_repeat":   {selecting(nested(40, "array_repeat(@, 2)", "1")), grown},
+		"by tens":        {selecting(nested(12, "array_repeat(@, 10)", "'a'")), grown},
 		"aliases":        {selecting("'a' AS a0, " + links(40, "a# || a# AS a$", ", ")), grown},
 		"tables":         {script(tableChain(40, one, "SELECT to_json(array(a, a)) AS a FROM t#")), grown},
 		"sorted tables":  {script(tableChain(40, one, "SELECT format_string('%s%<s', a) AS a FROM t# ORDER BY a LIMIT 9")), grown},
@@ -126,6 +127,7 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"hex":               {selecting("hex(space(150000000))"), bytes},
 		"listagg":           {selecting("listagg('a', space(1000000)) FROM range(3000)"), bytes},
 		"split":             {selecting("split(space(20000000), ' ')"), elements},
+		"str_to_map":        {selecting("str_to_map(repeat(',', 20000000))"), elements},
 		"array":             {wide("array(" + strings.Repeat("a, ", 100) + "a)"), "67108864"},
 		"concat":            {wide("concat(" + strings.Repeat("a, ", 100) + "a)"), elements},
 		"to_json":           {wide("to_json(" + shared + ")"), bytes},
@@ -140,20 +142,10 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 	})
 }
 
-func TestListaggIsRefusedBeforeItHasAllItsRows(t *testing.T) {
-	if !testenv.Alone(t) {
-		return
-	}
-	const query = "SELECT listagg(space(1000000 + id % 2)) FROM range(100000)"
-	_, err := frame.SQL(query).Collect(t.Context(), frame.Workers(1), frame.MemoryLimit(1<<30))
-	if err == nil || !strings.Contains(err.Error(), "268435456") {
-		t.Errorf("gives %.600v", err)
-	}
-}
-
 func TestLargeQueriesAreRefusedEarly(t *testing.T) {
 	const one, steps, deep = "SELECT 1 AS a", "400000 steps", 200_000
 	const twice = "SELECT * FROM t# UNION ALL SELECT * FROM t#"
+	wide := func() string { return "SELECT " + list(3000, "1 AS c%d") }
 	joins := func(n int, join string) lazyFrame {
 		return late(func() string { return "SELECT 1 FROM range(1) t0" + links(n, join, "") })
 	}
@@ -179,6 +171,15 @@ func TestLargeQueriesAreRefusedEarly(t *testing.T) {
 		"cube": {late(func() string {
 			return "SELECT " + list(2000, "sum(id + %d)") + " FROM range(3) GROUP BY CUBE (" + list(12, "id + %d") + ")"
 		}), steps},
+		"wide tables":     {late(func() string { return tableChain(5000, wide(), "SELECT DISTINCT * FROM t# LIMIT 5") }), steps},
+		"widening tables": {late(func() string { return tableChain(5000, one, "SELECT t#.*, 1 AS d# FROM t# JOIN range(1) r ON true") }), steps},
+		"wide pipe":       {late(func() string { return wide() + strings.Repeat(" |> SET c0 = c1", 5000) }), steps},
+		"wide unions": {late(func() string {
+			return "CREATE TEMP VIEW t AS " + wide() + " ; " + links(5000, "SELECT * FROM t", " UNION ALL ")
+		}), steps},
+		"wide verbs": {func() *frame.DataFrame {
+			return lo.Reduce(lo.Range(10_000), func(df *frame.DataFrame, _, _ int) *frame.DataFrame { return df.Limit(5) }, frame.SQL(wide()))
+		}, steps},
 		"deep type":  {script(tableChain(40, one, "SELECT "+nested(30, "array(@)", "a")+" AS a FROM t#")), "1000 deep"},
 		"wide type":  {script(tableChain(40, one, "SELECT struct(a AS x, a AS y) AS a FROM t#")), "200000 fields"},
 		"stars":      {script(tableChain(40, one, "SELECT *, * FROM t#")), "200000 columns"},
@@ -209,14 +210,23 @@ func TestSmallTextsThatClaimMuchAreRefused(t *testing.T) {
 		}
 	}
 	const xzHeader = "\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46"
+	const xzNoChecks, xzVastBlock = "\xfd7zXZ\x00\x00\x00\xff\x12\xd9\x41", "\x02\x00\x21\x01\x28\x00\x00\x00\xe6\xa0\x11\xb3\x01\x00\x00a\x00"
+	const xzSmallBlock = "\x02\x00\x21\x01\x16\x00\x00\x00\x74\x2f\xe5\xa3\x01\x00\x01a\n\x00\x00\x00"
+	xzStream := func() string {
+		var out bytes.Buffer
+		lo.Must0(frame.SQL("FROM range(1000)").WriteCSV(t.Context(), "", frame.Output(&out), frame.Compression("xz")))
+		return out.String()
+	}
 	checkRefusals(t, map[string]refusal{
-		"deep JSON":    {read("t.jsonl", func() string { return `{"a":` + strings.Repeat("[", 200_000) }), "500 levels"},
-		"deep variant": {selecting("parse_json(repeat('[', 200000))"), "500 levels"},
-		"wide CSV":     {read("t.csv", func() string { return list(100_001, "c%d") }), "100000 columns"},
-		"endless CSV":  {read("t.csv.zst", endless("a,b\n1,\"")), "128 MiB"},
-		"endless JSON": {read("t.jsonl.zst", endless(`{"a":"`)), "128 MiB"},
-		"zstd window":  {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a" }), "window"},
-		"xz window":    {read("t.csv.xz", func() string { return xzHeader + "\x02\x00\x21\x01\x28\x00\x00\x00\xe6\xa0\x11\xb3\x01\x00\x00a\x00" }), "window"},
+		"deep JSON":       {read("t.jsonl", func() string { return `{"a":` + strings.Repeat("[", 200_000) }), "500 levels"},
+		"deep variant":    {selecting("parse_json(repeat('[', 200000))"), "500 levels"},
+		"wide CSV":        {read("t.csv", func() string { return list(100_001, "c%d") }), "100000 columns"},
+		"endless CSV":     {read("t.csv.zst", endless("a,b\n1,\"")), "128 MiB"},
+		"endless JSON":    {read("t.jsonl.zst", endless(`{"a":"`)), "128 MiB"},
+		"zstd window":     {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a" }), "window"},
+		"xz window":       {read("t.csv.xz", func() string { return xzHeader + xzVastBlock }), "window"},
+		"later xz block":  {read("t.csv.xz", func() string { return xzNoChecks + xzSmallBlock + xzVastBlock }), "window"},
+		"later xz stream": {read("t.csv.xz", func() string { return xzStream() + "\x00\x00\x00\x00" + xzHeader + xzVastBlock }), "window"},
 	})
 }
 
@@ -252,6 +262,10 @@ func TestQueriesStopWithTheirContext(t *testing.T) {
 		"regexp":      "SELECT soon(space(1000000)) RLIKE repeat(' ?', 900) || '[xy]'",
 		"replace":     "SELECT regexp_replace(soon(space(100000000)), '[ a]', 'b')",
 		"sentences":   "SELECT sentences(soon(repeat('é1 A', 20000000)))",
+		"reverse":     "SELECT reverse(soon(repeat('é', 130000000)))",
+		"trim":        "SELECT trim('àé', soon(repeat('é', 130000000)))",
+		"decode":      "SELECT decode(binary(soon(repeat('ab', 80000000))), 'utf-16')",
+		"pattern":     "SELECT 'a' ILIKE soon(repeat('é1 A', 30000000))",
 		"initcap":     "SELECT initcap(soon(repeat('é é ', 20000000)))",
 		"shared text": "SELECT transform(sequence(1, 100000), x -> md5(if(x = 0, '', s))) FROM (SELECT soon(space(10000000)) AS s)",
 		"shared list": "SELECT filter(a, x -> array_contains(a, x)) FROM (SELECT sequence(length(soon('a')), 1000000) AS a)",

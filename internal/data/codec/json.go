@@ -31,7 +31,7 @@ type JSONEncoder struct {
 	// Dates, timestamps and local timestamps are in ISO 8601, unless given a pattern.
 	Date, Timestamp, Local *pattern.Pattern
 	Zone                   calendar.Zone // whose clocks and offset show timestamps
-	Arena                  *vec.Arena    // unless nil, may stop a built-in that is writing a long value
+	Arena                  *vec.Arena    // unless nil, is told of long values by [vec.Arena.Writing]
 }
 
 // AppendValue writes one row of v, which may be in any encoding and form.
@@ -133,26 +133,35 @@ func (e *JSONEncoder) appendList(dst []byte, v *vec.Vector, row int) []byte {
 	if v.Type.Kind() == types.KindArray {
 		dst = append(dst, '[')
 		for i := from; i < to; i++ {
-			dst = append(e.AppendValue(dst, v.Child(0), i), ',')
-			e.Arena.Writing(dst)
+			dst = e.Arena.Writing(append(e.AppendValue(dst, v.Child(0), i), ','))
 		}
 		return jsontext.CloseWith(dst, ']')
 	}
 	dst = append(dst, '{')
 	for i := from; i < to; i++ {
-		start := len(dst)
-		if e.KeysAsLists && v.Type.Key().Kind().IsNested() {
-			dst = appendAsList(dst, v.Child(0), i)
-		} else {
-			dst = e.AppendValue(dst, v.Child(0), i)
-		}
-		if dst[start] != '"' {
-			dst = e.appendString(dst[:start], string(dst[start:]))
-		}
-		dst = append(e.AppendValue(append(dst, ':'), v.Child(1), i), ',')
-		e.Arena.Writing(dst)
+		dst = append(e.appendKey(dst, v.Child(0), i), ':')
+		dst = e.Arena.Writing(append(e.AppendValue(dst, v.Child(1), i), ','))
 	}
 	return jsontext.CloseWith(dst, '}')
+}
+
+// appendKey writes a map's key as a string.
+func (e *JSONEncoder) appendKey(dst []byte, keys *vec.Vector, row int) []byte {
+	start := len(dst)
+	switch {
+	case keys.Type == types.StringType:
+		return e.AppendValue(dst, keys, row)
+	case e.KeysAsLists && keys.Type.Kind().IsNested():
+		dst = appendAsList(dst, keys, row)
+	default:
+		whole := *e
+		whole.Arena = nil // which might drop the text that is read below
+		dst = whole.AppendValue(dst, keys, row)
+	}
+	if dst[start] == '"' {
+		return dst
+	}
+	return e.appendString(dst[:start], string(dst[start:]))
 }
 
 func appendAsList(dst []byte, v *vec.Vector, row int) []byte {
@@ -177,7 +186,9 @@ func appendAsList(dst []byte, v *vec.Vector, row int) []byte {
 func (e *JSONEncoder) appendContent(dst []byte, v *vec.Vector, row int) []byte {
 	switch kind := v.Type.Kind(); {
 	case kind == types.KindBinary:
-		return base64.StdEncoding.AppendEncode(dst, vec.BytesOf(vec.At[string](v, row)))
+		value := vec.At[string](v, row)
+		e.Arena.Expect(len(dst) + base64.StdEncoding.EncodedLen(len(value)))
+		return base64.StdEncoding.AppendEncode(dst, vec.BytesOf(value))
 	case kind == types.KindDate && e.Date != nil:
 		return appendPattern(dst, e.Date, v.IntAt(row)*calendar.MicrosPerDay, 0, calendar.UTC)
 	case kind == types.KindTimestamp && e.Timestamp != nil:

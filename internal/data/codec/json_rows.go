@@ -56,8 +56,7 @@ func (e *JSONEncoder) arrayRows(v *vec.Vector) RowAppender {
 	return func(dst []byte, row int) []byte {
 		dst = append(dst, '[')
 		for i := offsets[row]; i < offsets[row+1]; i++ {
-			dst = append(element(dst, int(i)), ',')
-			e.Arena.Writing(dst)
+			dst = e.Arena.Writing(append(element(dst, int(i)), ','))
 		}
 		return jsontext.CloseWith(dst, ']')
 	}

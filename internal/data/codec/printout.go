@@ -69,7 +69,7 @@ func (p *Printout) zone() calendar.Zone {
 	return p.Zone
 }
 
-// AppendIn is [Printout.Append] in another zone. The arena, which may be nil, only stops long work.
+// AppendIn is [Printout.Append] in another zone. The arena, which may be nil, is told of long values by [vec.Arena.Writing].
 func (p *Printout) AppendIn(zone calendar.Zone, a *vec.Arena, dst []byte, v *vec.Vector, row int) ([]byte, error) {
 	w := textWriter{printout: p, arena: a, zone: zone}
 	dst = w.append(dst, v, row)

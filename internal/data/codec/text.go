@@ -26,7 +26,7 @@ func AppendText(dst []byte, v *vec.Vector, row int) []byte {
 
 type textWriter struct {
 	printout *Printout
-	arena    *vec.Arena // unless nil, may stop a built-in that is writing a long value
+	arena    *vec.Arena // unless nil, is told of long values by [vec.Arena.Writing]
 	zone     calendar.Zone
 	display  bool  // as a table shows values: NULL in capitals, and binary in hexadecimal
 	err      error // the first failure of user code
@@ -39,7 +39,7 @@ func (w *textWriter) append(dst []byte, v *vec.Vector, row int) []byte {
 	case v.IsNull(row):
 		return append(dst, "null"...)
 	}
-	w.arena.Writing(dst)
+	dst = w.arena.Writing(dst)
 	v, row = v.Resolve(row)
 	if v.Type.Name() != "" {
 		text, ok, err := w.appendUser(dst, v, row)

@@ -154,7 +154,8 @@ func (b *builder) spell(f float64) string {
 // AppendJSON writes v as Spark does: compactly, with keys in order, and with strings for what JSON lacks.
 func (v Value) AppendJSON(dst []byte) []byte { return v.AppendJSONIn(nil, dst, calendar.Zone{}) }
 
-// AppendJSONIn is [Value.AppendJSON] with a zone's clocks and offset for timestamps. The arena is as for [Parse].
+// AppendJSONIn is [Value.AppendJSON] with a zone's clocks and offset for timestamps.
+// The arena, which may be nil, is told of long values by [vec.Arena.Writing].
 func (v Value) AppendJSONIn(a *vec.Arena, dst []byte, zone calendar.Zone) []byte {
 	switch kind := v.Kind(); kind {
 	case Null:
@@ -173,10 +174,11 @@ func (v Value) AppendJSONIn(a *vec.Arena, dst []byte, zone calendar.Zone) []byte
 		f := v.double()
 		return jsontext.QuoteUnlessFinite(numtext.AppendDouble(jsontext.QuoteUnlessFinite(dst, f), f), f)
 	case String:
-		return jsontext.AppendQuoted(dst, v.bytes())
+		dst = a.AppendInStints(append(dst, '"'), v.bytes(), jsontext.AppendEscaped)
 	case Array, Object:
 		return v.appendContainer(a, dst, zone)
 	case Binary:
+		a.Expect(len(dst) + base64.StdEncoding.EncodedLen(len(v.bytes())))
 		dst = base64.StdEncoding.AppendEncode(append(dst, '"'), vec.BytesOf(v.bytes()))
 	case Date:
 		dst = calendar.AppendDate(append(dst, '"'), int32(v.int()))
@@ -205,8 +207,7 @@ func (v Value) appendContainer(a *vec.Arena, dst []byte, zone calendar.Zone) []b
 		if c.idWidth > 0 {
 			dst = append(jsontext.AppendQuoted(dst, keys.key(c.id(v.data, i))), ':')
 		}
-		dst = Value{v.metadata, c.value(v.data, i)}.AppendJSONIn(a, dst, zone)
-		a.Writing(dst)
+		dst = a.Writing(Value{v.metadata, c.value(v.data, i)}.AppendJSONIn(a, dst, zone))
 	}
 	return append(dst, closer)
 }

@@ -99,10 +99,16 @@ func (vs Values) Scalars(a *vec.Arena, rows []int32) *vec.Vector {
 			return unscaled
 		})
 	case Array, Object:
-		return gather(a, types.StringType, vs, rows, func(v Value) string { return a.Seal(v.AppendJSON(a.Text(2 * len(v.data)))) })
+		return gather(a, types.StringType, vs, rows, func(v Value) string { return v.text(a) })
 	case Null:
 	}
 	return vec.AllNull(a, types.VoidType, len(rows))
+}
+
+func (v Value) text(a *vec.Arena) string {
+	write := func(dst []byte, _ int) ([]byte, error) { return v.AppendJSONIn(a, dst, calendar.Zone{}), nil }
+	text, _ := a.Compose(min(2*len(v.data), vec.Stint), 0, write) // that never fails
+	return text
 }
 
 func (v Value) nanos() decimal.Int128 { return calendar.JoinNanos(v.timestamp()) }

@@ -30,10 +30,10 @@ type Arena struct {
 	sealed         int    // bytes so far
 	lent           int    // bytes of values, in the open scopes
 	charged, quota int64
-	isOverQuota    bool
+	wanted         int64 // the reading of Used that the quota has refused, or 0
 	guard          Guard
 	spent          int      // work, since the last look at the guard's context
-	stopped        error    // that context's, while its panic unwinds
+	stopped        error    // that context's, or a reviewer's, while its panic unwinds
 	open           []uint64 // the ids of the open scopes
 	lastID         uint64
 }

@@ -34,14 +34,25 @@ var errOverQuota = errors.New("the arena's quota is used up")
 
 // Used returns the bytes that the arena has out on loan, with all the text that it has made
 // and all that it has been charged. Only the difference between two readings has a meaning.
-func (a *Arena) Used() int64 { return int64(a.lent+a.sealed) + a.charged }
+func (a *Arena) Used() int64 {
+	if a == nil {
+		return 0
+	}
+	return int64(a.lent+a.sealed) + a.charged
+}
+
+// Sealed returns the part of [Arena.Used] that is text.
+func (a *Arena) Sealed() int64 { return int64(a.sealed) }
+
+// Wanted returns what [Arena.Used] would have reached, had the last [Arena.Within] not stopped its function.
+func (a *Arena) Wanted() int64 { return a.wanted }
 
 // Within calls f, but stops it with a panic as soon as it would use more than so many bytes.
 // It reports false then, even if f has recovered, and nothing that f made or changed is sound.
 func (a *Arena) Within(bytes int64, f func()) (fitted bool) {
-	a.quota, a.isOverQuota = a.Used()+bytes, false
+	a.quota, a.wanted = a.Used()+bytes, 0
 	defer func() {
-		a.quota, fitted = 0, !a.isOverQuota
+		a.quota, fitted = 0, a.wanted == 0
 		if !fitted {
 			_ = recover()
 		}
@@ -59,9 +70,13 @@ func (a *Arena) Charge(bytes int64) {
 }
 
 func (a *Arena) checkQuota(more int) {
-	if a.quota > 0 && a.Used()+int64(more) > a.quota {
-		a.isOverQuota = true
+	used := a.Used() + int64(more)
+	if a.quota > 0 && used > a.quota {
+		a.wanted = used
 		panic(errOverQuota)
+	}
+	if a.guard.reviewer != nil && used > a.guard.reviewAt {
+		a.review(used)
 	}
 }
 

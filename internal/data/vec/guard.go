@@ -2,7 +2,6 @@ package vec
 
 import (
 	"context"
-	"unicode/utf8"
 
 	"github.com/weft/weft/internal/base/fault"
 )
@@ -11,6 +10,19 @@ import (
 type Guard struct {
 	ctx       context.Context
 	textLimit int // of the arena's sealed bytes
+
+	reviewer Reviewer
+	reviewAt int64 // a reading of [Arena.Used]
+
+	// While [Arena.Compose] only measures a value, dropped counts the bytes that it has let go.
+	isMeasuring bool
+	dropped     int
+}
+
+// A Reviewer is asked before an arena lends a built-in much memory.
+type Reviewer interface {
+	// Review is told what [Arena.Used] is about to reach. It refuses that, or says at what reading to ask again.
+	Review(used int64) (next int64, err error)
 }
 
 var errTooMuchText = fault.New("EXCEED_LIMIT_LENGTH",
@@ -26,12 +38,30 @@ func (a *Arena) Enter(ctx context.Context, isBuiltin bool) (outer Guard) {
 	}
 	outer, a.guard = a.guard, Guard{}
 	if isBuiltin {
-		a.guard = Guard{ctx, a.sealed + MaxBatchBytes}
+		a.guard = Guard{ctx: ctx, textLimit: a.sealed + MaxBatchBytes}
 	}
 	return outer
 }
 
-// Leave ends a call. If the context's end has stopped it, that becomes its error.
+// ReviewAt has r asked before the built-in that has just been entered takes [Arena.Used] past a reading.
+func (a *Arena) ReviewAt(used int64, r Reviewer) {
+	if a != nil && a.guard.ctx != nil {
+		a.guard.reviewer, a.guard.reviewAt = r, used
+	}
+}
+
+func (a *Arena) review(used int64) {
+	r := a.guard.reviewer
+	a.guard.reviewer = nil // it may allocate too
+	next, err := r.Review(used)
+	if err != nil {
+		a.stopped = err
+		panic(err)
+	}
+	a.guard.reviewer, a.guard.reviewAt = r, next
+}
+
+// Leave ends a call. If the context's end or a refusal has stopped it, that becomes its error.
 func (a *Arena) Leave(outer Guard, err *error) {
 	if a == nil {
 		return
@@ -66,29 +96,6 @@ func (a *Arena) poll() {
 	if a.stopped != nil {
 		panic(a.stopped)
 	}
-}
-
-// Writing is [Arena.Spend] for a loop that appends a value at a time. It also stops a built-in whose text has passed the limit.
-func (a *Arena) Writing(text []byte) {
-	const valueWork = 16
-	if len(text) > MaxValueBytes && a != nil && a.guard.textLimit > 0 {
-		panic(errTooMuchText)
-	}
-	a.Spend(valueWork)
-}
-
-// AppendInStints calls f on a long string a piece at a time, each of whole characters.
-func (a *Arena) AppendInStints(dst []byte, s string, f func(dst []byte, s string) []byte) []byte {
-	for len(s) > Stint+utf8.UTFMax {
-		end := Stint
-		for end < Stint+utf8.UTFMax && !utf8.RuneStart(s[end]) {
-			end++
-		}
-		dst, s = f(grow(dst, end), s[:end]), s[end:]
-		a.Writing(dst)
-		a.Spend(end)
-	}
-	return f(dst, s)
 }
 
 // Stoppable calls f, which runs no user code and holds no lock, and stops it once the context has ended.

@@ -17,7 +17,8 @@ type callState struct {
 	thunks   []*thunk
 	constant *vec.Vector
 	memos    *memoHistory
-	work     int // about the bytes and elements of the input, if that is a built-in's
+	work     int   // about the bytes and elements of the input, if that is a built-in's
+	taken    int64 // from the heap, for its latest result
 }
 
 func newCallState(owner *Evaluator, st *step) *callState {
@@ -28,7 +29,7 @@ func newCallState(owner *Evaluator, st *step) *callState {
 	}
 	for i, closure := range st.lazy {
 		if closure != nil {
-			t := &thunk{closure: closure, caller: &c.input}
+			t := &thunk{closure: closure, owner: owner, caller: &c.input}
 			c.thunks, c.input.Lazy[i] = append(c.thunks, t), t.evaluate
 		}
 	}
@@ -165,6 +166,7 @@ func (c *callState) runKernel() (out *vec.Vector, err error) {
 	}
 	defer Account(q, bound, in).Stop()
 	defer in.Arena.Leave(in.Arena.Enter(in.Ctx, bound.Func.Builtin), &err)
+	in.Arena.ReviewAt(c.owner.reviewAt, c.owner)
 	in.Arena.Spend(c.work)
 	return c.kernel(in)
 }
@@ -179,6 +181,7 @@ func takeUnlessNil(b *vec.Batch, rows []int32) *vec.Batch {
 // A thunk evaluates one lazy argument.
 type thunk struct {
 	*closure
+	owner     *Evaluator
 	caller    *function.Input
 	captured  *vec.Batch // a row for each of the caller's
 	evaluator *Evaluator
@@ -194,6 +197,7 @@ func (t *thunk) evaluate(rows []int32, params ...*vec.Vector) (*vec.Vector, erro
 	}
 	if t.evaluator == nil {
 		t.evaluator = t.program.NewEvaluator()
+		t.evaluator.outer = t.owner
 	}
 	orders := t.caller.Orders
 	if t.program.isVolatile && rows != nil {

@@ -53,12 +53,17 @@ type step struct {
 	call     *plan.Call
 	args     []slot     // by argument; unused for those that are lazy or consumed
 	lazy     []*closure // by argument; nil if none is lazy
+	reads    []slot     // its eager arguments, and what the lazy ones capture
 	isOutput bool
 	depends  int
 	lastUse  int          // the last step, or conjunct's stop, that reads it
 	memos    *memoHistory // shared by the workers, for user code
 
 	hasCounted uint32 // towards the query's growth; the workers set it atomically
+}
+
+func (st *step) runsUserCode() bool {
+	return !st.call.Bound.Func.Builtin || slices.ContainsFunc(st.lazy, func(c *closure) bool { return c != nil && c.program.hasUserCode })
 }
 
 // A closure is a lazy argument. Its program's input is its parameters, then its captures.
@@ -224,7 +229,6 @@ func (s *scope) capture(outer slot) slot {
 
 func (s *scope) compileCall(call *plan.Call) step {
 	st := step{call: call, args: make([]slot, len(call.Args)), depends: onNothing}
-	var reads []slot
 	for i, arg := range call.Args {
 		switch call.Bound.Mode(i) {
 		case function.Consumed:
@@ -233,16 +237,16 @@ func (s *scope) compileCall(call *plan.Call) step {
 				st.lazy = make([]*closure, len(call.Args))
 			}
 			st.lazy[i] = s.compileLazy(arg)
-			reads = append(reads, st.lazy[i].captures...)
+			st.reads = append(st.reads, st.lazy[i].captures...)
 			if plan.IsVolatile(arg) {
 				st.depends = onSeveral
 			}
 		case function.Strict, function.Nullable:
 			st.args[i] = s.compile(arg)
-			reads = append(reads, st.args[i])
+			st.reads = append(st.reads, st.args[i])
 		}
 	}
-	for _, read := range reads {
+	for _, read := range st.reads {
 		st.depends = joinDependence(st.depends, s.dependence(s.use(read)))
 	}
 	if call.Bound.Func.Volatile {

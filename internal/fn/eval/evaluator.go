@@ -12,6 +12,7 @@ import (
 // An Evaluator runs a program for one goroutine. Its results live in the batch's arena.
 type Evaluator struct {
 	program *Program
+	outer   *Evaluator   // of the call whose lazy argument this computes, if any
 	calls   []*callState // by step; made when a row first reaches it
 	values  []*vec.Vector
 
@@ -21,6 +22,13 @@ type Evaluator struct {
 	batch  *vec.Batch
 	kept   bool  // the batch of results will be stored
 	made   int64 // the bytes that built-ins have taken for this batch
+	progress
+}
+
+// start begins a batch.
+func (e *Evaluator) start(ctx context.Context, order uint64, orders []uint64, b *vec.Batch) {
+	e.ctx, e.order, e.orders, e.batch, e.made = ctx, order, orders, e.withFields(b), 0
+	e.progress = newProgress(b.Arena())
 }
 
 // NewEvaluator returns an evaluator of p.
@@ -35,7 +43,7 @@ func (e *Evaluator) Project(ctx context.Context, order uint64, b *vec.Batch) (*v
 }
 
 func (e *Evaluator) project(ctx context.Context, order uint64, orders []uint64, b *vec.Batch) (*vec.Batch, error) {
-	e.ctx, e.order, e.orders, e.batch, e.made = ctx, order, orders, e.withFields(b), 0
+	e.start(ctx, order, orders, b)
 	if err := e.run(0, len(e.program.steps)); err != nil {
 		return nil, err
 	}
@@ -45,7 +53,7 @@ func (e *Evaluator) project(ctx context.Context, order uint64, orders []uint64, 
 // Select returns the rows of b for which every conjunct is true, and their numbers,
 // which are nil if all rows are kept.
 func (e *Evaluator) Select(ctx context.Context, order uint64, b *vec.Batch) (*vec.Batch, []int32, error) {
-	e.ctx, e.order, e.orders, e.batch, e.made = ctx, order, nil, e.withFields(b), 0
+	e.start(ctx, order, nil, b)
 	var kept []int32
 	var pending []bool // the rows that have passed, if they are still to be selected
 	a, from := b.Arena(), 0
@@ -123,21 +131,24 @@ func (e *Evaluator) narrow(steps int, rows []int32) {
 }
 
 func (e *Evaluator) run(from, to int) (err error) {
+	a := e.batch.Arena()
+	e.until = to
 	for i := from; i < to; i++ {
 		st := &e.program.steps[i]
 		if st.literal != nil {
-			e.values[i] = vec.Repeat(e.batch.Arena(), st.literal, e.batch.Len)
+			e.values[i] = vec.Repeat(a, st.literal, e.batch.Len)
 			continue
 		}
 		if e.calls[i] == nil {
 			e.calls[i] = newCallState(e, st)
 		}
-		before := e.batch.Arena().Taken()
+		before := a.Taken()
+		e.current, e.usedBeforeStep = i, a.Used()
 		e.values[i], err = e.calls[i].evaluate()
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(e.checkMade(st, e.values[i], before), e.checkGrowth(st, e.values[i])); err != nil {
+		if err := cmp.Or(e.count(e.calls[i], e.values[i], int64(a.Taken()-before)), e.checkGrowth(st, e.values[i])); err != nil {
 			return fault.At(st.call.Pos, err)
 		}
 	}

@@ -4,28 +4,42 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 )
 
-// checkMade bounds the results of a program's steps together, since all last until the
-// batch is done. Before is what the arena had taken when the step began.
-func (e *Evaluator) checkMade(st *step, result *vec.Vector, before int) error {
-	const always = 2 * vec.MaxBatchBytes
-	// A lambda's steps are mostly garbage by now, and its own evaluator has checked them.
-	if st.lazy != nil || !st.call.Bound.Func.Builtin {
+// count adds a step's result to what its program has made, since all last until the batch is done.
+// Taken is what the arena has taken from the heap for it.
+func (e *Evaluator) count(c *callState, result *vec.Vector, taken int64) error {
+	const worthMeasuring = 1 << 20
+	c.taken = taken
+	switch {
+	case taken == 0 || c.runsUserCode():
 		return nil
+	case c.lazy != nil && taken > worthMeasuring:
+		taken = min(taken, result.CopySize()) // the rest is garbage by now, and its own evaluator has checked that
 	}
-	taken := int64(e.batch.Arena().Taken() - before)
 	e.made += taken
-	if st.depends == onNothing && result.Layout() != vec.String {
+	if c.depends == onNothing && result.Layout() != vec.String {
 		e.made += taken // for the copy that outlasts the batch
 	}
-	if most := max(always, e.program.query.MemoryLimit/8); e.made > most {
+	return e.checkRoom(0)
+}
+
+// alwaysMost is what the steps of any query may make.
+const alwaysMost = 2 * vec.MaxBatchBytes
+
+func (e *Evaluator) room() int64 { return max(alwaysMost, e.program.query.MemoryLimit/8) - e.made }
+
+// checkRoom refuses so many more bytes, if the program has no room for them.
+func (e *Evaluator) checkRoom(more int64) error {
+	if more > e.room() {
 		return fault.New("EXCEED_LIMIT_LENGTH", "expressions would together make %d bytes for one batch of rows; "+
-			"the limit is %d, or an eighth of the MemoryLimit option (--memory-limit) if that is more", e.made, int64(always))
+			"the limit is %d, or an eighth of the MemoryLimit option (--memory-limit) if that is more", e.made+more, int64(alwaysMost))
 	}
 	return nil
 }
@@ -39,30 +53,48 @@ type growth struct {
 
 type growthKey struct{}
 
-func (e *Evaluator) checkGrowth(st *step, result *vec.Vector) error {
+// mayGrow reports whether a step's result is to be looked at as a link of a chain.
+func (e *Evaluator) mayGrow(st *step) bool {
 	const fewRows = vec.BatchRows / 8 // the pace sees to it that large values come in such batches
-	isUnlikely := result.Len > fewRows && st.depends != onNothing
-	if isUnlikely || !st.call.Bound.Func.Builtin || result.Layout().IsFixed() || atomic.LoadUint32(&st.hasCounted) != 0 {
+	isUnlikely := e.batch.Len > fewRows && st.depends != onNothing
+	return !isUnlikely && st.call.Bound.Func.Builtin && !vec.LayoutOf(st.call.Type()).IsFixed() && atomic.LoadUint32(&st.hasCounted) == 0
+}
+
+func (e *Evaluator) checkGrowth(st *step, result *vec.Vector) error {
+	if result.Layout().IsFixed() || !e.mayGrow(st) {
 		return nil
 	}
 	size := limit.SizeOfRow(result)
 	if size < limit.LeastWatched || atomic.SwapUint32(&st.hasCounted, 1) != 0 {
 		return nil
 	}
-	var largest int64
-	for i, at := range st.args {
-		var reads []slot
-		if mode := st.call.Bound.Mode(i); mode.IsEager() {
-			reads = []slot{at}
-		} else if mode == function.Lazy {
-			reads = st.lazy[i].captures
-		}
-		for _, read := range reads {
-			largest = max(largest, limit.SizeOfRow(e.value(read)))
-		}
-	}
-	g, _ := function.Shared(e.program.query, growthKey{}, func() (*growth, error) { return new(growth), nil })
+	largest, g := e.largestRead(st), e.growth()
 	g.Lock()
 	defer g.Unlock()
 	return g.Step(st.call.Bound.Func.Name, largest, size)
+}
+
+// foreseeGrowth is [Evaluator.checkGrowth] for a call that has only asked for so many bytes.
+func (e *Evaluator) foreseeGrowth(c *callState, bytes int64) error {
+	if c.lazy != nil || !e.mayGrow(c.step) {
+		return nil
+	}
+	g := e.growth()
+	g.Lock()
+	ahead := g.Growth
+	g.Unlock()
+	rows := lo.Ternary(c.depends == onNothing, 1, e.batch.Len)
+	return ahead.Step(c.call.Bound.Func.Name, e.largestRead(c.step), bytes/int64(rows))
+}
+
+func (e *Evaluator) growth() *growth {
+	g, _ := function.Shared(e.program.query, growthKey{}, func() (*growth, error) { return new(growth), nil })
+	return g
+}
+
+func (e *Evaluator) largestRead(st *step) (size int64) {
+	for _, read := range st.reads {
+		size = max(size, limit.SizeOfRow(e.value(read)))
+	}
+	return size
 }

@@ -3,6 +3,7 @@ package eval
 import (
 	"time"
 
+	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 )
 
@@ -37,12 +38,16 @@ func (c *callState) invokeInStints(rows []int32) (*vec.Vector, error) {
 		rows = vec.Sequence(a, 0, c.input.Len)
 	}
 	var parts []*vec.Vector
+	before := a.Taken()
 	for size := 1; len(rows) > 0; {
 		stint, began := rows[:min(size, len(rows))], time.Now()
 		c.load(stint)
 		part, err := c.invokeLoaded(stint)
 		if err != nil {
 			return nil, err
+		}
+		if err := c.owner.checkRoom(int64(a.Taken() - before)); err != nil {
+			return nil, fault.At(c.call.Pos, err)
 		}
 		parts, rows = append(parts, part), rows[len(stint):]
 		size = int(max(min(time.Duration(size)*aim/(time.Since(began)+1), time.Duration(growth*size)), 1))

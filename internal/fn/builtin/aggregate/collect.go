@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/samber/lo"
-
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 	"github.com/weft/weft/udf"
@@ -47,68 +44,6 @@ func bindCollect(distinct bool) factory.Binder {
 		}
 		return b, nil
 	}
-}
-
-func bindListagg(req *function.Request) (*function.Bound, error) {
-	params, result := factory.TypesOf(req.Args), types.StringType
-	if params[0].Kind() == types.KindBinary {
-		result = types.BinaryType
-	}
-	if req.Distinct && len(req.OrderBy) > 0 && params[0].Stored() != result {
-		return nil, fault.New("INVALID_WITHIN_GROUP_EXPRESSION",
-			"%s(DISTINCT ...) can be ordered only by the text that it joins; cast the value to string in both places", req.Name)
-	}
-	params[0] = result
-	modes, kept, separator := []function.Mode{function.Strict}, []int{0}, ""
-	if len(params)-len(req.OrderBy) == 2 {
-		value := req.Args[1].Const(result)
-		if value == nil {
-			return nil, fault.New("DATATYPE_MISMATCH", "the separator of %s must be a constant %v", req.Name, result)
-		}
-		params[1], modes = result, append(modes, function.Consumed)
-		if !value.IsNull(0) {
-			separator = vec.At[string](value, 0)
-		}
-	}
-	for i := len(modes); i < len(params); i++ {
-		if err := needOrder(req, params[i]); err != nil {
-			return nil, err
-		}
-		modes, kept = append(modes, function.Nullable), append(kept, i)
-	}
-	order := append(lo.Map(req.OrderBy, func(d function.Direction, _ int) sortkey.Direction { return sortkey.Direction(d) }),
-		sortkey.Direction{}) // ties stay as they came
-	sizeOf := func(held []*vec.Vector, rows []int32) (int64, error) { // with a separator at the end
-		size := int64(len(rows)) * int64(len(separator))
-		for _, row := range rows {
-			size += int64(len(vec.At[string](held[0], int(row))))
-		}
-		return size, (&limit.Tally{Function: "listagg"}).Bytes(size - int64(len(separator)))
-	}
-	check := func(held []*vec.Vector, rows []int32) error {
-		_, err := sizeOf(held, rows)
-		return err
-	}
-	return hold{args: kept, check: check, finish: func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error) {
-		out, joined := vec.New[string](a, result, len(groups))
-		sortGroups(a, groups, order, held[1:])
-		for i, rows := range groups {
-			if len(rows) == 0 {
-				out.SetNull(a, i)
-				continue
-			}
-			size, err := sizeOf(held, rows)
-			if err != nil {
-				return nil, err
-			}
-			text := a.Text(int(size))
-			for _, row := range rows {
-				text = append(append(text, vec.At[string](held[0], int(row))...), separator...)
-			}
-			joined[i] = a.Seal(text[:len(text)-len(separator)])
-		}
-		return out, nil
-	}}.bind(result, params, modes...), nil
 }
 
 func bindMode(req *function.Request) (*function.Bound, error) {

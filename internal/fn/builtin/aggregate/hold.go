@@ -6,7 +6,6 @@ import (
 	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
@@ -17,8 +16,6 @@ type hold struct {
 	distinct bool  // keep only the first of equal values
 	// finish gets the held columns, and the rows of each group that is wanted. It may reorder those.
 	finish func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error)
-	// check, unless nil, refuses a group whose result is sure to be too large, before it has all its rows.
-	check func(held []*vec.Vector, rows []int32) error
 }
 
 // bind returns the function of a hold, with the given arguments.
@@ -40,7 +37,6 @@ type holding struct {
 	rows    *vec.ChunkBuilder
 	members [][]int32
 	entries int64
-	checked int64 // the bytes of rows at the last check
 
 	// For distinct: the pairs of a group's serial number and a value. A group that is cut
 	// off and added again has a new number.
@@ -56,7 +52,7 @@ func (h *holding) Resize(groups int) error {
 	h.members = resized(h.members, groups)
 	if groups == 0 {
 		h.rows.Finish()
-		h.seen, h.checked = nil, 0
+		h.seen = nil
 	}
 	for h.serials = h.serials[:min(groups, len(h.serials))]; h.distinct && len(h.serials) < groups; h.lastSerial++ {
 		h.serials = append(h.serials, h.lastSerial)
@@ -73,24 +69,13 @@ func (h *holding) Size() int64 {
 }
 
 func (h *holding) Update(in *function.Input, groups []int32) error {
-	all := withOrder(in, len(in.Args)+1, true)
-	h.add(all.Pick(append(slices.Clip(h.args), len(in.Args))), groupsOf(in, groups), nil)
-	return h.checkGroups()
+	h.add(h.keptOf(in), groupsOf(in, groups), nil)
+	return nil
 }
 
-// checkGroups looks at them all whenever the rows have grown by an eighth, once one might be too large.
-func (h *holding) checkGroups() error {
-	if h.check == nil || h.rows.Used() <= max(limit.MaxBytes, h.checked+h.checked/8) {
-		return nil
-	}
-	h.checked = h.rows.Used()
-	held := h.rows.Chunk().Cols
-	for _, rows := range h.members {
-		if err := h.check(held, rows); err != nil {
-			return err
-		}
-	}
-	return nil
+// keptOf returns the columns that are held.
+func (h *holding) keptOf(in *function.Input) *vec.Batch {
+	return withOrder(in, len(in.Args)+1, true).Pick(append(slices.Clip(h.args), len(in.Args)))
 }
 
 // add gives each row of b to its group. If held is not nil, it says where each already is.

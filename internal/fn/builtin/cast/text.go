@@ -36,12 +36,12 @@ func toString(from types.Type) scalar.Op {
 	op := scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		printout := c.Query.Printout()
 		values, broken := printout.Prepare(c.Arena, args[0])
-		return scalar.Each(c, types.StringType, func(row int) (string, error) {
+		return scalar.Composed(c, types.StringType, func(dst []byte, row int) ([]byte, error) {
 			if broken != nil {
-				return "", scalar.AsFatal(broken)
+				return nil, scalar.AsFatal(broken)
 			}
-			text, err := printout.AppendIn(c.Zone, c.Arena, c.Arena.Text(scalar.TextRoom), values, row)
-			return c.Arena.Seal(text), scalar.AsFatal(err)
+			text, err := printout.AppendIn(c.Zone, c.Arena, dst, values, row)
+			return text, scalar.AsFatal(err)
 		})
 	}, types.StringType, from)
 	op.Fallible = runsUserCode(from)

@@ -45,7 +45,7 @@ func hasVariant(t types.Type) bool {
 func (w writer) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	w.Zone, w.arena = cmp.Or(w.Zone, c.Zone), c.Arena
 	var text []byte
-	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
+	return scalar.Composed(c, str, func(dst []byte, row int) ([]byte, error) {
 		for i, field := range args[0].Children() {
 			if i > 0 {
 				dst = append(dst, w.separator...)
@@ -54,8 +54,14 @@ func (w writer) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 				dst = w.appendField(dst, w.null, false)
 				continue
 			}
-			text = w.appendValue(text[:0], field, row)
-			value := vec.StringOf(text)
+			var value string
+			if field.Type.Kind() == types.KindString {
+				texts, at := field.Resolve(row)
+				value = vec.At[string](texts, at)
+			} else {
+				text = w.appendValue(text[:0], field, row)
+				value = vec.StringOf(text)
+			}
 			isComment := i == 0 && starts(value, w.comment)
 			for w.trimsStart && value != "" && value[0] <= ' ' {
 				value = value[1:]
@@ -63,7 +69,7 @@ func (w writer) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 			if value == "" && w.empty == `""` {
 				dst = append(dst, w.empty...)
 			} else {
-				dst = w.appendField(dst, cmp.Or(value, w.empty), isComment)
+				dst = w.arena.Writing(w.appendField(dst, cmp.Or(value, w.empty), isComment))
 			}
 		}
 		return dst, nil
@@ -72,38 +78,72 @@ func (w writer) run(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 
 // appendField quotes a text if it must, or if it would be read as a comment.
 func (w *writer) appendField(dst []byte, text string, isComment bool) []byte {
-	hasQuote := w.quote != "" && strings.Contains(text, w.quote)
-	quoted := w.quotesAll || isComment || hasQuote && (w.escapesQuotes || starts(text, w.quote)) ||
-		strings.Contains(text, w.separator) || strings.IndexByte(text, '\n') >= 0 || strings.IndexByte(text, '\r') >= 0
+	quoted := w.quote != "" && (isComment || starts(text, w.quote) || w.needsQuotes(text))
 	text = w.trimEnd(text)
-	if !quoted || w.quote == "" {
+	if !quoted {
 		return append(dst, text...)
 	}
+	escapes := w.escapesIn(text)
+	w.arena.Expect(len(dst) + len(text) + escapes)
 	dst = append(dst, w.quote...)
-	if !hasQuote && !strings.Contains(text, w.escape) {
+	if escapes == 0 {
 		return append(append(dst, text...), w.quote...)
 	}
+	return append(w.arena.AppendInStints(dst, text, w.appendEscaped), w.quote...)
+}
+
+// needsQuotes reports whether a field does that has a text anywhere in it.
+func (w *writer) needsQuotes(text string) bool {
+	return w.quotesAll || w.escapesQuotes && strings.Contains(text, w.quote) ||
+		strings.Contains(text, w.separator) || strings.IndexByte(text, '\n') >= 0 || strings.IndexByte(text, '\r') >= 0
+}
+
+// escapesIn returns the bytes that a text gains within quotes.
+func (w *writer) escapesIn(text string) int {
+	n := strings.Count(text, w.quote)
+	if w.escape != "" && w.escape != w.quote {
+		n += strings.Count(text, w.escape)
+	}
+	return n * len(w.escape)
+}
+
+func (w *writer) appendEscaped(dst []byte, text string) []byte {
 	for i := range len(text) {
 		if starts(text[i:], w.quote) || starts(text[i:], w.escape) {
 			dst = append(dst, w.escape...)
 		}
 		dst = append(dst, text[i])
-		w.arena.Spend(1)
 	}
-	return append(dst, w.quote...)
+	return dst
+}
+
+// writing is [vec.Arena.Writing] for the text of a nested value, which has yet to become a field.
+func (w *writer) writing(text []byte, work int) []byte {
+	w.arena.Spend(work)
+	return w.arena.WritingEscaped(text, func(text string) int {
+		if w.quote == "" || !w.needsQuotes(text) {
+			return 0
+		}
+		return w.escapesIn(text)
+	})
 }
 
 func (w *writer) appendValue(dst []byte, v *vec.Vector, row int) []byte {
 	v, row = v.Resolve(row)
 	switch kind := v.Type.Kind(); {
 	case kind == types.KindString:
-		return append(dst, vec.At[string](v, row)...)
+		for rest := vec.At[string](v, row); rest != ""; {
+			var piece string
+			piece, rest = vec.CutStint(rest)
+			dst = w.writing(append(dst, piece...), len(piece))
+		}
+		return dst
 	case v.Type.Name() != "":
 		return codec.AppendText(dst, v, row)
 	case kind.IsNested():
 		return w.appendNested(dst, v, row)
 	case kind == types.KindBinary:
-		return fmt.Appendf(dst, "[% X]", vec.At[string](v, row))
+		return w.appendBinary(dst, vec.At[string](v, row))
 	case kind == types.KindDate && w.Patterns[kind] != nil:
 		return w.Patterns[kind].Append(dst, v.IntAt(row)*calendar.MicrosPerDay, 0, calendar.UTC)
 	case kind == types.KindTimestamp || kind == types.KindTimestampNTZ:
@@ -113,15 +153,25 @@ func (w *writer) appendValue(dst []byte, v *vec.Vector, row int) []byte {
 	return codec.AppendScalar(dst, v, row)
 }
 
+func (w *writer) appendBinary(dst []byte, value string) []byte {
+	w.arena.Expect(len(dst) + len("FF ")*len(value))
+	dst = append(dst, '[')
+	for ; len(value) > vec.Stint; value = value[vec.Stint:] {
+		dst = w.writing(fmt.Appendf(dst, "% X ", value[:vec.Stint]), vec.Stint)
+	}
+	return fmt.Appendf(dst, "% X]", value)
+}
+
 // appendNested writes as a cast to a string does, but with the options' text for NULL.
 func (w *writer) appendNested(dst []byte, v *vec.Vector, row int) []byte {
+	const entryWork = 16
 	from, to, brackets := row, row+1, lo.Ternary(v.Type.Kind() == types.KindArray, "[]", "{}")
 	if v.Layout() == vec.List {
 		from, to = int(v.Offsets()[row]), int(v.Offsets()[row+1])
 	}
 	dst = append(dst, brackets[0])
 	for i := from; i < to; i++ {
-		w.arena.Writing(dst)
+		dst = w.writing(dst, entryWork)
 		for j, child := range v.Children() {
 			isNull := child.IsNull(i)
 			if i > from || j > 0 {

@@ -1,7 +1,6 @@
 package hashes
 
 import (
-	"bytes"
 	"strings"
 	"unicode/utf8"
 
@@ -36,6 +35,7 @@ var decodeText = transcoder(bin, str, (*charset).decode)
 type charset struct {
 	encoder, decoder transform.Transformer
 	asciiOnly        bool
+	readsAll         bool                // any bytes are a text
 	keeps            func(s string) bool // reports whether a text is the same in UTF-8; it may be nil
 	mark             string              // the byte order mark that is written, and may be read
 	swapped          *charset
@@ -45,13 +45,14 @@ type charset struct {
 func newCharset(name string) (*charset, error) {
 	var e encoding.Encoding
 	c := new(charset)
-	name = strings.ToUpper(name)
+	const longestName = 16
+	name = strings.ToUpper(name[:min(len(name), longestName)])
 	switch name {
 	case "US-ASCII", "UTF-8":
 		e, c.asciiOnly = unicode.UTF8, name == "US-ASCII"
 		c.keeps = lo.Ternary(c.asciiOnly, isASCII, utf8.ValidString)
 	case "ISO-8859-1":
-		e, c.keeps = charmap.ISO8859_1, isASCII
+		e, c.keeps, c.readsAll = charmap.ISO8859_1, isASCII, true
 	case "UTF-16":
 		c.mark = "\xfe\xff"
 		c.swapped, _ = newCharset("UTF-16LE") // it is known
@@ -79,30 +80,58 @@ func isASCII(s string) bool {
 
 var errCoding = fault.New("MALFORMED_CHARACTER_CODING", "the value has something that the charset doesn't")
 
-func (c *charset) encode(dst []byte, s string) ([]byte, error) {
+func (c *charset) encode(a *vec.Arena, dst []byte, s string) (_ []byte, err error) {
 	if s != "" {
 		dst = append(dst, c.mark...)
 	}
-	dst, _, err := transform.Append(c.encoder, dst, vec.BytesOf(s))
-	return scalar.Checked(dst, err == nil && (!c.asciiOnly || utf8.RuneCount(dst) == len(dst)), errCoding)
+	for s != "" && err == nil {
+		var piece string
+		piece, s = vec.CutStint(s)
+		dst, err = c.encodePiece(a.Writing(dst), piece)
+		a.Spend(len(piece))
+	}
+	return dst, err
 }
 
-func (c *charset) decode(dst []byte, s string) ([]byte, error) {
+func (c *charset) encodePiece(dst []byte, s string) ([]byte, error) {
+	dst, _, err := transform.Append(c.encoder, dst, vec.BytesOf(s))
+	return scalar.Checked(dst, err == nil && (!c.asciiOnly || isASCII(s)), errCoding)
+}
+
+func (c *charset) decode(a *vec.Arena, dst []byte, s string) ([]byte, error) {
+	const widest = 4 // bytes of a character
 	if rest, ok := strings.CutPrefix(s, "\xff\xfe"); ok && c.swapped != nil {
-		return c.swapped.decode(dst, rest)
+		return c.swapped.decode(a, dst, rest)
 	}
 	s = strings.TrimPrefix(s, c.mark)
-	dst, _, err := transform.Append(c.decoder, dst, vec.BytesOf(s))
-	if err == nil {
-		c.scratch, err = c.encode(c.scratch[:0], vec.StringOf(dst))
+	for end := vec.Stint; len(s) > vec.Stint; a.Spend(end) {
+		longer, err := c.decodePiece(dst, s[:end])
+		switch {
+		case err == nil:
+			dst, s, end = a.Writing(longer), s[end:], vec.Stint
+		case end == vec.Stint-widest:
+			return nil, err
+		default:
+			end-- // it may have cut a character
+		}
 	}
-	return scalar.Checked(dst, err == nil && string(bytes.TrimPrefix(c.scratch, []byte(c.mark))) == s, errCoding)
+	return c.decodePiece(dst, s)
 }
 
-func transcoder(from, to types.Type, convert func(c *charset, dst []byte, s string) ([]byte, error)) scalar.Op {
+func (c *charset) decodePiece(dst []byte, s string) ([]byte, error) {
+	start := len(dst)
+	dst, _, err := transform.Append(c.decoder, dst, vec.BytesOf(s))
+	if err != nil || c.readsAll {
+		return scalar.Checked(dst, err == nil, errCoding)
+	}
+	c.scratch, err = c.encodePiece(c.scratch[:0], vec.StringOf(dst[start:]))
+	return scalar.Checked(dst, err == nil && string(c.scratch) == s, errCoding)
+}
+
+func transcoder(from, to types.Type, convert func(c *charset, a *vec.Arena, dst []byte, s string) ([]byte, error)) scalar.Op {
 	return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		values, names, known := vec.Values[string](args[0]), scalar.Load[string](c.Arena, args[1]), scalar.Memo[*charset]{Make: newCharset}
-		return scalar.EachText(c, to, func(dst []byte, row int) ([]byte, error) {
+		return scalar.Composed(c, to, func(dst []byte, row int) ([]byte, error) {
 			set, err := known.Get(names[row])
 			if err != nil {
 				return nil, err
@@ -110,7 +139,7 @@ func transcoder(from, to types.Type, convert func(c *charset, dst []byte, s stri
 			if set.keeps != nil && set.keeps(values[row]) {
 				return append(dst, values[row]...), nil
 			}
-			return convert(set, dst, values[row])
+			return convert(set, c.Arena, dst, values[row])
 		})
 	}, to, from, str)
 }

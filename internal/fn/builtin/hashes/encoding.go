@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"math/bits"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -24,7 +23,7 @@ func encodings() []udf.Function {
 		factory.Scalar("hex", "value", scalar.Choose(chooseHex), udf.Doc("Writes an integer or some bytes in hexadecimal."), udf.Example("hex(255)", "FF")),
 		factory.Scalar("unhex", "string", scalar.Of(fromHex.Lenient(true).OnlyNull()),
 			udf.Doc("Reads hexadecimal as bytes, or gives NULL if it is not that."), udf.Example("unhex('6162')", "ab")),
-		udf.Append1("base64", func(dst []byte, b types.Binary) []byte { return appendBase64(dst, string(b)) }, udf.Infallible(),
+		factory.Scalar("base64", "binary", scalar.Of(toBase64),
 			udf.Doc("Writes bytes in Base64, in lines of 76 characters."), udf.Example("base64('ab')", "YWI=")),
 		factory.Scalar("unbase64", "string", scalar.Of(scalar.Rewrite(str, bin, appendUnbase64)),
 			udf.Doc("Reads Base64 as bytes, passing over other characters."), udf.Example("unbase64('YWI=')", "ab")),
@@ -85,9 +84,16 @@ func appendUnhex(dst []byte, s string) (_ []byte, err error) {
 	return scalar.Checked(dst, err == nil, errHex)
 }
 
+const lineBytes = 57 // which make 76 characters of Base64
+
+var toBase64 = scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+	x := scalar.Load[string](c.Arena, args[0])
+	return scalar.Sized(c, "base64", str, func(row int) int64 {
+		return int64(base64.StdEncoding.EncodedLen(len(x[row])) + (len(x[row])-1)/lineBytes*len("\r\n"))
+	}, func(dst []byte, row int) []byte { return appendBase64(dst, x[row]) })
+}, str, bin)
+
 func appendBase64(dst []byte, s string) []byte {
-	const lineBytes = 57 // which make 76 characters
-	dst = slices.Grow(dst, base64.StdEncoding.EncodedLen(len(s))+len(s)/lineBytes*len("\r\n"))
 	for ; len(s) > lineBytes; s = s[lineBytes:] {
 		dst = append(base64.StdEncoding.AppendEncode(dst, vec.BytesOf(s[:lineBytes])), "\r\n"...)
 	}
@@ -155,7 +161,7 @@ func chooseFromBinary(args []function.Arg) (scalar.Op, error) {
 	case "hex":
 		return toHex(bin), nil
 	case "base64":
-		return scalar.Text1(bin, appendBase64), nil
+		return toBase64, nil
 	case "utf-8":
 		return decodeText.Default(vec.Scalar(str, "utf-8")), nil
 	}

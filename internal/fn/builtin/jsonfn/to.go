@@ -7,7 +7,6 @@ import (
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/jsontext"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -32,58 +31,23 @@ func chooseToJSON(args []function.Arg) (scalar.Op, error) {
 		encoder := encoder
 		encoder.Zone, encoder.Arena = cmp.Or(times.Zone, c.Zone), c.Arena
 		write := encoder.Rows(args[0])
-		mayBeTooLarge := args[0].RoughSize() > limit.MaxBytes/8
-		writeRow := func(dst []byte, row int) ([]byte, error) {
-			if mayBeTooLarge {
-				tally := limit.Tally{Function: "to_json"}
-				if err := tally.Bytes(escapedSize(c.Arena, args[0], row)); err != nil {
-					return nil, err
-				}
-			}
-			return write(dst, row), nil
+		compact := scalar.Composed(c, str, func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil })
+		if pretty {
+			return layOut(c, vec.Values[string](compact))
 		}
-		if !pretty {
-			return scalar.EachText(c, str, writeRow)
-		}
-		var compact []byte
-		s := jsontext.Scanner{Arena: c.Arena}
-		return scalar.EachText(c, str, func(dst []byte, row int) (_ []byte, err error) {
-			compact, err = writeRow(compact[:0], row)
-			if err != nil {
-				return nil, err
-			}
-			s.Reset(vec.StringOf(compact))
-			if laidOut := appendPretty(dst, &s, 0); s.Err() == nil {
-				return laidOut, nil
-			}
-			return append(dst, compact...), nil // it is deeper than the scanner goes
-		})
+		return compact
 	}, str, t).WritesOut("to_json"), err
 }
 
-// escapedSize returns the bytes that the strings within a row have as JSON, which may be six times their own.
-func escapedSize(a *vec.Arena, v *vec.Vector, row int) (size int64) {
-	if v.Layout().IsFixed() || v.IsNull(row) || v.Type.Name() != "" {
-		return 0
-	}
-	v, row = v.Resolve(row)
-	if v.Type.Kind() == types.KindString {
-		text := vec.At[string](v, row)
-		a.Spend(1 + len(text))
-		return int64(jsontext.EscapedLen(text))
-	}
-	from, to := row, row+1
-	if v.Layout() == vec.List {
-		from, to = int(v.Offsets()[row]), int(v.Offsets()[row+1])
-	}
-	if v.Layout().IsNested() {
-		for _, child := range v.Children() {
-			for i := from; i < to; i++ {
-				size += escapedSize(a, child, i)
-			}
+func layOut(c *scalar.Call, compact []string) *vec.Vector {
+	s := jsontext.Scanner{Arena: c.Arena}
+	return scalar.Composed(c, str, func(dst []byte, row int) ([]byte, error) {
+		s.Reset(compact[row])
+		if laidOut := appendPretty(dst, &s, 0); s.Err() == nil {
+			return laidOut, nil
 		}
-	}
-	return size
+		return append(dst, compact[row]...), nil // it is deeper than the scanner goes
+	})
 }
 
 // appendPretty lays a value out as Jackson does: a member to a line, and elements side by side.
@@ -94,6 +58,7 @@ func appendPretty(dst []byte, s *jsontext.Scanner, depth int) []byte {
 			dst = append(dst, "  "...)
 		}
 	}
+	dst = s.Arena.Writing(dst)
 	kind := s.Peek()
 	if kind == jsontext.Array {
 		dst = append(dst, '[')

@@ -59,7 +59,12 @@ type Total struct {
 func (t *Total) Add(v *vec.Vector) error {
 	values, bytes := v.Measure(0, v.Len)
 	t.values, t.bytes = t.values+values, t.bytes+bytes
-	return cmp.Or((&Tally{t.Function, t.values}).Elements(0), (&Tally{t.Function, t.bytes}).Bytes(0))
+	return CheckBatch(t.Function, t.values, t.bytes)
+}
+
+// CheckBatch refuses too many elements, or too many bytes of strings, from one function for one batch.
+func CheckBatch(function string, elements, bytes int64) error {
+	return cmp.Or((&Tally{function, elements}).Elements(0), (&Tally{function, bytes}).Bytes(0))
 }
 
 // CheckWritten refuses a nested value that would be too long as text, since its strings may all be views of one.

@@ -213,6 +213,10 @@ func bindToMap(r *function.Request) (*function.Bound, error) {
 		return scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 			b := batch{c, args, vec.Values[string](args[0]), scalar.Load[string](c.Arena, args[1]), get}
 			pairs := eachList(b, func(dst []string, m *matcher, _ int) ([]string, error) {
+				if err := m.checkMatches("str_to_map", limit.MaxElements+1); err != nil {
+					b.FailBatch(err)
+					return dst, err
+				}
 				return m.appendParts(dst, partsWanted(-1)), nil
 			})
 			keys, values := splitPairs(b, pairs, scalar.Load[string](c.Arena, args[2]))

@@ -1,14 +1,13 @@
 package regex
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
@@ -25,11 +24,12 @@ type likePattern []likeRun
 // A likeRun is literal texts, with any one character between each and the next.
 type likeRun []string
 
-func compileLike(pattern string, escape rune) (likePattern, error) {
+func compileLike(a *vec.Arena, pattern string, escape rune) (likePattern, error) {
 	p, escaped := likePattern{nil}, false
 	var literal []byte
 	endLiteral := func() { p[len(p)-1], literal = append(p[len(p)-1], string(literal)), literal[:0] }
 	for at, r := range pattern {
+		a.Spend(1)
 		switch {
 		case escaped && r != '_' && r != '%' && r != escape:
 			return nil, fault.New("INVALID_FORMAT", "in a LIKE pattern, %c may escape only _, %% and itself, and not %q", escape, r)
@@ -146,15 +146,23 @@ func bindLike(anyCase bool) factory.Binder {
 			}
 			escape, _ = utf8.DecodeRuneInString(given)
 		}
-		compile := func(pattern string) (likePattern, error) {
+		compile := func(a *vec.Arena, pattern string) (likePattern, error) {
 			if anyCase {
-				pattern = cases.Lower(language.Und).String(pattern)
+				pattern = text.LowerOne(a, pattern)
 			}
-			return compileLike(pattern, escape)
+			return compileLike(a, pattern, escape)
+		}
+		compileUntil := func(ctx context.Context, pattern string) (p likePattern, err error) {
+			if len(pattern) <= vec.Stint {
+				return compile(nil, pattern)
+			}
+			a := new(vec.Arena)
+			stopped := a.Stoppable(ctx, func() { p, err = compile(a, pattern) })
+			return p, cmp.Or(stopped, err)
 		}
 		folded := func(op scalar.Op) scalar.Op { return lo.Ternary(anyCase, op.Through(0, text.Lower), op) }
-		if pattern, ok := function.ConstOf[string](r.Args[1], str); ok {
-			if p, err := compile(pattern); err == nil {
+		if pattern, ok := function.ConstOf[string](r.Args[1], str); ok && len(pattern) <= vec.Stint {
+			if p, err := compile(nil, pattern); err == nil {
 				b := folded(p.op()).Bind(r)
 				if !anyCase {
 					b.Domain = text.PrefixDomain(p[0][0])
@@ -162,7 +170,7 @@ func bindLike(anyCase bool) factory.Binder {
 				return b, nil
 			}
 		}
-		return perWorker(r, func(_ context.Context, pattern string) (likePattern, error) { return compile(pattern) }, func(get func(string) (likePattern, error)) scalar.Op {
+		return perWorker(r, compileUntil, func(get func(string) (likePattern, error)) scalar.Op {
 			return folded(scalar.NewFallible(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 				texts, patterns := scalar.Load[string](c.Arena, args[0]), scalar.Load[string](c.Arena, args[1])
 				return scalar.Each(c, types.BooleanType, func(row int) (bool, error) {

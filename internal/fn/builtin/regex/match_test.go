@@ -64,7 +64,7 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 	}
 	for range 2000 {
 		pattern := draw("a", "é", "%", "%", "_", `\%`)
-		p, err := compileLike(pattern, '\\')
+		p, err := compileLike(nil, pattern, '\\')
 		if err != nil {
 			t.Fatalf("%s: %v", pattern, err)
 		}

@@ -19,6 +19,23 @@ func EachText(c *Call, result types.Type, f func(dst []byte, row int) ([]byte, e
 	})
 }
 
+// Composed is [EachText] for results that may be long, and whose sizes show only as they are
+// written. It may call f twice for a row: see [vec.Arena.Compose].
+func Composed(c *Call, result types.Type, f func(dst []byte, row int) ([]byte, error)) *vec.Vector {
+	out, texts := vec.New[string](c.Arena, result, c.Len)
+	for row := range texts {
+		if c.IsNull(row) {
+			continue
+		}
+		text, err := c.Arena.Compose(TextRoom, row, f)
+		if err != nil {
+			c.Fail(row, err)
+		}
+		texts[row] = text
+	}
+	return out
+}
+
 // Rewrite returns an Op whose result is what f appends for a string or a binary value.
 func Rewrite(param, result types.Type, f func(dst []byte, s string) ([]byte, error)) Op {
 	return NewFallible(func(c *Call, args []*vec.Vector) *vec.Vector {
@@ -31,13 +48,7 @@ func Rewrite(param, result types.Type, f func(dst []byte, s string) ([]byte, err
 func Piecewise(param types.Type, f func(dst []byte, s string) []byte) Op {
 	return New(func(c *Call, args []*vec.Vector) *vec.Vector {
 		x := Load[string](c.Arena, args[0])
-		out, texts := vec.New[string](c.Arena, types.StringType, len(x))
-		for i, s := range x {
-			if !c.IsNull(i) {
-				texts[i] = c.Arena.Seal(c.Arena.AppendInStints(c.Arena.Text(TextRoom), s, f))
-			}
-		}
-		return out
+		return Composed(c, types.StringType, func(dst []byte, row int) ([]byte, error) { return c.Arena.AppendInStints(dst, x[row], f), nil })
 	}, types.StringType, param)
 }
 

@@ -28,6 +28,9 @@ func letterCases() []udf.Function {
 // Lower puts a string in small letters.
 var Lower = recase('A', cases.Lower)
 
+// LowerOne is [Lower] for one string. The arena, which may be nil, only stops long work.
+func LowerOne(a *vec.Arena, s string) string { return vec.StringOf(lazyCaser(a, cases.Lower)(nil, s)) }
+
 // mostGrowth is how many times longer a change of case can make a string.
 const mostGrowth = 3
 
@@ -41,11 +44,12 @@ func recase(first byte, newCaser newCaser) scalar.Op {
 		if flipAtOnce(c.Arena, values, x, first) {
 			return out
 		}
+		write := func(dst []byte, row int) ([]byte, error) { return general(dst, x[row]), nil }
 		for row, s := range x {
 			if isASCII(s) {
 				values[row] = c.Arena.Seal(appendFlipped(c.Arena.Text(len(s)), s, first))
 			} else {
-				values[row] = c.Arena.Seal(general(c.Arena.Text(mostGrowth*len(s)), s))
+				values[row], _ = c.Arena.Compose(mostGrowth*min(len(s), vec.Stint), row, write) // that never fails
 			}
 		}
 		return out
@@ -68,7 +72,7 @@ func lazyCaser(a *vec.Arena, newCaser newCaser) func(dst []byte, s string) []byt
 			return a.AppendInStints(dst, s, convert)
 		}
 		for word := range strings.SplitAfterSeq(s, " ") {
-			dst = convert(dst, word)
+			dst = a.Writing(convert(dst, word))
 			a.Spend(len(word))
 		}
 		return dst
@@ -77,8 +81,9 @@ func lazyCaser(a *vec.Arena, newCaser newCaser) func(dst []byte, s string) []byt
 
 func initcap(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	x, title, lower := vec.Values[string](args[0]), lazyCaser(c.Arena, cases.Title), lazyCaser(c.Arena, cases.Lower)
-	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
+	return scalar.Composed(c, str, func(dst []byte, row int) ([]byte, error) {
 		for word := range strings.SplitAfterSeq(x[row], " ") {
+			dst = c.Arena.Writing(dst)
 			c.Arena.Spend(len(word))
 			head := inChars.left(word, 1)
 			if isASCII(word) {

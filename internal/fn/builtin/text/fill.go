@@ -22,7 +22,7 @@ func fills() []udf.Function {
 			udf.Doc("Pads the start of a string, or cuts its end, to a length."), udf.Example("lpad('7', 3, '0')", "007")),
 		factory.Scalar("rpad", "string, length, [padding]", scalar.Choose(byAlphabet(padders("rpad", false), 0, 2)),
 			udf.Doc("Pads or cuts the end of a string to a length."), udf.Example("rpad('7', 3, '0')", "700")),
-		udf.Append1("reverse", appendReversed, udf.Infallible(),
+		factory.Scalar("reverse", "string", scalar.Of(scalar.New(reverse, str, str)),
 			udf.Doc("Reverses the order of a string's code points."), udf.Example("reverse('né')", "én")),
 	}
 }
@@ -64,6 +64,20 @@ func padders(name string, atStart bool) func(alphabet) []scalar.Op {
 			})
 		}, t, t, integer, t).WithDefaults(vec.Scalar(t, lo.Ternary(a == inBytes, "\x00", " ")))
 	}
+}
+
+func reverse(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+	texts := vec.Values[string](args[0])
+	return scalar.Sized(c, "reverse", str, func(row int) int64 { return int64(len(texts[row])) }, func(dst []byte, row int) []byte {
+		s := texts[row]
+		for len(s) > 2*vec.Stint {
+			skipped, _ := vec.CutStint(s[len(s)-2*vec.Stint:]) // it ends between characters, wherever it starts
+			start := len(s) - 2*vec.Stint + len(skipped)
+			dst, s = appendReversed(dst, s[start:]), s[:start]
+			c.Arena.Spend(vec.Stint)
+		}
+		return appendReversed(dst, s)
+	})
 }
 
 func appendReversed(dst []byte, s string) []byte {

@@ -2,7 +2,6 @@ package text
 
 import (
 	"math/bits"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
@@ -79,13 +78,14 @@ type editTable struct {
 
 // distance may give any number past the threshold, once it knows that it is so.
 func (t *editTable) distance(a *vec.Arena, x, y string, threshold int32) int32 {
-	letters, costs := slices.Grow(t.letters[:0], len(y)), slices.Grow(t.costs[:0], len(y)+1)
-	costs = append(costs, 0)
+	if cap(t.costs) <= len(y) { // fresh memory needs no clearing, which couldn't be stopped
+		t.letters, t.costs = make([]rune, 0, len(y)), make([]int32, 0, len(y)+1)
+	}
+	letters, costs := t.letters[:0], append(t.costs[:0], 0)
 	for _, r := range y {
 		letters, costs = append(letters, r), append(costs, int32(len(costs)))
 		a.Spend(1)
 	}
-	t.letters, t.costs = letters, costs
 	for _, r := range x {
 		diagonal := costs[0]
 		costs[0]++

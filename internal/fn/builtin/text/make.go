@@ -17,7 +17,7 @@ import (
 func makers() []udf.Function {
 	none := constText("")
 	return []udf.Function{
-		udf.Append1("quote", appendQuoted, udf.Infallible(),
+		factory.Scalar("quote", "string", scalar.Of(scalar.New(quote, str, str)),
 			udf.Doc("Puts a string in single quotes, with a backslash before each that it has."), udf.Example(`quote("it's")`, `'it\'s'`)),
 		factory.Scalar("make_valid_utf8", "string", scalar.Of(scalar.New(makeValid, str, str)),
 			udf.Doc("Puts U+FFFD in place of each sequence of bytes that is not UTF-8."), udf.Example("make_valid_utf8(X'61C262')", "a\ufffdb")),
@@ -33,13 +33,20 @@ func makers() []udf.Function {
 	}
 }
 
-func appendQuoted(dst []byte, s string) []byte {
-	dst = append(dst, '\'')
+func quote(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+	texts := vec.Values[string](args[0])
+	size := func(row int) int64 { return int64(len("''") + len(texts[row]) + strings.Count(texts[row], "'")) }
+	return scalar.Sized(c, "quote", str, size, func(dst []byte, row int) []byte {
+		return append(c.Arena.AppendInStints(append(dst, '\''), texts[row], appendEscaped), '\'')
+	})
+}
+
+func appendEscaped(dst []byte, s string) []byte {
 	for {
 		before, after, found := strings.Cut(s, "'")
 		dst, s = append(dst, before...), after
 		if !found {
-			return append(dst, '\'')
+			return dst
 		}
 		dst = append(dst, `\'`...)
 	}
@@ -47,22 +54,27 @@ func appendQuoted(dst []byte, s string) []byte {
 
 func makeValid(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	texts := vec.Values[string](args[0])
+	write := func(dst []byte, row int) ([]byte, error) {
+		return c.Arena.AppendInStints(dst, texts[row], appendValid), nil
+	}
 	return scalar.Each(c, str, func(row int) (string, error) {
-		s := texts[row]
-		if utf8.ValidString(s) {
-			return s, nil
+		if utf8.ValidString(texts[row]) {
+			return texts[row], nil
 		}
-		dst := c.Arena.Text(len(s))
-		for s != "" {
-			r, size := utf8.DecodeRuneInString(s)
-			// The start of a character that is cut short counts as one.
-			for r == utf8.RuneError && size < len(s) && !utf8.FullRuneInString(s[:size+1]) {
-				size++
-			}
-			dst, s = utf8.AppendRune(dst, r), s[size:]
-		}
-		return c.Arena.Seal(dst), nil
+		return c.Arena.Compose(min(len(texts[row]), vec.Stint), row, write)
 	})
+}
+
+func appendValid(dst []byte, s string) []byte {
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		// The start of a character that is cut short counts as one.
+		for r == utf8.RuneError && size < len(s) && !utf8.FullRuneInString(s[:size+1]) {
+			size++
+		}
+		dst, s = utf8.AppendRune(dst, r), s[size:]
+	}
+	return dst
 }
 
 func bindRandomString(r *function.Request) (*function.Bound, error) {

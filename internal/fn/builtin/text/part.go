@@ -2,7 +2,6 @@ package text
 
 import (
 	"math"
-	"math/big"
 	"strings"
 
 	"github.com/samber/lo"
@@ -26,13 +25,13 @@ func parts() []udf.Function {
 		}, 0)), udf.Doc("Returns the start of a string."), udf.Example("left('weft', 2)", "we")),
 		udf.Func2("right", right, udf.Infallible(), udf.Params("text", "length"),
 			udf.Doc("Returns the end of a string."), udf.Example("right('weft', 2)", "ft")),
-		factory.Scalar("trim", "[characters], string", scalar.Of(trimmers(strings.Trim, true)...),
+		factory.Scalar("trim", "[characters], string", scalar.Of(trimmers(strings.Trim, strings.TrimFunc, true)...),
 			udf.Doc("Removes spaces, or the given characters, from both ends."), udf.Example("trim(BOTH 'x' FROM 'xxaxx')", "a")),
-		factory.Scalar("btrim", "string, [characters]", scalar.Of(trimmers(strings.Trim, false)...),
+		factory.Scalar("btrim", "string, [characters]", scalar.Of(trimmers(strings.Trim, strings.TrimFunc, false)...),
 			udf.Doc("Removes spaces, or the given characters, from both ends."), udf.Example("btrim('xxaxx', 'x')", "a")),
-		factory.Scalar("ltrim", "[characters], string", scalar.Of(trimmers(strings.TrimLeft, true)...),
+		factory.Scalar("ltrim", "[characters], string", scalar.Of(trimmers(strings.TrimLeft, strings.TrimLeftFunc, true)...),
 			udf.Doc("Removes spaces, or the given characters, from the start."), udf.Example("ltrim('  a')", "a")),
-		factory.Scalar("rtrim", "[characters], string", scalar.Of(trimmers(strings.TrimRight, true)...),
+		factory.Scalar("rtrim", "[characters], string", scalar.Of(trimmers(strings.TrimRight, strings.TrimRightFunc, true)...),
 			udf.Doc("Removes spaces, or the given characters, from the end."), udf.Example("rtrim('a  ')", "a")),
 		udf.Func3("substring_index", substringIndex, udf.Infallible(), udf.Params("text", "delimiter", "count"),
 			udf.Doc("Returns what comes before the nth delimiter, or after it if counted from the end."), udf.Example("substring_index('a.b.c', '.', -2)", "b.c")),
@@ -57,12 +56,37 @@ func (a alphabet) substring(s string, position, length int32) string {
 	return s[:a.offset(s, max(n, 0))]
 }
 
-func trimmers(trim func(s, cutset string) string, charactersFirst bool) []scalar.Op {
-	given := scalar.Map2(str, str, str, func(s, characters string) string { return trim(s, withoutRepeats(characters)) })
+func trimmers(trim func(s, cutset string) string, trimFunc func(string, func(rune) bool) string, charactersFirst bool) []scalar.Op {
+	const fewCharacters = 1 << 10 // bytes of a list that is searched for each that is trimmed
+	given := scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
+		texts, lists := scalar.Load[string](c.Arena, args[0]), scalar.Load[string](c.Arena, args[1])
+		out, trimmed := vec.NewUnset[string](c.Arena, str, c.Len)
+		for row, s := range texts {
+			if len(s) <= vec.Stint && len(lists[row]) <= fewCharacters {
+				trimmed[row] = trim(s, lists[row])
+			} else {
+				trimmed[row] = trimFunc(s, among(c.Arena, lists[row]))
+			}
+		}
+		return out
+	}, str, str, str)
 	if charactersFirst {
 		given = given.Swap()
 	}
 	return []scalar.Op{given, scalar.Map1(str, str, func(s string) string { return trim(s, " ") })}
+}
+
+// among returns a test for some characters, which the arena can stop.
+func among(a *vec.Arena, characters string) func(rune) bool {
+	set := map[rune]bool{}
+	for _, r := range characters {
+		set[r] = true
+		a.Spend(1)
+	}
+	return func(r rune) bool {
+		a.Spend(1)
+		return set[r]
+	}
 }
 
 // substringIndex counts delimiters that overlap, as Spark does.
@@ -121,20 +145,4 @@ func splitPart(s, delimiter string, position int) string {
 		}
 	}
 	return ""
-}
-
-// withoutRepeats shortens a long list of characters, which is searched for each that is trimmed.
-func withoutRepeats(characters string) string {
-	const short = 1 << 10
-	if len(characters) <= short {
-		return characters
-	}
-	var seen big.Int
-	return strings.Map(func(r rune) rune {
-		if seen.Bit(int(r)) == 1 {
-			return -1
-		}
-		seen.SetBit(&seen, int(r), 1)
-		return r
-	}, characters)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
@@ -105,8 +104,8 @@ func formatString(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 			if d.arg >= len(args) {
 				return nil, badFormat("the format needs a value %d, but there are %d", d.arg, len(args)-1)
 			}
-			dst, err = d.append(append(dst, d.text...), printout, c.Zone, &n, args[d.arg], row)
-			c.Arena.Writing(dst)
+			dst, err = d.append(append(dst, d.text...), c, printout, &n, args[d.arg], row)
+			dst = c.Arena.Writing(dst)
 		}
 		return dst, err
 	})
@@ -142,12 +141,12 @@ func (d *directive) leastSize(args []*vec.Vector, row int) int64 {
 	return max(whole, int64(d.width), int64(d.precision))
 }
 
-func (d *directive) append(dst []byte, printout *codec.Printout, zone calendar.Zone, n *numeral, v *vec.Vector, row int) ([]byte, error) {
+func (d *directive) append(dst []byte, c *scalar.Call, printout *codec.Printout, n *numeral, v *vec.Vector, row int) ([]byte, error) {
 	start, kind := len(dst), v.Type.Kind()
 	whole := kind.IsInteger() || kind.IsDatetime() // Spark passes a date or timestamp as its count of days or microseconds
 	if d.verb == 't' && !v.IsNull(row) {
-		dst, err := d.appendTime(dst, zone, v, row)
-		return d.finish(dst, start), err
+		dst, err := d.appendTime(dst, c.Zone, v, row)
+		return d.finish(c.Arena, dst, start), err
 	}
 	if whole && vec.HasNanos(v.Type) && v.Type.Name() == "" && !v.IsNull(row) {
 		micros, _ := v.TimeAt(row)
@@ -181,13 +180,13 @@ func (d *directive) append(dst []byte, printout *codec.Printout, zone calendar.Z
 	default:
 		return nil, badFormat("%%%c can't write a value of type %v", d.verb, v.Type)
 	}
-	return d.finish(dst, start), nil
+	return d.finish(c.Arena, dst, start), nil
 }
 
 // finish gives the text from start on its case and width.
-func (d *directive) finish(dst []byte, start int) []byte {
+func (d *directive) finish(a *vec.Arena, dst []byte, start int) []byte {
 	if d.upper {
-		dst = append(dst[:start], bytes.ToUpper(dst[start:])...)
+		dst = a.AppendInStints(dst[:start], string(dst[start:]), func(dst []byte, s string) []byte { return append(dst, strings.ToUpper(s)...) })
 	}
 	if d.width < 0 {
 		return dst

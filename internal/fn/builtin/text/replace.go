@@ -56,13 +56,16 @@ func overlays(a alphabet) []scalar.Op {
 	return scalar.New(func(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 		s, replacements := vec.Values[string](args[0]), vec.Values[string](args[1])
 		positions, lengths := vec.Values[int32](args[2]), scalar.Load[int32](c.Arena, args[3])
-		return scalar.EachText(c, t, func(dst []byte, row int) ([]byte, error) {
+		heads, tails := vec.Scratch[string](c.Arena, c.Len), vec.Scratch[string](c.Arena, c.Len)
+		return scalar.Sized(c, "overlay", t, func(row int) int64 {
 			length := lengths[row]
 			if length < 0 {
 				length = int32(a.length(replacements[row]))
 			}
-			dst = append(append(dst, a.left(s[row], positions[row]-1)...), replacements[row]...)
-			return append(dst, a.substring(s[row], positions[row]+length, math.MaxInt32)...), nil
+			heads[row], tails[row] = a.left(s[row], positions[row]-1), a.substring(s[row], positions[row]+length, math.MaxInt32)
+			return int64(len(heads[row]) + len(replacements[row]) + len(tails[row]))
+		}, func(dst []byte, row int) []byte {
+			return append(append(append(dst, heads[row]...), replacements[row]...), tails[row]...)
 		})
 	}, t, t, t, integer, integer).WithDefaults(constInt(-1))
 }
@@ -121,7 +124,7 @@ func translate(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	s, from, to := vec.Values[string](args[0]), vec.Values[string](args[1]), vec.Values[string](args[2])
 	t := translation{others: map[rune]rune{}}
 	t.reset(c.Arena, "", "")
-	return scalar.EachText(c, str, func(dst []byte, row int) ([]byte, error) {
+	return scalar.Composed(c, str, func(dst []byte, row int) ([]byte, error) {
 		if t.from != from[row] || t.to != to[row] {
 			t.reset(c.Arena, from[row], to[row])
 		}

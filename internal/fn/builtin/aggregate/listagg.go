@@ -1,0 +1,239 @@
+package aggregate
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/base/memory"
+	"github.com/weft/weft/internal/base/temp"
+	"github.com/weft/weft/internal/data/sortkey"
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/factory"
+	"github.com/weft/weft/internal/fn/builtin/limit"
+	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/types"
+)
+
+func bindListagg(req *function.Request) (*function.Bound, error) {
+	params, result := factory.TypesOf(req.Args), types.StringType
+	if params[0].Kind() == types.KindBinary {
+		result = types.BinaryType
+	}
+	if req.Distinct && len(req.OrderBy) > 0 && params[0].Stored() != result {
+		return nil, fault.New("INVALID_WITHIN_GROUP_EXPRESSION",
+			"%s(DISTINCT ...) can be ordered only by the text that it joins; cast the value to string in both places", req.Name)
+	}
+	params[0] = result
+	modes, kept, separator := []function.Mode{function.Strict}, []int{0}, ""
+	if len(params)-len(req.OrderBy) == 2 {
+		value := req.Args[1].Const(result)
+		if value == nil {
+			return nil, fault.New("DATATYPE_MISMATCH", "the separator of %s must be a constant %v", req.Name, result)
+		}
+		params[1], modes = result, append(modes, function.Consumed)
+		if !value.IsNull(0) {
+			separator = vec.At[string](value, 0)
+		}
+	}
+	for i := len(modes); i < len(params); i++ {
+		if err := needOrder(req, params[i]); err != nil {
+			return nil, err
+		}
+		modes, kept = append(modes, function.Nullable), append(kept, i)
+	}
+	order := append(lo.Map(req.OrderBy, func(d function.Direction, _ int) sortkey.Direction { return sortkey.Direction(d) }),
+		sortkey.Direction{}) // ties stay as they came
+	b := hold{args: kept, finish: func(a *vec.Arena, held []*vec.Vector, groups [][]int32) (*vec.Vector, error) {
+		out, joined := vec.New[string](a, result, len(groups))
+		sortGroups(a, groups, order, held[1:])
+		for i, rows := range groups {
+			if len(rows) == 0 {
+				out.SetNull(a, i)
+			} else {
+				joined[i] = join(a, held[0], rows, separator)
+			}
+		}
+		return out, nil
+	}}.bind(result, params, modes...)
+	newHolding := b.NewAccumulator
+	b.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
+		held, err := newHolding(q)
+		return &joining{holding: held.(*holding), query: q, separator: int64(len(separator))}, err
+	}
+	return b, nil
+}
+
+func join(a *vec.Arena, values *vec.Vector, rows []int32, separator string) string {
+	size := len(rows) * len(separator)
+	for _, row := range rows {
+		size += len(vec.At[string](values, int(row)))
+	}
+	text := a.Text(size)
+	for _, row := range rows {
+		text = append(append(text, vec.At[string](values, int(row))...), separator...)
+	}
+	return a.Seal(text[:len(text)-len(separator)])
+}
+
+// mostHeld is the size of a group's text past which its further rows wait on disk.
+const mostHeld = 4 << 20
+
+// A joining is the accumulator of listagg. Whether a long group will pass the limit on a string
+// shows only as its rows come, so it keeps few of them in memory until it is sure to have a result.
+type joining struct {
+	*holding
+	query     *function.Query
+	separator int64
+	sizes     []int64 // of each group's text, with a separator at its end
+
+	waiting      map[int32][]block // by group
+	waitingBytes int64
+	buffer       []byte
+}
+
+// A block is some held rows on disk, in binary form. It lasts as long as the query.
+type block struct {
+	*io.SectionReader
+	rows int
+}
+
+func (j *joining) Resize(groups int) error {
+	if groups < len(j.sizes) {
+		maps.DeleteFunc(j.waiting, func(group int32, blocks []block) bool {
+			isGone := int(group) >= groups
+			if isGone {
+				j.waitingBytes -= lo.SumBy(blocks, block.Size)
+			}
+			return isGone
+		})
+	}
+	j.sizes = resized(j.sizes, groups)
+	return j.holding.Resize(groups)
+}
+
+// Size counts the rows on disk too, since a result brings them back.
+func (j *joining) Size() int64 { return j.holding.Size() + 8*int64(cap(j.sizes)) + j.waitingBytes }
+
+func (j *joining) check(size int64) error {
+	return (&limit.Tally{Function: "listagg"}).Bytes(size - j.separator)
+}
+
+func (j *joining) Update(in *function.Input, groups []int32) error {
+	groups = groupsOf(in, groups)
+	var largest int64
+	sizes, values := j.sizes, vec.Values[string](in.Args[0])
+	for row, group := range groups {
+		size := sizes[group] + int64(len(values[row])) + j.separator
+		sizes[group], largest = size, max(largest, size)
+	}
+	if largest <= mostHeld {
+		return j.holding.Update(in, groups)
+	}
+	if err := j.check(largest); err != nil {
+		return err
+	}
+	return j.divide(j.keptOf(in), groups)
+}
+
+// divide holds the rows of short groups, and puts the others aside.
+func (j *joining) divide(all *vec.Batch, groups []int32) error {
+	a := all.Arena()
+	for rest := vec.Sequence(a, 0, all.Len); len(rest) > 0; {
+		first, isShort := groups[rest[0]], func(group int32) bool { return j.sizes[group] <= mostHeld }
+		rows, others := vec.Scratch[int32](a, len(rest))[:0], rest[:0]
+		for _, row := range rest {
+			if group := groups[row]; group == first || isShort(group) && isShort(first) {
+				rows = append(rows, row)
+			} else {
+				others = append(others, row)
+			}
+		}
+		rest = others
+		if isShort(first) {
+			j.add(all.Take(rows), vec.Pick(a, groups, rows), nil)
+			continue
+		}
+		err := all.Take(rows).Split(mostHeld, func(run *vec.Batch, _ int) error { return j.putAside(first, run) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *joining) wait(group int32, blocks ...block) {
+	if j.waiting == nil {
+		j.waiting = map[int32][]block{}
+	}
+	j.waiting[group] = append(j.waiting[group], blocks...)
+	j.waitingBytes += lo.SumBy(blocks, block.Size)
+}
+
+type diskKey struct{}
+
+func (j *joining) putAside(group int32, rows *vec.Batch) error {
+	disk, _ := function.Shared(j.query, diskKey{}, func() (*temp.File, error) {
+		file := &temp.File{Space: memory.FromContext(j.query.Ctx).Disk()}
+		j.query.OnClose(file.Close)
+		return file, nil
+	})
+	j.buffer = j.buffer[:0]
+	for _, col := range rows.Cols() {
+		j.buffer = vec.AppendBinary(j.buffer, rows.Arena(), col)
+	}
+	written, err := disk.Append(j.buffer)
+	if err != nil {
+		return fmt.Errorf("spilling a long listagg to disk: %w", err)
+	}
+	j.wait(group, block{written, rows.Len})
+	return nil
+}
+
+func (j *joining) Merge(into []int32, other function.Accumulator, from []int32) error {
+	theirs := other.(*joining)
+	for i, group := range into {
+		j.sizes[group] += theirs.sizes[from[i]]
+		if blocks := theirs.waiting[from[i]]; blocks != nil {
+			j.wait(group, blocks...)
+		}
+	}
+	return j.holding.Merge(into, theirs.holding, from)
+}
+
+func (j *joining) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
+	for _, group := range groups {
+		if err := j.check(j.sizes[group]); err != nil {
+			return nil, err
+		}
+	}
+	for _, group := range groups {
+		for _, b := range j.waiting[group] {
+			if err := cmp.Or(j.bringBack(a, group, b), j.query.Ctx.Err()); err != nil {
+				return nil, err
+			}
+		}
+		delete(j.waiting, group)
+	}
+	return j.holding.Finish(a, groups)
+}
+
+func (j *joining) bringBack(a *vec.Arena, group int32, b block) error {
+	defer a.Release(a.Open())
+	data := vec.Unzeroed(int(b.Size()))[:b.Size()]
+	if _, err := b.ReadAt(data, 0); err != nil {
+		return fmt.Errorf("reading spilled rows: %w", err)
+	}
+	cols, groups := a.Vectors(len(j.rows.Cols)), vec.Scratch[int32](a, b.rows)
+	for i, col := range j.rows.Cols {
+		cols[i], data = vec.FromBinary(data, col.Type(), b.rows)
+	}
+	vec.Fill(groups, group)
+	j.add(vec.NewBatch(a, b.rows, cols...), groups, nil)
+	j.waitingBytes -= b.Size()
+	return nil
+}

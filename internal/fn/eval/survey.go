@@ -1,0 +1,153 @@
+package eval
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/limit"
+	"github.com/weft/weft/internal/fn/function"
+)
+
+// To reach the limits on a batch would take seconds and gigabytes. So an evaluator that is about to
+// use much memory first surveys the steps that it has left: it tries them on a sample of its
+// rows, which in a lambda are elements, and stops each before it has made anything large.
+
+// reviewBytes is more than a paced batch may use, so ordinary queries never come here.
+const reviewBytes = 2 * vec.BatchBytes
+
+// A progress is how far an evaluator has come with its batch.
+type progress struct {
+	current, until int // the step in hand, and the end of those that all the rows will reach
+	surveyed       int // the step after the one that the last survey started from
+	// Readings of [vec.Arena.Used].
+	usedBefore, usedBeforeStep, reviewAt int64
+}
+
+func newProgress(a *vec.Arena) progress {
+	return progress{usedBefore: a.Used(), reviewAt: a.Used() + reviewBytes}
+}
+
+// Review implements [vec.Reviewer].
+func (e *Evaluator) Review(used int64) (next int64, err error) {
+	if e.outer != nil {
+		if _, err := e.outer.Review(used); err != nil {
+			return 0, err
+		}
+	}
+	if used <= e.reviewAt {
+		return e.reviewAt, nil
+	}
+	e.reviewAt = used + max(reviewBytes, (used-e.usedBefore)/2)
+	err = e.foreseeGrowth(e.calls[e.current], used-e.usedBeforeStep)
+	if err == nil && e.surveyed <= e.current && e.mayPassLimits() {
+		e.surveyed = e.current + 1
+		err = e.survey()
+	}
+	return e.reviewAt, err
+}
+
+// mayPassLimits leaves out the batches that have too few values for that, however large each is.
+func (e *Evaluator) mayPassLimits() bool {
+	calls := lo.CountBy(e.program.steps[e.current:e.until], func(st step) bool {
+		return st.call != nil && !vec.LayoutOf(st.call.Type()).IsFixed()
+	})
+	rows := int64(e.batch.Len)
+	return rows*vec.MaxValueBytes > vec.MaxBatchBytes || rows*int64(calls)*vec.MaxValueBytes > e.room()
+}
+
+// survey refuses the rest of the steps, if they would pass a limit.
+func (e *Evaluator) survey() error {
+	const fewest, most = 4, 256
+	t := &trial{actual: e, evaluator: e.program.NewEvaluator(), keepers: e.lengthKeepers()}
+	dice, seen := rand.New(rand.NewPCG(0, 0)), map[int]bool{}
+	totals := make([]struct{ bytes, text, elements sample }, e.until-e.current)
+	for len(seen) < min(most, e.batch.Len) && (len(seen) < fewest || t.spent < vec.BatchBytes) && e.ctx.Err() == nil {
+		row := dice.IntN(e.batch.Len)
+		if seen[row] {
+			continue
+		}
+		seen[row] = true
+		for i, y := range t.run(row) {
+			totals[i].bytes.add(y.bytes)
+			totals[i].text.add(y.text)
+			totals[i].elements.add(y.elements)
+		}
+	}
+	if err := e.ctx.Err(); err != nil {
+		return err
+	}
+	var bytes int64
+	for i, total := range totals {
+		st := &e.program.steps[e.current+i]
+		if st.call == nil || e.isComputedPerValue(st) {
+			continue
+		}
+		if err := limit.CheckBatch(st.call.Bound.Func.Name, total.elements.leastSum(e.batch.Len), total.text.leastSum(e.batch.Len)); err != nil {
+			return err
+		}
+		bytes += total.bytes.leastSum(e.batch.Len)
+	}
+	return e.checkRoom(bytes)
+}
+
+// isComputedPerValue reports whether a step may run on far fewer rows than the batch has.
+func (e *Evaluator) isComputedPerValue(st *step) bool {
+	return e.batch.Len > 1 && (st.depends == onNothing || st.depends >= 0 && e.batch.Col(st.depends).Encoding() != vec.Flat)
+}
+
+// A sample is some of a batch's numbers, drawn at random.
+type sample struct{ n, sum, squares float64 }
+
+func (s *sample) add(value int64) {
+	x := float64(value)
+	s.n, s.sum, s.squares = s.n+1, s.sum+x, s.squares+float64(x*x)
+}
+
+// leastSum returns what all the rows come to, less three standard errors. So a few large values among small ones count for nothing.
+func (s *sample) leastSum(rows int) int64 {
+	all, mean := float64(rows), s.sum/s.n
+	variance := max(s.squares-float64(s.sum*mean), 0) / max(s.n-1, 1)
+	margin := 3 * math.Sqrt(variance/s.n*(1-s.n/all))
+	return int64(max(mean-float64(margin), 0) * all)
+}
+
+// lengthKeepers returns the functions that have made two or more strings for a lone row from long ones,
+// each about as long as before. Their other calls are taken to do the same.
+func (e *Evaluator) lengthKeepers() map[*function.Function]bool {
+	const long = 1 << 20
+	if e.batch.Len > 1 {
+		return nil
+	}
+	calls, keepers := map[*function.Function]int{}, map[*function.Function]bool{}
+	for i, c := range e.calls[:e.current] {
+		if c == nil || c.lazy != nil || e.values[i].Layout() != vec.String {
+			continue
+		}
+		var longest int64
+		for _, read := range c.reads {
+			longest = max(longest, lengthOf(e.value(read)))
+		}
+		if longest < long {
+			continue
+		}
+		f := c.call.Bound.Func
+		calls[f]++
+		if min(c.taken, lengthOf(e.values[i])) < longest-longest/8 {
+			calls[f] = math.MinInt
+		}
+		keepers[f] = calls[f] >= 2
+	}
+	return keepers
+}
+
+// lengthOf returns the bytes of the first row, if that is a string.
+func lengthOf(v *vec.Vector) int64 {
+	if v.Layout() != vec.String {
+		return 0
+	}
+	_, bytes := v.Measure(0, 1)
+	return bytes
+}

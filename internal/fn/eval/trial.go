@@ -1,0 +1,136 @@
+package eval
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/function"
+)
+
+// A yield is what one step makes for one row.
+type yield struct {
+	bytes    int64 // of all kinds
+	text     int64
+	elements int64
+}
+
+// A trial runs the built-ins that an evaluator has left, on one of its rows at a time.
+type trial struct {
+	actual, evaluator *Evaluator
+	keepers           map[*function.Function]bool
+	arena             vec.Arena // the real one may be in the middle of a string
+	spent             int64     // in bytes made or worked on
+}
+
+// run returns the yield of each step. That of one which reads what was not made is 0, unless it keeps lengths.
+func (t *trial) run(row int) []yield {
+	a, actual, e := &t.arena, t.actual, t.evaluator
+	defer a.Release(a.Open())
+	e.ctx, e.batch, e.reviewAt = actual.ctx, vec.NewBatch(a, 1, a.Vectors(actual.batch.Width())...), math.MaxInt64
+	clear(e.values)
+	yields, spentBefore := make([]yield, actual.until-actual.current), t.spent
+	for i := actual.current; i < actual.until && actual.ctx.Err() == nil; i++ {
+		st, y := &e.program.steps[i], &yields[i-actual.current]
+		switch {
+		case st.literal != nil:
+			e.values[i] = vec.Repeat(a, st.literal, 1)
+			continue
+		case actual.calls[i] != nil && actual.calls[i].constant != nil:
+			e.values[i] = vec.Repeat(a, actual.calls[i].constant, 1)
+			continue
+		case st.runsUserCode():
+			continue
+		}
+		longest, isKnown := t.load(st, row, yields)
+		if isKnown {
+			*y = t.step(i, max(vec.BatchBytes-(t.spent-spentBefore), vec.Stint))
+		}
+		if e.values[i] == nil && t.keepers[st.call.Bound.Func] && vec.LayoutOf(st.call.Type()) == vec.String && y.text == 0 {
+			*y = yield{bytes: longest, text: longest}
+		}
+	}
+	return yields
+}
+
+// load gives the trial what a step reads. It returns the length of the longest string, and whether all have been made.
+func (t *trial) load(st *step, row int, yields []yield) (longest int64, isKnown bool) {
+	actual, e := t.actual, t.evaluator
+	rowOf := func(at slot) *vec.Vector { return vec.Slice(&t.arena, actual.value(at), row, row+1) }
+	if st.depends >= 0 {
+		e.batch.Set(st.depends, rowOf(slot{index: st.depends}), nil)
+	}
+	isKnown = true
+	for _, read := range st.reads {
+		switch {
+		case !read.isStep:
+			e.batch.Set(read.index, rowOf(read), nil)
+		case read.index < actual.current:
+			e.values[read.index] = rowOf(read)
+		case e.values[read.index] == nil:
+			longest, isKnown = max(longest, yields[read.index-actual.current].text), false
+			continue
+		}
+		longest = max(longest, lengthOf(e.value(read)))
+	}
+	return longest, isKnown
+}
+
+// step runs one for so many bytes at most. If it fails or is stopped, its value stays nil.
+func (t *trial) step(i int, bytes int64) yield {
+	a, e := &t.arena, t.evaluator
+	st := &e.program.steps[i]
+	if e.calls[i] == nil {
+		e.calls[i] = newCallState(e, st)
+	}
+	ration := &rationed{Context: t.actual.ctx, most: 4 + bytes/vec.Stint}
+	e.ctx = ration
+	var value *vec.Vector
+	before, textBefore := a.Used(), a.Sealed()
+	fitted, err := within(a, bytes, func() (err error) {
+		value, err = e.calls[i].evaluate()
+		return err
+	})
+	used := max(a.Used(), a.Wanted()) - before
+	t.spent += max(min(used, bytes), ration.looks*vec.Stint)
+	if fitted && err == nil {
+		e.values[i] = value
+		return yieldOf(value, used, a.Sealed()-textBefore)
+	}
+	e.calls[i] = nil // a kernel may have been stopped anywhere
+	// What these ask for need not last from row to row.
+	isScratch := st.lazy != nil || slices.ContainsFunc(st.reads, func(read slot) bool { return e.value(read).Layout().IsNested() })
+	switch layout := vec.LayoutOf(st.call.Type()); {
+	case a.Wanted() == 0, layout.IsFixed(), isScratch && t.actual.batch.Len > 1:
+		return yield{}
+	case layout == vec.String:
+		return yield{bytes: used, text: used}
+	}
+	return yield{bytes: used}
+}
+
+// yieldOf measures a result that so many bytes were used for, some of them as text. It leaves out views, and scratch.
+func yieldOf(result *vec.Vector, used, sealed int64) yield {
+	values, text := result.Measure(0, 1)
+	text, size := min(text, sealed), min(result.Size(), used-sealed)
+	y := yield{bytes: size + text, text: text}
+	if result.Layout() == vec.List {
+		y.elements = min(values, size)
+	}
+	return y
+}
+
+// A rationed context ends once it has been looked at so many times, which bounds a built-in's work.
+type rationed struct {
+	context.Context
+	looks, most int64
+}
+
+func (r *rationed) Err() error {
+	r.looks++
+	if r.looks > r.most {
+		return context.Canceled
+	}
+	return r.Context.Err()
+}
