@@ -83,6 +83,7 @@ func TestALambdasResultsAreForeseen(t *testing.T) {
 	checkRefusals(t, map[string]refusal{
 		"upper":    {each("upper(substr(s, x))"), bytes},
 		"consumed": {each("length(translate(s, ' ', string(x)))"), bytes},
+		"rare":     {overText("transform(sequence(1, 1000000), x -> reverse(left(s, if(x % 100 = 0, 1000000, 1))))", "' '", 1_000_000), bytes},
 		"random":   {each("randstr(100000)"), bytes},
 		"guarded":  {each("if(x % 2 = 0, to_json(struct(s, x)), '')"), bytes},
 		"split":    {each("split(substr(s, x), ' ')"), elements},

@@ -58,37 +58,52 @@ func (e *Evaluator) mayPassLimits() bool {
 	return rows*vec.MaxValueBytes > vec.MaxBatchBytes || rows*int64(calls)*vec.MaxValueBytes > e.room()
 }
 
+// A stepSample has the yields of one step for the rows that were tried.
+type stepSample struct{ bytes, text, elements sample }
+
 // survey refuses the rest of the steps, if they would pass a limit.
 func (e *Evaluator) survey() error {
-	const fewest, most = 4, 256
+	const fewest, usual, most, margin = 4, 512, 8192, 3
 	t := &trial{actual: e, evaluator: e.program.NewEvaluator(), keepers: e.lengthKeepers()}
+	steps := make([]stepSample, e.until-e.current)
+	isEnough := func(rows int) bool {
+		if rows < fewest || rows < usual && t.spent < vec.BatchBytes {
+			return false
+		}
+		isInDoubt := e.judge(steps, 0) != nil && e.judge(steps, margin) == nil
+		return !isInDoubt || rows == most || t.spent > 8*vec.BatchBytes
+	}
 	dice, seen := rand.New(rand.NewPCG(0, 0)), map[int]bool{}
-	totals := make([]struct{ bytes, text, elements sample }, e.until-e.current)
-	for len(seen) < min(most, e.batch.Len) && (len(seen) < fewest || t.spent < vec.BatchBytes) && e.ctx.Err() == nil {
+	for len(seen) < e.batch.Len && !isEnough(len(seen)) {
 		row := dice.IntN(e.batch.Len)
 		if seen[row] {
 			continue
 		}
 		seen[row] = true
 		for i, y := range t.run(row) {
-			totals[i].bytes.add(y.bytes)
-			totals[i].text.add(y.text)
-			totals[i].elements.add(y.elements)
+			steps[i].bytes.add(y.bytes)
+			steps[i].text.add(y.text)
+			steps[i].elements.add(y.elements)
+		}
+		if err := e.ctx.Err(); err != nil {
+			return err
 		}
 	}
-	if err := e.ctx.Err(); err != nil {
-		return err
-	}
+	return e.judge(steps, margin)
+}
+
+// judge holds the steps that are left to the limits, with a margin of so many standard errors in their favour.
+func (e *Evaluator) judge(steps []stepSample, margin float64) error {
 	var bytes int64
-	for i, total := range totals {
-		st := &e.program.steps[e.current+i]
+	for i, made := range steps {
+		st, rows := &e.program.steps[e.current+i], e.batch.Len
 		if st.call == nil || e.isComputedPerValue(st) {
 			continue
 		}
-		if err := limit.CheckBatch(st.call.Bound.Func.Name, total.elements.leastSum(e.batch.Len), total.text.leastSum(e.batch.Len)); err != nil {
+		if err := limit.CheckBatch(st.call.Bound.Func.Name, made.elements.total(rows, margin), made.text.total(rows, margin)); err != nil {
 			return err
 		}
-		bytes += total.bytes.leastSum(e.batch.Len)
+		bytes += made.bytes.total(rows, margin)
 	}
 	return e.checkRoom(bytes)
 }
@@ -106,12 +121,12 @@ func (s *sample) add(value int64) {
 	s.n, s.sum, s.squares = s.n+1, s.sum+x, s.squares+float64(x*x)
 }
 
-// leastSum returns what all the rows come to, less three standard errors. So a few large values among small ones count for nothing.
-func (s *sample) leastSum(rows int) int64 {
+// total returns what all the rows come to, less some standard errors. With three, a few large values among small ones count for nothing.
+func (s *sample) total(rows int, margin float64) int64 {
 	all, mean := float64(rows), s.sum/s.n
 	variance := max(s.squares-float64(s.sum*mean), 0) / max(s.n-1, 1)
-	margin := 3 * math.Sqrt(variance/s.n*(1-s.n/all))
-	return int64(max(mean-float64(margin), 0) * all)
+	doubt := float64(margin * math.Sqrt(variance/s.n*(1-s.n/all)))
+	return int64(max(mean-doubt, 0) * all)
 }
 
 // lengthKeepers returns the functions that have made two or more strings for a lone row from long ones,
