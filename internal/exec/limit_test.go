@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/explode"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
 )
 
 func TestLimitStopsDistinct(t *testing.T) {
@@ -33,4 +34,11 @@ func TestLimitedDistinctAgreesWithModel(t *testing.T) {
 		want := lo.Uniq(lo.Map(records, func(r record, _ int) string { return text(r.C) }))
 		t.expect(t.session(t.view("t", records)), fmt.Sprint("SELECT DISTINCT c FROM t LIMIT ", rows), want[:min(rows, len(want))], false)
 	})
+}
+
+// No scan could end in the time that a test has.
+func TestExistsStopsAtTheFirstRow(t *testing.T) {
+	const endless = "(FROM range(1000000000000000) WHERE id % 9999 = 9998)"
+	sqltest.Want(t, frame.SQL("SELECT id, EXISTS "+endless+" FROM range(2) WHERE EXISTS "+endless), "0, true; 1, true")
+	sqltest.Want(t, frame.SQL("SELECT count(*) FROM range(2) WHERE NOT EXISTS "+endless), "0")
 }

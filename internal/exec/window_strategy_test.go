@@ -48,7 +48,7 @@ func TestLeadingRows(t *testing.T) {
 	eachTrial(t, 32, func(t trial) {
 		view := t.view("t", randomRecords(t.Rand, pick(t.Rand, 0, 40, 900), pick(t.Rand, 2, 9, 300)))
 		t.expectAsPlain(view, fmt.Sprintf(`SELECT * FROM (SELECT id, row_number() OVER w AS n, rank() OVER w AS r FROM t WINDOW w AS (%s ORDER BY %v)) WHERE %s`,
-			pick(t.Rand, "", "PARTITION BY a", "PARTITION BY a"), t.ordering(pick(t.Rand, []int{2}, []int{2, 1})...),
+			pick(t.Rand, "", "PARTITION BY a", "PARTITION BY a"), pick(t.Rand, "", "", "string(c) DESC, ", "struct(c, b) DESC NULLS FIRST, ", "(id % 9 - 4) * 4e18BD, ")+fmt.Sprint(t.ordering(pick(t.Rand, []int{2}, []int{2, 1})...)),
 			pick(t.Rand, "n = 1", "n <= 3", "r = 2", "5L > r AND id > 9", "n BETWEEN 2 AND 4")), "leading rows")
 	})
 }

@@ -2,8 +2,12 @@ package sortkey
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/data/vec"
 )
 
@@ -50,7 +54,47 @@ func (d Direction) contenders(a *vec.Arena, v, boundary *vec.Vector, row int) []
 	case vec.String:
 		return contendersOf(a, d, v, vec.At[string](boundary, row))
 	}
-	return vec.Sequence(a, 0, v.Len)
+	rows, last := vec.Scratch[int32](a, v.Len)[:0], d.Abbreviations(a, vec.Slice(a, boundary, row, row+1))[0]
+	for i, word := range d.Abbreviations(a, v) {
+		if word <= last {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+// Abbreviations returns words that never descend as v goes on in d's order. Values that differ may have the same.
+func (d Direction) Abbreviations(a *vec.Arena, v *vec.Vector) (words []uint64) {
+	switch layout := v.Layout(); {
+	case HasOrdinals(layout):
+		words = d.Ordinals(a, v)
+	case layout == vec.String:
+		words = vec.Scratch[uint64](a, v.Len)
+		for i, s := range vec.Values[string](vec.Flatten(a, v)) {
+			words[i] = leadingBytes(s)
+		}
+		d.orient(words)
+	case layout == vec.Int128:
+		words = vec.Scratch[uint64](a, v.Len)
+		for i, x := range vec.Values[decimal.Int128](vec.Flatten(a, v)) {
+			words[i] = x.Lo ^ signBit
+			if x.Hi != int64(x.Lo)>>63 {
+				words[i] = ^uint64(x.Hi >> 63)
+			}
+		}
+		d.orient(words)
+	case layout == vec.Struct && len(vec.ChildTypes(v.Type)) > 0:
+		words = d.within().Abbreviations(a, vec.Flatten(a, v).Child(0))
+	default:
+		words = vec.Alloc[uint64](a, v.Len)
+	}
+	if v.HasNulls() {
+		ofNull := lo.Ternary[uint64](d.NullsFirst, 0, math.MaxUint64)
+		for _, row := range vec.Where(a, v.Nulls, true) {
+			words[row] = ofNull
+		}
+	}
+	return words
 }
 
 // contendersOf keeps NaN, which fails every comparison.

@@ -26,6 +26,11 @@ func (d Direction) Compare(v *vec.Vector, i int, w *vec.Vector, j int) int {
 	return order
 }
 
+// within is the direction of a nested value's parts, among which NULL is the least.
+func (d Direction) within() Direction {
+	return Direction{Descending: d.Descending, NullsFirst: !d.Descending}
+}
+
 // An Order has a direction for each key column, the most significant first.
 type Order []Direction
 

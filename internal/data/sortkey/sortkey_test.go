@@ -28,6 +28,9 @@ func TestSortAndStartsAgreeWithCompare(t *testing.T) {
 		if got := new(sortkey.Sorter).Sort(a, order, keys, n); !slices.Equal(got, want) {
 			t.Fatalf("seed %d: the order differs", seed)
 		}
+		if words := vec.Pick(a, order[0].Abbreviations(a, keys[0]), want); !slices.IsSorted(words) {
+			t.Fatalf("seed %d: the abbreviations descend", seed)
+		}
 		var starts []int32
 		for i := range n + 1 {
 			if i == 0 || i == n || compare(want[i-1], want[i]) != 0 {

@@ -75,7 +75,7 @@ func (l *termList) add(d Direction, v *vec.Vector, ranks *dictionaryRanks) (isWh
 
 // addParts orders a struct or an array by whether it is NULL, and then by its fields or elements.
 func (l *termList) addParts(t term, v *vec.Vector) (isWhole bool) {
-	a, inner := l.arena, Direction{Descending: t.Descending, NullsFirst: !t.Descending}
+	a, inner := l.arena, t.within()
 	if v.Layout() == vec.Struct {
 		t.words = vec.Alloc[uint64](a, v.Len)
 		l.terms = append(l.terms, t)

@@ -70,20 +70,6 @@ func (h *hashed) leadingRows(out pipeline.Consumer) error {
 	})
 }
 
-// firstKeys returns words that never descend as the first sort key goes on. A NULL's may equal a value's.
 func (h *hashed) firstKeys(b *vec.Batch) []uint64 {
-	a, direction := b.Arena(), sortkey.Direction(h.node.OrderBy[0].Direction)
-	key := vec.Flatten(a, b.Col(h.keys[0]))
-	words := direction.Ordinals(a, key)
-	if key.HasNulls() {
-		ofNull := uint64(math.MaxUint64)
-		if direction.NullsFirst {
-			ofNull = 0
-		}
-		words = vec.Clone(a, words)
-		for _, row := range vec.Where(a, key.Nulls, true) {
-			words[row] = ofNull
-		}
-	}
-	return words
+	return sortkey.Direction(h.node.OrderBy[0].Direction).Abbreviations(b.Arena(), b.Col(h.keys[0]))
 }

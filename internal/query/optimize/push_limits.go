@@ -12,7 +12,13 @@ func (o *optimizer) pushLimits(n plan.Operator) plan.Operator {
 	if limit, ok := n.(*plan.Limit); ok {
 		return limited(o.pushLimits(limit.Input), limit.Rows, limit.Offset)
 	}
-	return o.MapInputs(n, o.pushLimits)
+	n = o.MapInputs(n, o.pushLimits)
+	if j, ok := n.(*plan.Join); ok && j.Kind.IsExistence() && j.On == nil && j.Test == nil { // one row answers for all
+		asked := *j
+		asked.Right = limited(j.Right, 1, 0)
+		return &asked
+	}
+	return n
 }
 
 func limited(n plan.Operator, rows, offset int64) plan.Operator {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/plan"
@@ -57,7 +56,7 @@ func (p *planner) limitRanks(n *Node, filter *plan.Filter) {
 	const mostRanks = 128
 	op, ok := n.Op.(*plan.Window)
 	if !ok || p.Query.Settings.NoOptimizer || !lo.EveryBy(op.Measures, isRank) ||
-		len(op.OrderBy) == 0 || !sortkey.HasOrdinals(vec.LayoutOf(plan.TypeOf(op.OrderBy[0].Expr))) {
+		len(op.OrderBy) == 0 || vec.LayoutOf(plan.TypeOf(op.OrderBy[0].Expr)) == vec.List {
 		return
 	}
 	for _, cond := range plan.Conjuncts(filter.Cond) {
