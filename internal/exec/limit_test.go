@@ -38,7 +38,7 @@ func TestLimitedDistinctAgreesWithModel(t *testing.T) {
 
 // No scan could end in the time that a test has.
 func TestExistsStopsAtTheFirstRow(t *testing.T) {
-	const endless = "(FROM range(1000000000000000) WHERE id % 9999 = 9998)"
+	const endless = "(SELECT id FROM range(1000000000000000) WHERE id % 9999 = 9998)"
 	sqltest.Want(t, frame.SQL("SELECT id, EXISTS "+endless+" FROM range(2) WHERE EXISTS "+endless), "0, true; 1, true")
 	sqltest.Want(t, frame.SQL("SELECT count(*) FROM range(2) WHERE NOT EXISTS "+endless), "0")
 }
