@@ -16,7 +16,7 @@ import (
 // markByBlocks is for an existence join that must hold its right side, and can't. The left rows
 // pass one block of that after another, and carry their answer so far as a last column.
 func (e *external) markByBlocks(left pipeline.Stream, right spill.Part) error {
-	blocks := right.Split(e.fits)
+	blocks := right.Split(e.fits(false))
 	if len(blocks) <= 1 {
 		return e.joinHeld(e.node.Kind, false, left, right.Stream)
 	}

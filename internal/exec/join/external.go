@@ -6,15 +6,11 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 )
-
-// need allows for the index, and for a column being copied while the runs are merged.
-func need(bytes int64, rows int) int64 { return 2*bytes + 48*int64(rows) }
 
 // An external join divides both sides by the hash of their keys, and joins each pair of
 // buckets in memory. A pair that can't be made small enough, for want of keys or because
@@ -66,8 +62,10 @@ func (j *join) runExternal(build *spill.Buckets, out pipeline.Consumer) error {
 	return e.joinBuckets([2]*spill.Buckets{probe, build}, 0)
 }
 
-func (e *external) fits(bytes int64, rows int) bool {
-	return buffer.Need(need).Fits(e.query, bytes, rows)
+// fits returns the test of whether some rows of one side can be held.
+func (e *external) fits(isLeft bool) func(bytes int64, rows int) bool {
+	need := needOf(e.method.Holding(isLeft))
+	return func(bytes int64, rows int) bool { return need.Fits(e.query, bytes, rows) }
 }
 
 func (e *external) newBuckets(side, depth int) (*spill.Buckets, spill.Router) {
@@ -100,15 +98,16 @@ func (e *external) joinBuckets(buckets [2]*spill.Buckets, depth int) error {
 			totals[i] += side.Part(bucket).Rows
 		}
 	}
+	leftFits, rightFits := e.fits(true), e.fits(false)
 	for bucket := range buckets[0].Len() {
 		left, right := buckets[0].Part(bucket), buckets[1].Part(bucket)
 		mayShrink := depth < mostDepth && min(2*left.Rows-totals[0], 2*right.Rows-totals[1]) < 0
 		var err error
 		switch {
 		case left.Rows+right.Rows == 0:
-		case e.fits(right.Bytes, right.Rows) && (right.Bytes <= left.Bytes || !e.method.MaySwap):
+		case rightFits(right.Bytes, right.Rows) && (right.Bytes <= left.Bytes || !e.method.MaySwap):
 			err = e.joinHeld(e.node.Kind, false, left.Stream, right.Stream)
-		case mayShrink && (!e.fits(left.Bytes, left.Rows) || !e.method.MaySwap):
+		case mayShrink && (!leftFits(left.Bytes, left.Rows) || !e.method.MaySwap):
 			err = e.divide([2]pipeline.Stream{left.Stream, right.Stream}, depth+1)
 		default:
 			err = e.joinBlocks(left, right)
@@ -148,18 +147,18 @@ func (e *external) joinHeld(kind plan.JoinKind, buildLeft bool, left, right pipe
 // That side is the one whose unmatched rows matter, since a block meets every row that
 // could match its own.
 func (e *external) joinBlocks(left, right spill.Part) error {
-	kind := e.node.Kind
+	kind, leftFits, rightFits := e.node.Kind, e.fits(true), e.fits(false)
 	switch {
 	case !e.method.MaySwap && kind.IsExistence():
 		return e.markByBlocks(left.Stream, right)
 	case kind == plan.Single:
-		return e.eachBlock(left, func(block pipeline.Stream) error { return e.joinSingle(block, right.Stream) })
+		return e.eachBlock(left.Split(leftFits), func(block pipeline.Stream) error { return e.joinSingle(block, right.Stream) })
 	case kind == plan.Right, kind == plan.Inner && right.Bytes < left.Bytes:
-		return e.eachBlock(right, func(block pipeline.Stream) error { return e.joinHeld(kind, false, left.Stream, block) })
-	case kind != plan.Full || left.Rows > 0 && e.fits(left.Bytes, left.Rows):
-		return e.eachBlock(left, func(block pipeline.Stream) error { return e.joinHeld(kind, true, block, right.Stream) })
+		return e.eachBlock(right.Split(rightFits), func(block pipeline.Stream) error { return e.joinHeld(kind, false, left.Stream, block) })
+	case kind != plan.Full || left.Rows > 0 && leftFits(left.Bytes, left.Rows):
+		return e.eachBlock(left.Split(leftFits), func(block pipeline.Stream) error { return e.joinHeld(kind, true, block, right.Stream) })
 	}
-	err := e.eachBlock(left, func(block pipeline.Stream) error { return e.joinHeld(plan.Left, true, block, right.Stream) })
+	err := e.eachBlock(left.Split(leftFits), func(block pipeline.Stream) error { return e.joinHeld(plan.Left, true, block, right.Stream) })
 	if err != nil {
 		return err
 	}
@@ -167,7 +166,7 @@ func (e *external) joinBlocks(left, right spill.Part) error {
 	unmatched := &plan.Join{Kind: plan.Anti, Left: e.node.Right, Right: e.node.Left, Pos: e.node.Pos}
 	method := &physical.Join{BuildLeft: true, Conditions: e.method.Holding(false).Conditions}
 	absent := vec.NewChunkBuilder(plan.Types(e.node.Left.Columns())).Chunk()
-	return e.eachBlock(right, func(block pipeline.Stream) error {
+	return e.eachBlock(right.Split(rightFits), func(block pipeline.Stream) error {
 		return newJoin(e.query, unmatched, method, block, left.Stream).run(nil, e.out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
 			return e.out.Push(w, absent.Slice(w.Arena, 0, 0).TakeOrNull(slices.Repeat([]int32{-1}, b.Len)).Zip(b))
 		}))
@@ -185,8 +184,7 @@ func (e *external) joinSingle(left, right pipeline.Stream) error {
 	return e.joinHeld(plan.Single, true, left, right)
 }
 
-func (e *external) eachBlock(rows spill.Part, join func(block pipeline.Stream) error) error {
-	blocks := rows.Split(e.fits)
+func (e *external) eachBlock(blocks []spill.Part, join func(block pipeline.Stream) error) error {
 	if len(blocks) > 1 {
 		e.query.Measures().Took(physical.Blocks)
 	}

@@ -35,8 +35,7 @@ type rankTree struct {
 }
 
 func (j *join) newIntervals(keys vec.Chunk, equalities, bounds []physical.Comparison) (_ *intervals, err error) {
-	const bytesPerRow = 72 // with the sort's, and then the trees'
-	if err := j.held.Grow(bytesPerRow * int64(len(bounds)) * int64(keys.Len)); err != nil {
+	if err := j.held.Grow(boundBytes * int64(len(bounds)) * int64(keys.Len)); err != nil {
 		return nil, err
 	}
 	t := &intervals{axes: make([]axis, len(bounds)), equal: lo.Range(len(equalities))}

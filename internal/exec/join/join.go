@@ -35,6 +35,8 @@ type side struct {
 	stream  pipeline.Stream
 	// isKept says that its rows are given even if they have no match.
 	isKept bool
+	// isDivided says that its batches have few elements of the array that is its key.
+	isDivided bool
 }
 
 const owner = "join"
@@ -45,15 +47,15 @@ func New(q *pipeline.Query, n *plan.Join, method *physical.Join, filters pipelin
 		j := newJoin(q, n, method, left, right)
 		j.filters = filters
 		defer j.unsetRuntimeFilters()
-		return j.run(need, out)
+		return j.run(needOf(method), out)
 	}
 }
 
 func newJoin(q *pipeline.Query, n *plan.Join, method *physical.Join, left, right pipeline.Stream) *join {
 	j := &join{
 		query: q, node: n, method: method, measures: q.Measures(), held: q.Memory.NewReservation(owner),
-		probe: side{n.Left.Columns(), left, n.Kind.KeepsLeft()},
-		build: side{n.Right.Columns(), right, n.Kind.KeepsRight()},
+		probe: side{columns: n.Left.Columns(), stream: left, isKept: n.Kind.KeepsLeft()},
+		build: side{columns: n.Right.Columns(), stream: right, isKept: n.Kind.KeepsRight()},
 	}
 	if method.BuildLeft {
 		j.build, j.probe = j.probe, j.build

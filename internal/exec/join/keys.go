@@ -87,6 +87,19 @@ func (r *keyReader) readWithNulls(w *pipeline.Worker, b *vec.Batch) (keys *vec.B
 	return keys, rows, nulls, nil
 }
 
+// pushNumbered gives the keys of a batch, each after the number of its row.
+func (r *keyReader) pushNumbered(w *pipeline.Worker, b *vec.Batch, first int, out pipeline.Consumer) error {
+	keys, rows, err := r.read(w, b)
+	if err != nil || keys.Len == 0 {
+		return err
+	}
+	numbers := vec.Sequence(w.Arena, first, first+b.Len)
+	if rows != nil {
+		numbers = vec.Pick(w.Arena, numbers, rows)
+	}
+	return out.Push(w, vec.NewBatch(w.Arena, keys.Len, vec.Of(w.Arena, types.IntType, numbers, nil)).Zip(keys))
+}
+
 // renumber turns rows of a selection into rows of what it selects from. Nil selects all.
 func renumber(a *vec.Arena, rows, selection []int32) []int32 {
 	if selection == nil {
@@ -115,21 +128,13 @@ func (j *join) storedKeys(r *keyReader) (keys vec.Chunk, ok bool) {
 
 // buildKeys returns the keys of the build rows that can have a match, and the numbers
 // of those rows, which are nil for all.
-func (j *join) buildKeys(r *keyReader) (keys vec.Chunk, rows []int32, err error) {
+func (j *join) buildKeys(r *keyReader, divide divider) (keys vec.Chunk, rows []int32, err error) {
 	if keys, ok := j.storedKeys(r); ok {
 		return keys, nil, nil
 	}
 	buf, err := buffer.Collect(j.query, owner, append([]types.Type{types.IntType}, r.types...), nil, func(out pipeline.Consumer) error {
 		return scan(j.query, j.rows, out, func(w *pipeline.Worker, b *vec.Batch, first int) error {
-			keys, rows, err := r.read(w, b)
-			if err != nil || keys.Len == 0 {
-				return err
-			}
-			numbers := vec.Sequence(w.Arena, first, first+b.Len)
-			if rows != nil {
-				numbers = vec.Pick(w.Arena, numbers, rows)
-			}
-			return out.Push(w, vec.NewBatch(w.Arena, keys.Len, vec.Of(w.Arena, types.IntType, numbers, nil)).Zip(keys))
+			return divide(w, b, func(run *vec.Batch, at int) error { return r.pushNumbered(w, run, first+at, out) })
 		})
 	})
 	if err != nil {

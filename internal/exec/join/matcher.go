@@ -50,9 +50,14 @@ func (j *join) newMatcher(c physical.Condition) (*matcher, error) {
 }
 
 func (j *join) newGuardedMatcher(c physical.Condition) (*matcher, error) {
+	held := j.held.Size()
 	m, err := j.newMatcherOf(c)
-	if c.Fallback == nil || errors.Is(err, memory.ErrExhausted) {
+	array, _ := c.Arrays() // which, if it is computed, may have far more elements than its rows foretold
+	if c.Fallback == nil || errors.Is(err, memory.ErrExhausted) && array == nil {
 		return m, err
+	}
+	if err != nil {
+		_ = j.held.Resize(held) // which only shrinks
 	}
 	fallback, fallbackErr := j.newMatcherOf(physical.Condition{Residual: c.Fallback})
 	if err != nil {
@@ -66,7 +71,8 @@ func (j *join) newGuardedMatcher(c physical.Condition) (*matcher, error) {
 func (j *join) newMatcherOf(c physical.Condition) (*matcher, error) {
 	comparisons := slices.Concat(c.Equalities, c.Bounds)
 	reader := newKeyReader(j.query, j.build, c.BuildFilters, comparisons, func(k physical.Comparison) plan.Expr { return k.Build })
-	keys, indexed, err := j.buildKeys(&reader)
+	buildArray, probeArray := c.Arrays()
+	keys, indexed, err := j.buildKeys(&reader, byElements(j.query, j.build.columns, buildArray))
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +92,7 @@ func (j *join) newMatcherOf(c physical.Condition) (*matcher, error) {
 	}
 	if err == nil {
 		m.setRuntimeFilters(c.Equalities, keys)
+		j.divideProbe(probeArray)
 	}
 	return m, err
 }

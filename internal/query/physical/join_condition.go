@@ -5,8 +5,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
+	"github.com/weft/weft/types"
 )
 
 // A Condition is a list of conjuncts, sorted by the step that tests each.
@@ -44,8 +46,23 @@ func (c Condition) mirror() Condition {
 
 func (c *Condition) strength() int { return (mostBounds+1)*len(c.Equalities) + len(c.Bounds) }
 
-func (c *Condition) isByElements() bool {
-	return slices.ContainsFunc(c.Equalities, func(e Comparison) bool { return e.ByElements })
+// Arrays returns, for the build side and the probe side, the array whose elements are its keys, or nil.
+func (c *Condition) Arrays() (build, probe plan.Expr) {
+	key, ok := lo.Find(c.Equalities, Comparison.isByElements)
+	if !ok {
+		return nil, nil
+	}
+	if plan.TypeOf(key.Build).Kind() == types.KindArray {
+		return key.Build.(*plan.Call).Args[0], nil
+	}
+	return nil, key.Probe.(*plan.Call).Args[0]
+}
+
+// admits keeps an array's elements from another key that is nested, which would be copied for each.
+func (c *Condition) admits(k Comparison) bool {
+	keys := slices.Concat(c.Equalities, c.Bounds, []Comparison{k})
+	nested := lo.CountBy(keys, func(e Comparison) bool { return e.ByElements || vec.LayoutOf(plan.TypeOf(e.Build)).IsNested() })
+	return nested < 2 || !slices.ContainsFunc(keys, Comparison.isByElements)
 }
 
 // early returns what is computed for the rows of one side, before any are paired.
@@ -78,7 +95,7 @@ func (c *Condition) strategy() Strategy {
 type Comparison struct {
 	Build, Probe plan.Expr
 	NullSafe     bool // has an equality take NULL for a value, and an inclusive bound hold if either is NULL
-	// ByElements says that one operand of an equality is an array of distinct values, each of them a key of its row.
+	// ByElements says that one operand of an equality is a call of array_distinct, whose elements are the keys of its row.
 	ByElements bool
 	// A bound holds if the build value is the lesser, or else the greater, or if they are
 	// equal and it is inclusive.
@@ -86,8 +103,9 @@ type Comparison struct {
 	RuntimeFilter      int // that an equality's build values make, or 0
 }
 
-func (e Comparison) isHarmless() bool { return plan.IsHarmless(e.Build) && plan.IsHarmless(e.Probe) }
-func (e Comparison) hasOneType() bool { return plan.TypeOf(e.Build) == plan.TypeOf(e.Probe) }
+func (e Comparison) isHarmless() bool   { return plan.IsHarmless(e.Build) && plan.IsHarmless(e.Probe) }
+func (e Comparison) isByElements() bool { return e.ByElements }
+func (e Comparison) hasOneType() bool   { return plan.TypeOf(e.Build) == plan.TypeOf(e.Probe) }
 
 func (e Comparison) mirror() Comparison {
 	return Comparison{Build: e.Probe, Probe: e.Build, NullSafe: e.NullSafe, ByElements: e.ByElements, Greater: !e.Greater, Inclusive: e.Inclusive}
@@ -138,7 +156,8 @@ func (s *splitter) best() Condition {
 	case isWeak && !lo.EveryBy(finer.early(), isRepeatable): // user code runs ahead of an OR only where that pays
 		return Condition{Residual: s.conjuncts, Finer: &finer}
 	case isWeak:
-		finer.Fallback = lo.Ternary(lo.EveryBy(finer.early(), plan.IsHarmless), nil, s.conjuncts)
+		isSure := lo.EveryBy(finer.early(), plan.IsHarmless) && !slices.ContainsFunc(finer.Equalities, Comparison.isByElements)
+		finer.Fallback = lo.Ternary(isSure, nil, s.conjuncts)
 		return finer
 	case mayRepeat:
 		c.Finer = &finer
@@ -194,7 +213,7 @@ func (s *splitter) split(speculates bool, adopt func(c *Condition, name string, 
 		return !plan.IsVolatile(e) && (!isGuarded || plan.IsHarmless(e) || speculates && !plan.HasUserCode(e) || keys[s.ids.Of(e)])
 	}
 	offer := func(k candidate) bool {
-		if !mayRun(k.Build) || !mayRun(k.Probe) || k.ByElements && (s.inChoice || c.isByElements()) || !adopt(&c, k.name, k.Comparison) {
+		if !mayRun(k.Build) || !mayRun(k.Probe) || k.ByElements && s.inChoice || !c.admits(k.Comparison) || !adopt(&c, k.name, k.Comparison) {
 			return false
 		}
 		keys[s.ids.Of(k.Build)], keys[s.ids.Of(k.Probe)] = true, true
