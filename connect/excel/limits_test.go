@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/internal/testenv"
 )
 
 // handmade reads a workbook of one sheet, given what some of its elements hold.
@@ -50,10 +51,25 @@ func TestZeroMayStandForNoResult(t *testing.T) {
 func TestSmallWorkbooksStaySmall(t *testing.T) {
 	long := "<si><t>" + strings.Repeat("x", 30_000) + "</t></si>"
 	sqltest.WantError(t, handmade("", long, strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, 3000)), "zip bomb")
-	sqltest.WantError(t, handmade("", "", `<row><c r="XFD1"><v>1</v></c></row>`+strings.Repeat(header, 5000)), "from column A to XFD")
+	sqltest.WantError(t, handmade("", "", `<row><c r="XFD1"><v>1</v></c></row>`+strings.Repeat(header, 5000)+`<row r="1"/>`), "from column A to XFD")
 	if !testing.Short() {
 		sqltest.WantError(t, handmade("", strings.Repeat("<si/>", 14<<20), header), "strings.xml", "zip bomb")
 	}
+}
+
+func TestRepeatedStringsAreCountedBeforeTheyAreKept(t *testing.T) {
+	repeated := func(rows int) *frame.DataFrame {
+		return handmade("", "<si><t>"+strings.Repeat("x", 30_000)+"</t></si>", header+strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, rows))
+	}
+	t.Run("within the limit", func(t *testing.T) {
+		sqltest.Want(t, frame.SQL("SELECT count(*), sum(length(n)) FROM t", frame.View("t", repeated(600))), "600, 18000000")
+	})
+	t.Run("past it", func(t *testing.T) {
+		if testenv.Alone(t) {
+			testenv.Cap(t)
+			sqltest.WantError(t, repeated(3000), "zip bomb")
+		}
+	})
 }
 
 func FuzzWorkbook(f *testing.F) {

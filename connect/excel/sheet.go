@@ -19,12 +19,15 @@ import (
 
 // A grid is a sheet's rows as lines of CSV. They are padded to one width once that is known.
 type grid struct {
-	book *book
-	name string
-	text []byte
-	rows []row
+	book    *book
+	name    string
+	text    []byte
+	rows    []row
+	mayDrop bool
+	dropped int64 // bytes of text
 	// first and last are the columns that have values.
 	first, last int
+	filled      int // the rows that have any
 
 	row, column int // of the latest cell
 	value       []byte
@@ -42,8 +45,20 @@ type row struct{ number, first, last, end int }
 var errSeen = errors.New("the sheet has a value")
 
 // readSheet only finds out whether there are cells, if it is to glance.
+//
+// Text that outgrows its XML, by repeating shared strings, is only counted at first, so that a refusal takes little memory.
 func (b *book) readSheet(s sheetEntry, isGlance bool) (*grid, error) {
-	g := &grid{book: b, name: s.Name, first: maxColumns, last: -1, row: -1, isGlance: isGlance}
+	unpacked := b.unpacked
+	g, err := b.readInto(&grid{isGlance: isGlance, mayDrop: true}, s)
+	if err != nil || g.dropped == 0 {
+		return g, err
+	}
+	b.unpacked = unpacked
+	return b.readInto(&grid{text: make([]byte, 0, g.dropped+int64(len(g.text)))}, s)
+}
+
+func (b *book) readInto(g *grid, s sheetEntry) (*grid, error) {
+	g.book, g.name, g.first, g.last, g.row = b, s.Name, maxColumns, -1, -1
 	err := b.decode(s.part, func(d *xml.Decoder) error {
 		return descendants(d, func(e xml.StartElement) (enter bool, _ error) {
 			switch e.Name.Local {
@@ -71,9 +86,13 @@ func (g *grid) check() error {
 	if g.book.isStale && g.firstFormula != "" && !g.hasResult { // XlsxWriter and its like save 0 for every result
 		return uncalculated(g.firstFormula)
 	}
-	padded := lo.CountBy(g.rows, func(r row) bool { return r.first >= 0 || g.book.isOurs })
+	return g.checkPadding()
+}
+
+func (g *grid) checkPadding() error {
+	padded := lo.Ternary(g.book.isOurs, len(g.rows), g.filled)
 	if int64(padded)*int64(g.last-g.first) > min(g.book.mostBytes, maxPartBytes) {
-		return fmt.Errorf("its %d rows reach from column %s to %s, and are nearly empty; delete any stray cells",
+		return fmt.Errorf("%d of its rows reach from column %s to %s, and are nearly empty; delete any stray cells",
 			padded, appendLetters(nil, g.first), appendLetters(nil, g.last))
 	}
 	return nil
@@ -163,7 +182,7 @@ func (g *grid) readCell(d *xml.Decoder, e xml.StartElement) error {
 	if err := g.addCell(kind, attribute(e, "s")); err != nil {
 		return fmt.Errorf("cell %s: %w", g.place(), err)
 	}
-	return nil
+	return g.checkPadding()
 }
 
 func (g *grid) addCell(kind, styleIndex string) (err error) {
@@ -199,11 +218,14 @@ func (g *grid) addCell(kind, styleIndex string) (err error) {
 	if r := &g.rows[len(g.rows)-1]; r.first >= 0 {
 		r.end = len(g.text)
 	}
-	switch size := int64(len(g.text)); {
+	const shortText, usualGrowth = 16 << 20, 4
+	switch size := g.dropped + int64(len(g.text)); {
 	case size > maxPartBytes:
 		return fmt.Errorf("the sheet has more text than the limit of %d GiB", maxPartBytes>>30)
 	case size > g.book.mostBytes:
 		return errGrowth
+	case g.mayDrop && size > max(shortText, usualGrowth*g.book.unpacked):
+		g.dropped, g.text = size, g.text[:0]
 	}
 	return err
 }
@@ -213,6 +235,7 @@ func (g *grid) startField() []byte {
 	r := &g.rows[len(g.rows)-1]
 	if r.first < 0 {
 		r.first, r.last = g.column, g.column
+		g.filled++
 	}
 	commas := g.column - r.last
 	r.last, g.first, g.last = g.column, min(g.first, g.column), max(g.last, g.column)

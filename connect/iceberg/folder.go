@@ -143,16 +143,21 @@ func (f *folder) read(ctx context.Context, location string) (*state, error) {
 
 func gunzip(data []byte) ([]byte, error) {
 	const freeBytes, maxGrowth = 32 << 20, 250 // real metadata shrinks some tenfold
-	mostBytes := min(max(freeBytes, maxGrowth*len(data)), 1<<30)
+	mostBytes := int64(min(max(freeBytes, maxGrowth*len(data)), 1<<30))
 	r, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
-	data, err = io.ReadAll(io.LimitReader(r, int64(mostBytes)))
-	if len(data) == mostBytes {
+	size, err := io.Copy(io.Discard, io.LimitReader(r, mostBytes)) // so a refusal takes no memory
+	if size == mostBytes {
 		return nil, fmt.Errorf("it unpacks to more than the limit of 1 GiB, or of %d times its size", maxGrowth)
 	}
-	return data, err
+	if err := cmp.Or(err, r.Reset(bytes.NewReader(data))); err != nil {
+		return nil, err
+	}
+	text := make([]byte, size)
+	_, err = io.ReadFull(r, text)
+	return text, err
 }
 
 func (f *folder) stage(ctx context.Context, schema *ice.Schema, spec *ice.PartitionSpec, properties ice.Properties) (*state, error) {
