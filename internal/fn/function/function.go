@@ -183,6 +183,8 @@ type Bound struct {
 	Encoded bool
 	// Infallible promises that no input makes it fail, so it may be moved past a guard.
 	Infallible bool
+	// MayTakeLong says that small arguments can keep it busy until it fails, so it is not tried beforehand.
+	MayTakeLong bool
 	// Compares says that the arguments which are not Lazy are only compared, in a [ComparedType]
 	// or a [MatchedType]. A decimal that doesn't fit that then neither fails nor is rounded:
 	// it arrives as ±10^38, which is beyond every other.

@@ -37,7 +37,7 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 				return o.CallAt(call.Pos, call.Bound.Func.Name, number, literal)
 			}
 		}
-		if !call.Type().Kind().IsNested() && lo.EveryBy(call.Args, isTrivial) && plan.IsConstant(call) {
+		if !call.Type().Kind().IsNested() && !call.Bound.MayTakeLong && lo.EveryBy(call.Args, isTrivial) && plan.IsConstant(call) {
 			if value := eval.SmallConstant(o.Query, call); value != nil { // a large one is left for the evaluator, which limits their sum
 				return &plan.Literal{Value: value}
 			}

@@ -15,20 +15,21 @@ import (
 
 // A backtracker serves the patterns that have no [program], and may take exponential time.
 type backtracker struct {
-	ctx     context.Context
-	re      *regexp2.Regexp
-	runes   []rune
-	offsets []int     // of each rune in the text, and of its end
-	found   []int     // the bounds of the first match, or of them all
-	width   int       // of one
-	given   int       // how many matches next has given
-	until   time.Time // when this text's time ends, once that has been asked
-	err     error
+	ctx      context.Context
+	re       *regexp2.Regexp
+	runes    []rune
+	offsets  []int         // of each rune in the text, and of its end
+	found    []int         // the bounds of the first match, or of them all
+	width    int           // of one
+	given    int           // how many matches next has given
+	patience time.Duration // for one search of this text
+	allowed  time.Duration // for the attempt in hand
+	err      error
 }
 
 const (
-	// timeLimit is what the searches of one text may take together.
-	timeLimit = 5 * time.Second
+	// A search may take leastTime, and timePerByte more for each byte of its text, up to mostTime.
+	leastTime, timePerByte, mostTime = 400 * time.Millisecond, 200 * time.Microsecond, 5 * time.Second
 	// quickSearch is how long a search may run without heeding the end of its query.
 	quickSearch = 100 * time.Millisecond
 	maxStack    = 1 << 22 // words
@@ -36,8 +37,8 @@ const (
 )
 
 var errTooHard = fault.New("LIMIT_EXCEEDED",
-	"a regular expression backtracks too much on one value (the limits are %v and %d MiB); avoid repeats within repeats, or make them possessive",
-	timeLimit, maxStack*8>>20)
+	"a regular expression backtracks too much on one value (it may take %v to %v, by its length, and %d MiB); avoid repeats within repeats, or make them possessive",
+	leastTime, mostTime, maxStack*8>>20)
 
 func newBacktracker(ctx context.Context, pattern string, groups int) (*backtracker, error) {
 	translated, err := (&translator{dotNet: true, groups: groups}).translate(pattern)
@@ -57,20 +58,13 @@ func (b *backtracker) reset(a *vec.Arena, text string) {
 	if b.err != nil {
 		return // a search that was abandoned may still be reading the runes
 	}
-	b.runes, b.offsets, b.given, b.until = slices.Grow(b.runes[:0], len(text)), slices.Grow(b.offsets[:0], len(text)+1), 0, time.Time{}
+	b.runes, b.offsets, b.given = slices.Grow(b.runes[:0], len(text)), slices.Grow(b.offsets[:0], len(text)+1), 0
+	b.patience = min(leastTime+time.Duration(len(text))*timePerByte, mostTime)
 	for at, r := range text {
 		b.runes, b.offsets = append(b.runes, r), append(b.offsets, at)
 		a.Spend(1)
 	}
 	b.offsets = append(b.offsets, len(text))
-}
-
-// left returns the rest of this text's time. The clock starts here, so a single quick search never reads it.
-func (b *backtracker) left() time.Duration {
-	if b.until.IsZero() {
-		b.until = time.Now().Add(timeLimit)
-	}
-	return time.Until(b.until)
 }
 
 // next moves to the next match, and gives its bounds. The engine can't be paused, so it finds
@@ -90,6 +84,10 @@ func (b *backtracker) next(bounds []int) bool {
 
 func (b *backtracker) find() (bool, error) {
 	var stopped error
+	var began time.Time
+	if b.given > 0 { // so a single quick search never reads the clock
+		began = time.Now()
+	}
 	b.found = b.found[:0]
 	err := b.re.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
 		for group := range b.width / 2 {
@@ -99,8 +97,12 @@ func (b *backtracker) find() (bool, error) {
 				b.found = append(b.found, -1, -1)
 			}
 		}
-		if b.given > 0 && (b.ctx.Err() != nil || b.left() <= 0 || len(b.found) > maxBounds) { // quick searches add up
+		switch {
+		case b.given == 0:
+		case b.ctx.Err() != nil || len(b.found) > maxBounds:
 			stopped = errTooHard
+		case time.Since(began) > b.allowed: // quick searches add up
+			stopped = regexp2.ErrMatchTimeout
 		}
 		return b.given > 0 && stopped == nil
 	})
@@ -114,6 +116,7 @@ func (b *backtracker) matches() bool {
 
 // attempt runs a search. The engine knows only deadlines, so one that isn't quick starts
 // again on a goroutine of its own, which is left to its deadline if the query ends first.
+// That also spares a quick search whose goroutine was only kept waiting.
 func attempt(b *backtracker, search func(*backtracker) (bool, error)) bool {
 	if b.err == nil {
 		b.err = b.ctx.Err()
@@ -121,15 +124,16 @@ func attempt(b *backtracker, search func(*backtracker) (bool, error)) bool {
 	if b.err != nil {
 		return false
 	}
+	b.allowed = b.patience / 4
 	if found, err := search(b); err == nil {
 		return found
-	} else if !errors.Is(err, regexp2.ErrMatchTimeout) || b.left() <= 0 {
+	} else if !errors.Is(err, regexp2.ErrMatchTimeout) {
 		b.err = cmp.Or(b.ctx.Err(), errTooHard)
 		return false
 	}
 	var found bool
 	done := make(chan error, 1)
-	b.re.MatchTimeout = b.left()
+	b.re.MatchTimeout, b.allowed = b.patience, b.patience
 	go func() {
 		var err error
 		found, err = search(b)

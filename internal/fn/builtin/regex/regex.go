@@ -111,9 +111,21 @@ func (s search) bind(r *function.Request) (*function.Bound, error) {
 		}
 		return op
 	})
-	if pattern, ok := function.ConstOf[string](r.Args[1], str); ok && s.infallible != nil {
-		m, err := newMatcher(context.Background(), pattern) // a bad pattern fails only when a row reaches it
-		b.Infallible = err == nil && m.fallback == nil && s.infallible(r, m)
-	}
+	m := constantMatcher(r.Args[1])
+	b.MayTakeLong = m == nil
+	b.Infallible = m != nil && s.infallible != nil && s.infallible(r, m)
 	return b, nil
+}
+
+// constantMatcher returns nil unless a pattern is constant and valid, and matches in linear time.
+func constantMatcher(arg function.Arg) *matcher {
+	pattern, ok := function.ConstOf[string](arg, str)
+	if !ok {
+		return nil
+	}
+	m, err := newMatcher(context.Background(), pattern) // a bad pattern fails only when a row reaches it
+	if err != nil || m.fallback != nil {
+		return nil
+	}
+	return m
 }

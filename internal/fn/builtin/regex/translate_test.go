@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dlclark/regexp2/v2"
+
 	"github.com/weft/weft/internal/base/fault"
 )
 
@@ -66,7 +68,6 @@ func TestBacktrackingEnds(t *testing.T) {
 		t.Fatal(err)
 	}
 	m.reset(nil, text)
-	m.fallback.until = time.Now().Add(3 * quickSearch)
 	if m.next() || !errors.Is(m.err(), errTooHard) {
 		t.Errorf("past the time limit: %v", m.err())
 	}
@@ -75,7 +76,7 @@ func TestBacktrackingEnds(t *testing.T) {
 		t.Errorf("the next text has no match: %v", m.err())
 	}
 	m.reset(nil, text)
-	m.fallback.until = time.Now().Add(2 * time.Second)
+	m.fallback.patience = 2 * time.Second
 	time.AfterFunc(3*quickSearch, cancel)
 	if m.next() || !errors.Is(m.err(), context.Canceled) {
 		t.Errorf("after the query's end: %v", m.err())
@@ -91,8 +92,28 @@ func TestQuickSearchesShareTheTimeLimit(t *testing.T) {
 	if !m.next() {
 		t.Fatalf("no first match: %v", m.err())
 	}
-	m.fallback.until = time.Now()
+	m.fallback.patience = -1
 	if m.next() || !errors.Is(m.err(), errTooHard) {
 		t.Errorf("past the time limit: %v", m.err())
+	}
+}
+
+func TestASearchThatWasKeptWaitingIsTriedAgain(t *testing.T) {
+	m, err := newMatcher(t.Context(), "a(?=a)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.reset(nil, "aaaa")
+	b, attempts := m.fallback, 0
+	found := attempt(b, func(b *backtracker) (bool, error) {
+		attempts++
+		if attempts == 1 {
+			time.Sleep(b.patience)
+			return false, regexp2.ErrMatchTimeout
+		}
+		return b.re.MatchRunes(b.runes)
+	})
+	if !found || b.err != nil {
+		t.Errorf("gives %v, %v", found, b.err)
 	}
 }
