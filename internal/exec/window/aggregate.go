@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/fn/eval"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/plan"
+	"github.com/weft/weft/types"
 )
 
 // A strategy aggregates frames whose ends never move back. It carries the state of the
@@ -30,28 +31,43 @@ func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held 
 	if large, ok := r.(*spilledRun); ok && m.Bound.Sweep != nil && m.Frame.IsWhole() {
 		acc = large.sortOnDisk(w, m, acc)
 	}
-	a, chosen := w.Arena, chooseStrategy(m.Frame, r.batchRows(), acc, newStates(q, w, m, r, held, acc))
+	follow := func(acc function.Accumulator) strategy {
+		return chooseStrategy(m.Frame, r.batchRows(), acc, newStates(q, w, m, r, held, acc))
+	}
+	var gauge strategy
+	if whole, ok := acc.(function.Gauged); ok {
+		sizes, results := whole.Parts()
+		gauge, acc = follow(sizes), results
+	}
+	chosen := follow(acc)
 	return func(in *function.WindowInput) (*vec.Vector, error) {
 		frames, err := in.Frame()
+		if err == nil && gauge != nil {
+			_, err = aggregateBatch(gauge, in, frames, m.Bound.Result)
+		}
 		if err != nil {
 			return nil, err
 		}
-		carried := 0
-		for in.From > 0 && carried < len(frames) && chosen.continues(frames[carried]) {
-			carried++
-		}
-		parts := a.Vectors(2)[:0]
-		for i, frames := range [2][]span{frames[:carried], frames[carried:]} {
-			if len(frames) > 0 {
-				part, err := chosen.aggregate(frames, i == 0)
-				if err != nil {
-					return nil, err
-				}
-				parts = append(parts, part)
-			}
-		}
-		return vec.Concat(a, m.Bound.Result, parts...), nil
+		return aggregateBatch(chosen, in, frames, m.Bound.Result)
 	}, nil
+}
+
+func aggregateBatch(s strategy, in *function.WindowInput, frames []span, result types.Type) (*vec.Vector, error) {
+	carried := 0
+	for in.From > 0 && carried < len(frames) && s.continues(frames[carried]) {
+		carried++
+	}
+	parts := in.Arena.Vectors(2)[:0]
+	for i, frames := range [2][]span{frames[:carried], frames[carried:]} {
+		if len(frames) > 0 {
+			part, err := s.aggregate(frames, i == 0)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part)
+		}
+	}
+	return vec.Concat(in.Arena, result, parts...), nil
 }
 
 // chooseStrategy prefers merging, which handles a batch in a few calls, unless frames

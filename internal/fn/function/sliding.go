@@ -10,6 +10,12 @@ type Compact interface {
 	Compact()
 }
 
+// A Gauged accumulator has results that may be too large. A window knows all its frames beforehand, and so takes it apart.
+type Gauged interface {
+	// Parts returns a [Compact] accumulator that only refuses such results, and one that makes them unchecked.
+	Parts() (gauge, results Accumulator)
+}
+
 // A Slider follows frames whose ends never move back, and forgets the rows that they leave. It
 // serves an aggregate whose states are dear to merge.
 type Slider interface {

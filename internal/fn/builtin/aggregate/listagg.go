@@ -63,7 +63,7 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 	newHolding := b.NewAccumulator
 	b.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
 		held, err := newHolding(q)
-		return &joining{holding: held.(*holding), query: q, separator: int64(len(separator))}, err
+		return &joining{holding: held.(*holding), gauge: gauge{query: q, result: result, separator: int64(len(separator))}}, err
 	}
 	return b, nil
 }
@@ -80,6 +80,64 @@ func join(a *vec.Arena, values *vec.Vector, rows []int32, separator string) stri
 	return a.Seal(text[:len(text)-len(separator)])
 }
 
+// A gauge counts the bytes of each group's text. As an accumulator it only refuses, and its results are NULL.
+type gauge struct {
+	query     *function.Query
+	result    types.Type
+	separator int64
+	sizes     []int64 // with a separator at the end
+}
+
+func (g *gauge) Compact()    {}
+func (g *gauge) Size() int64 { return 8 * int64(cap(g.sizes)) }
+
+func (g *gauge) Resize(groups int) error {
+	g.sizes = resized(g.sizes, groups)
+	return nil
+}
+
+func (g *gauge) Update(in *function.Input, groups []int32) error {
+	g.count(in, groupsOf(in, groups))
+	return nil
+}
+
+// count returns the largest size that it has added to.
+func (g *gauge) count(in *function.Input, groups []int32) (largest int64) {
+	sizes, values := g.sizes, vec.Values[string](in.Args[0])
+	for row, group := range groups {
+		size := sizes[group] + int64(len(values[row])) + g.separator
+		sizes[group], largest = size, max(largest, size)
+	}
+	return largest
+}
+
+func (g *gauge) Merge(into []int32, other function.Accumulator, from []int32) error {
+	theirs := other.(*gauge)
+	for i, group := range into {
+		g.sizes[group] += theirs.sizes[from[i]]
+	}
+	return nil
+}
+
+func (g *gauge) check(size int64) error {
+	return (&limit.Tally{Function: "listagg"}).Bytes(size - g.separator)
+}
+
+func (g *gauge) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
+	var total int64
+	for _, group := range groups {
+		if err := g.check(g.sizes[group]); err != nil {
+			return nil, err
+		}
+		total += g.sizes[group]
+	}
+	if most := max(2*vec.MaxBatchBytes, g.query.MemoryLimit); total > most {
+		return nil, fault.New("EXCEED_LIMIT_LENGTH", "listagg would make %d bytes for one batch of a window's rows; "+
+			"the limit is %d, and grows with the MemoryLimit option (--memory-limit)", total, most)
+	}
+	return vec.AllNull(a, g.result, len(groups)), nil
+}
+
 // mostHeld is the size of a group's text past which its further rows wait on disk.
 const mostHeld = 4 << 20
 
@@ -87,14 +145,16 @@ const mostHeld = 4 << 20
 // shows only as its rows come, so it keeps few of them in memory until it is sure to have a result.
 type joining struct {
 	*holding
-	query     *function.Query
-	separator int64
-	sizes     []int64 // of each group's text, with a separator at its end
+	gauge gauge
 
 	waiting      map[int32][]block // by group
 	waitingBytes int64
 	buffer       []byte
+	hasNoDisk    bool
 }
+
+// Parts implements [function.Gauged].
+func (j *joining) Parts() (gauge, results function.Accumulator) { return &j.gauge, j.holding }
 
 // A block is some held rows on disk, in binary form. It lasts as long as the query.
 type block struct {
@@ -103,7 +163,7 @@ type block struct {
 }
 
 func (j *joining) Resize(groups int) error {
-	if groups < len(j.sizes) {
+	if groups < len(j.gauge.sizes) {
 		maps.DeleteFunc(j.waiting, func(group int32, blocks []block) bool {
 			isGone := int(group) >= groups
 			if isGone {
@@ -112,39 +172,30 @@ func (j *joining) Resize(groups int) error {
 			return isGone
 		})
 	}
-	j.sizes = resized(j.sizes, groups)
-	return j.holding.Resize(groups)
+	return cmp.Or(j.gauge.Resize(groups), j.holding.Resize(groups))
 }
 
 // Size counts the rows on disk too, since a result brings them back.
-func (j *joining) Size() int64 { return j.holding.Size() + 8*int64(cap(j.sizes)) + j.waitingBytes }
-
-func (j *joining) check(size int64) error {
-	return (&limit.Tally{Function: "listagg"}).Bytes(size - j.separator)
-}
+func (j *joining) Size() int64 { return j.holding.Size() + j.gauge.Size() + j.waitingBytes }
 
 func (j *joining) Update(in *function.Input, groups []int32) error {
 	groups = groupsOf(in, groups)
-	var largest int64
-	sizes, values := j.sizes, vec.Values[string](in.Args[0])
-	for row, group := range groups {
-		size := sizes[group] + int64(len(values[row])) + j.separator
-		sizes[group], largest = size, max(largest, size)
-	}
-	if largest <= mostHeld {
-		return j.holding.Update(in, groups)
-	}
-	if err := j.check(largest); err != nil {
+	largest := j.gauge.count(in, groups)
+	if err := j.gauge.check(largest); err != nil {
 		return err
 	}
-	return j.divide(j.keptOf(in), groups)
+	if largest <= mostHeld || j.hasNoDisk {
+		return j.holding.Update(in, groups)
+	}
+	j.divide(j.keptOf(in), groups)
+	return nil
 }
 
 // divide holds the rows of short groups, and puts the others aside.
-func (j *joining) divide(all *vec.Batch, groups []int32) error {
+func (j *joining) divide(all *vec.Batch, groups []int32) {
 	a := all.Arena()
 	for rest := vec.Sequence(a, 0, all.Len); len(rest) > 0; {
-		first, isShort := groups[rest[0]], func(group int32) bool { return j.sizes[group] <= mostHeld }
+		first, isShort := groups[rest[0]], func(group int32) bool { return j.gauge.sizes[group] <= mostHeld }
 		rows, others := vec.Scratch[int32](a, len(rest))[:0], rest[:0]
 		for _, row := range rest {
 			if group := groups[row]; group == first || isShort(group) && isShort(first) {
@@ -158,12 +209,20 @@ func (j *joining) divide(all *vec.Batch, groups []int32) error {
 			j.add(all.Take(rows), vec.Pick(a, groups, rows), nil)
 			continue
 		}
-		err := all.Take(rows).Split(mostHeld, func(run *vec.Batch, _ int) error { return j.putAside(first, run) })
-		if err != nil {
-			return err
-		}
+		_ = all.Take(rows).Split(mostHeld, func(run *vec.Batch, _ int) error { // that never fails
+			j.hasNoDisk = j.hasNoDisk || j.putAside(first, run) != nil
+			if j.hasNoDisk { // which only makes a refusal dearer
+				j.addTo(first, run)
+			}
+			return nil
+		})
 	}
-	return nil
+}
+
+func (j *joining) addTo(group int32, rows *vec.Batch) {
+	groups := vec.Scratch[int32](rows.Arena(), rows.Len)
+	vec.Fill(groups, group)
+	j.add(rows, groups, nil)
 }
 
 func (j *joining) wait(group int32, blocks ...block) {
@@ -177,9 +236,9 @@ func (j *joining) wait(group int32, blocks ...block) {
 type diskKey struct{}
 
 func (j *joining) putAside(group int32, rows *vec.Batch) error {
-	disk, _ := function.Shared(j.query, diskKey{}, func() (*temp.File, error) {
-		file := &temp.File{Space: memory.FromContext(j.query.Ctx).Disk()}
-		j.query.OnClose(file.Close)
+	disk, _ := function.Shared(j.gauge.query, diskKey{}, func() (*temp.File, error) {
+		file := &temp.File{Space: memory.FromContext(j.gauge.query.Ctx).Disk()}
+		j.gauge.query.OnClose(file.Close)
 		return file, nil
 	})
 	j.buffer = j.buffer[:0]
@@ -188,7 +247,7 @@ func (j *joining) putAside(group int32, rows *vec.Batch) error {
 	}
 	written, err := disk.Append(j.buffer)
 	if err != nil {
-		return fmt.Errorf("spilling a long listagg to disk: %w", err)
+		return err
 	}
 	j.wait(group, block{written, rows.Len})
 	return nil
@@ -197,23 +256,22 @@ func (j *joining) putAside(group int32, rows *vec.Batch) error {
 func (j *joining) Merge(into []int32, other function.Accumulator, from []int32) error {
 	theirs := other.(*joining)
 	for i, group := range into {
-		j.sizes[group] += theirs.sizes[from[i]]
 		if blocks := theirs.waiting[from[i]]; blocks != nil {
 			j.wait(group, blocks...)
 		}
 	}
-	return j.holding.Merge(into, theirs.holding, from)
+	return cmp.Or(j.gauge.Merge(into, &theirs.gauge, from), j.holding.Merge(into, theirs.holding, from))
 }
 
 func (j *joining) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 	for _, group := range groups {
-		if err := j.check(j.sizes[group]); err != nil {
+		if err := j.gauge.check(j.gauge.sizes[group]); err != nil {
 			return nil, err
 		}
 	}
 	for _, group := range groups {
 		for _, b := range j.waiting[group] {
-			if err := cmp.Or(j.bringBack(a, group, b), j.query.Ctx.Err()); err != nil {
+			if err := cmp.Or(j.bringBack(a, group, b), j.gauge.query.Ctx.Err()); err != nil {
 				return nil, err
 			}
 		}
@@ -228,12 +286,11 @@ func (j *joining) bringBack(a *vec.Arena, group int32, b block) error {
 	if _, err := b.ReadAt(data, 0); err != nil {
 		return fmt.Errorf("reading spilled rows: %w", err)
 	}
-	cols, groups := a.Vectors(len(j.rows.Cols)), vec.Scratch[int32](a, b.rows)
+	cols := a.Vectors(len(j.rows.Cols))
 	for i, col := range j.rows.Cols {
 		cols[i], data = vec.FromBinary(data, col.Type(), b.rows)
 	}
-	vec.Fill(groups, group)
-	j.add(vec.NewBatch(a, b.rows, cols...), groups, nil)
+	j.addTo(group, vec.NewBatch(a, b.rows, cols...))
 	j.waitingBytes -= b.Size()
 	return nil
 }
