@@ -2,6 +2,7 @@ package frame_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -81,12 +82,12 @@ func TestALambdasResultsAreForeseen(t *testing.T) {
 		return overText("transform(sequence(1, 100000), x -> "+body+")", "' '", 200_000)
 	}
 	checkRefusals(t, map[string]refusal{
-		"upper":    {each("upper(substr(s, x))"), bytes},
+		"upper":    {each("upper(substr(s, x % 9 + 1))"), bytes},
 		"consumed": {each("length(translate(s, ' ', string(x)))"), bytes},
 		"rare":     {overText("transform(sequence(1, 1000000), x -> reverse(left(s, if(x % 100 = 0, 1000000, 1))))", "' '", 1_000_000), bytes},
 		"random":   {each("randstr(100000)"), bytes},
 		"guarded":  {each("if(x % 2 = 0, to_json(struct(s, x)), '')"), bytes},
-		"split":    {each("split(substr(s, x), ' ')"), elements},
+		"split":    {each("split(substr(s, x % 9 + 1), ' ')"), elements},
 		"sum":      {each("length(upper(reverse(space(9000 + x % 2))))"), sum},
 	})
 }
@@ -111,6 +112,30 @@ func TestWhatFitsPassesTheSurvey(t *testing.T) {
 	}
 }
 
+// Each fits, and is stopped by a step that comes just after its survey.
+func TestASurveyRefusesNothingThatFits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its values are large")
+	}
+	const stop = "raise_error('surveyed' || %s)"
+	const text, array = " FROM (SELECT id, space(40000000 + id) AS s FROM range(1))", " FROM (SELECT id, sequence(id, 10000000) AS a FROM range(1))"
+	afterText := "upper(s), " + fmt.Sprintf(stop, "id") + ", "
+	inLambda := func(n int, body string) string {
+		return fmt.Sprintf("transform(sequence(1, %d), x -> struct(space(150000 + x), "+stop+", %s))", n, "x", body)
+	}
+	cases := map[string]string{
+		"filters":   "reverse(a), " + fmt.Sprintf(stop, "id") + ", " + list(60, "filter(a, x -> x = %d)") + array,
+		"shrinking": "regexp_replace(s, '^ ', 'a'), regexp_replace(s, '^ ', 'b'), " + afterText + list(60, "regexp_replace(s, '^ .*', '%d')") + text,
+		"volatile":  inLambda(300, "space(if(monotonically_increasing_id() = 0, 10000000, 1))"),
+	}
+	for seed := range 32 {
+		cases[fmt.Sprint("half are large ", seed)] = inLambda(300, fmt.Sprintf("space(if(hash(x, %d) %% 2 = 0, 4200000, 1))", seed))
+	}
+	for name, expression := range cases {
+		t.Run(name, func(t *testing.T) { sqltest.WantError(t, selecting(expression)(), "surveyed") })
+	}
+}
+
 func TestASurveyRunsNoUserCode(t *testing.T) {
 	calls := 0
 	counted := udf.Func1("counted", func(n int32) int32 {
@@ -132,10 +157,19 @@ func TestListaggIsRefusedBeforeItHasAllItsRows(t *testing.T) {
 			return frame.NewSession(frame.Workers(1)).SQL("SELECT " + measure + rows + tail)
 		}
 	}
+	overRows := func(frameOf string, rows int) lazyFrame {
+		return func() *frame.DataFrame {
+			query := fmt.Sprintf("SELECT listagg(left(string(id), 1), space(1000000)) OVER (ORDER BY id %s) FROM range(%d)", frameOf, rows)
+			return frame.NewSession(frame.MemoryLimit(1 << 30)).SQL(query)
+		}
+	}
 	checkRefusals(t, map[string]refusal{
 		"plain":   {of("listagg(s)", ""), bytes},
 		"ordered": {of("listagg(s) WITHIN GROUP (ORDER BY id DESC)", ""), bytes},
 		"grouped": {of("listagg(s)", "GROUP BY id % 100 = 0"), bytes},
+		"running": {overRows("", 3000), bytes},
+		"moving":  {overRows("ROWS 500 PRECEDING", 3000), bytes},
+		"batch":   {overRows("", 200), "batch of a window's rows"},
 	})
 }
 
@@ -146,4 +180,12 @@ func TestALongListaggHasAllItsRows(t *testing.T) {
 	sqltest.Want(t, frame.SQL(rows+"SELECT every(same) FROM (SELECT listagg(s, '-') WITHIN GROUP (ORDER BY id DESC) = "+
 		"array_join(reverse(collect_list(s)), '-') AS same FROM t GROUP BY k)"), "true")
 	sqltest.Want(t, frame.SQL("SELECT sum(length(l)) FROM (SELECT listagg(space(7000000 + int(id))) OVER (ORDER BY id ROWS 2 PRECEDING) AS l FROM range(5))"), "84000019")
+}
+
+func TestALongListaggNeedsNoDisk(t *testing.T) {
+	const query = "SELECT listagg(s, '-') = array_join(collect_list(s), '-') FROM (SELECT space(2000) || id AS s FROM range(8000))"
+	folder := t.TempDir()
+	sqltest.Want(t, frame.SQL(query, frame.Workers(1), frame.SpillTo(folder, 6<<20)), "true")
+	t.Setenv("TMPDIR", filepath.Join(folder, "absent"))
+	sqltest.Want(t, frame.SQL(query, frame.Workers(1)), "true")
 }

@@ -138,6 +138,7 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"cast":              {wide("string(" + shared + ")"), bytes},
 		"regexp":            {selecting("'a' RLIKE repeat('(a|b)*', 1000000)"), "262144"},
 		"branches":          {selecting("space(20000000) RLIKE repeat(' ?', 900) || '[xy]'"), "1 GiB"},
+		"backtracking":      {selecting(`repeat('a', 80) || '!' RLIKE '^(a|aa|(?=a)a)+\\1$'`), "backtracks too much"},
 		"time pattern":      {selecting("date_format(now(), repeat('MMMM ', 2000000))"), "262144"},
 	})
 }
@@ -238,9 +239,8 @@ func TestAZstdFileMayHaveALongWindow(t *testing.T) {
 // Left alone, each of these would run for many seconds. The clock starts when soon is called, or else with the query.
 func TestQueriesStopWithTheirContext(t *testing.T) {
 	const numbers = "'[' || repeat('1.5e3,', 20000000) || '1]'"
-	const slowToSort = "(SELECT id, array(0, 0, 0, hash(if(id = 1999999, soon(string(id)), string(id)))) AS a FROM range(2000000))"
 	// Few rows, so that their sort has begun by the time the context ends.
-	const quickToHold = "(SELECT array_repeat(0Y, 100) || array(tinyint(id * 37 % 101), tinyint(id % 97)) AS a FROM range(100000))"
+	const quickToHold = "(SELECT id, array_repeat(0Y, 100) || array(tinyint(id * 37 % 101), tinyint(id % 97)) AS a FROM range(100000))"
 	queries := map[string]func() string{
 		"parsing": func() string { return "SELECT 1 IN (0" + strings.Repeat(",1e1", 1_900_000) + ")" },
 		"joins":   func() string { return "FROM range(1) t0" + links(3000, " JOIN range(1) t$ USING (id)", "") },
@@ -271,9 +271,9 @@ func TestQueriesStopWithTheirContext(t *testing.T) {
 		"shared list": "SELECT filter(a, x -> array_contains(a, x)) FROM (SELECT sequence(length(soon('a')), 1000000) AS a)",
 		"nested loop": "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id * b.id = -1",
 		"range join":  "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id BETWEEN b.id AND b.id + 1000000 AND a.id * b.id = -1",
-		"range index": "SELECT count(*) FROM range(20000000) l LEFT SEMI JOIN " + slowToSort + " r ON array(int(l.id)) < r.a",
+		"range index": "SELECT count(*) FROM range(20000000) l LEFT SEMI JOIN " + quickToHold + " r ON array(tinyint(l.id)) < r.a",
 		"as-of index": "SELECT count(r.a) FROM range(10) l ASOF JOIN " + quickToHold + " r ON array(tinyint(l.id)) >= r.a",
-		"moving mode": "SELECT mode(a) OVER (ORDER BY id ROWS BETWEEN 9 PRECEDING AND UNBOUNDED FOLLOWING) FROM " + slowToSort,
+		"moving mode": "SELECT mode(a) OVER (ORDER BY id ROWS BETWEEN 9 PRECEDING AND UNBOUNDED FOLLOWING) FROM " + quickToHold,
 		"recursion":   "WITH RECURSIVE t(n) MAX RECURSION LEVEL 1000000000 AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t",
 	} {
 		queries[name] = func() string { return query }

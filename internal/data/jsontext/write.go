@@ -77,19 +77,6 @@ func NeedsEscapes(s string) bool { return plainUntil(s, 0) < len(s) }
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
-// EscapedLen returns how many bytes [AppendEscaped] would write.
-func EscapedLen(s string) int {
-	n := len(s)
-	for i := plainUntil(s, 0); i < len(s); i++ {
-		if escapes[s[i]] != 0 {
-			n++
-		} else if s[i] < ' ' {
-			n += len(`u0000`)
-		}
-	}
-	return n
-}
-
 // AppendEscaped writes a string's content.
 func AppendEscaped(dst []byte, s string) []byte {
 	const hex = "0123456789ABCDEF"

@@ -17,8 +17,7 @@ type callState struct {
 	thunks   []*thunk
 	constant *vec.Vector
 	memos    *memoHistory
-	work     int   // about the bytes and elements of the input, if that is a built-in's
-	taken    int64 // from the heap, for its latest result
+	work     int // about the bytes and elements of the input, if that is a built-in's
 }
 
 func newCallState(owner *Evaluator, st *step) *callState {

@@ -16,7 +16,6 @@ import (
 // Taken is what the arena has taken from the heap for it.
 func (e *Evaluator) count(c *callState, result *vec.Vector, taken int64) error {
 	const worthMeasuring = 1 << 20
-	c.taken = taken
 	switch {
 	case taken == 0 || c.runsUserCode():
 		return nil

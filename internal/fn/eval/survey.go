@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/limit"
-	"github.com/weft/weft/internal/fn/function"
 )
 
 // To reach the limits on a batch would take seconds and gigabytes. So an evaluator that is about to
@@ -64,7 +63,7 @@ type stepSample struct{ bytes, text, elements sample }
 // survey refuses the rest of the steps, if they would pass a limit.
 func (e *Evaluator) survey() error {
 	const fewest, usual, most, margin = 4, 512, 8192, 3
-	t := &trial{actual: e, evaluator: e.program.NewEvaluator(), keepers: e.lengthKeepers()}
+	t := newTrial(e)
 	steps := make([]stepSample, e.until-e.current)
 	isEnough := func(rows int) bool {
 		if rows < fewest || rows < usual && t.spent < vec.BatchBytes {
@@ -124,45 +123,9 @@ func (s *sample) add(value int64) {
 // total returns what all the rows come to, less some standard errors. With three, a few large values among small ones count for nothing.
 func (s *sample) total(rows int, margin float64) int64 {
 	all, mean := float64(rows), s.sum/s.n
-	variance := max(s.squares-float64(s.sum*mean), 0) / max(s.n-1, 1)
-	doubt := float64(margin * math.Sqrt(variance/s.n*(1-s.n/all)))
-	return int64(max(mean-doubt, 0) * all)
-}
-
-// lengthKeepers returns the functions that have made two or more strings for a lone row from long ones,
-// each about as long as before. Their other calls are taken to do the same.
-func (e *Evaluator) lengthKeepers() map[*function.Function]bool {
-	const long = 1 << 20
-	if e.batch.Len > 1 {
-		return nil
-	}
-	calls, keepers := map[*function.Function]int{}, map[*function.Function]bool{}
-	for i, c := range e.calls[:e.current] {
-		if c == nil || c.lazy != nil || e.values[i].Layout() != vec.String {
-			continue
-		}
-		var longest int64
-		for _, read := range c.reads {
-			longest = max(longest, lengthOf(e.value(read)))
-		}
-		if longest < long {
-			continue
-		}
-		f := c.call.Bound.Func
-		calls[f]++
-		if min(c.taken, lengthOf(e.values[i])) < longest-longest/8 {
-			calls[f] = math.MinInt
-		}
-		keepers[f] = calls[f] >= 2
-	}
-	return keepers
-}
-
-// lengthOf returns the bytes of the first row, if that is a string.
-func lengthOf(v *vec.Vector) int64 {
-	if v.Layout() != vec.String {
-		return 0
-	}
-	_, bytes := v.Measure(0, 1)
-	return bytes
+	variance, unseen := max(s.squares-float64(s.sum*mean), 0)/max(s.n-1, 1), 1-s.n/all
+	doubt := float64(margin * math.Sqrt(variance/s.n*unseen))
+	// A small sample may be all alike by chance, and so have missed this share of rows that make nothing.
+	missed := float64(unseen * (1 - math.Exp(-margin*margin/s.n)))
+	return int64(max(mean-max(doubt, mean*missed), 0) * all)
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/types"
 )
 
 // A yield is what one step makes for one row.
@@ -14,14 +16,29 @@ type yield struct {
 	bytes    int64 // of all kinds
 	text     int64
 	elements int64
+	read     int64 // the length of the longest string that it is made from
 }
 
 // A trial runs the built-ins that an evaluator has left, on one of its rows at a time.
 type trial struct {
 	actual, evaluator *Evaluator
-	keepers           map[*function.Function]bool
 	arena             vec.Arena // the real one may be in the middle of a string
 	spent             int64     // in bytes made or worked on
+
+	// A lone row is first tried with an excerpt of each long string, which shows what a step does to its length.
+	excerpted  []yield
+	isAbridged bool
+}
+
+func newTrial(e *Evaluator) *trial {
+	t := &trial{actual: e, evaluator: e.program.NewEvaluator()}
+	if e.batch.Len == 1 {
+		t.isAbridged = true
+		t.excerpted = t.run(0)
+		t.isAbridged = false
+		clear(t.evaluator.calls) // which remember constants
+	}
+	return t
 }
 
 // run returns the yield of each step. That of one which reads what was not made is 0, unless it keeps lengths.
@@ -29,6 +46,7 @@ func (t *trial) run(row int) []yield {
 	a, actual, e := &t.arena, t.actual, t.evaluator
 	defer a.Release(a.Open())
 	e.ctx, e.batch, e.reviewAt = actual.ctx, vec.NewBatch(a, 1, a.Vectors(actual.batch.Width())...), math.MaxInt64
+	e.order = (&function.Input{Order: actual.order, Orders: actual.orders}).OrderOf(row)
 	clear(e.values)
 	yields, spentBefore := make([]yield, actual.until-actual.current), t.spent
 	for i := actual.current; i < actual.until && actual.ctx.Err() == nil; i++ {
@@ -40,34 +58,79 @@ func (t *trial) run(row int) []yield {
 		case actual.calls[i] != nil && actual.calls[i].constant != nil:
 			e.values[i] = vec.Repeat(a, actual.calls[i].constant, 1)
 			continue
-		case st.runsUserCode():
+		case st.runsUserCode(), st.call.Bound.MayTakeLong, st.lazy != nil && t.isAbridged:
 			continue
 		}
 		longest, isKnown := t.load(st, row, yields)
-		if isKnown {
+		text, isJudged := t.byExcerpt(i, longest)
+		switch {
+		case isJudged:
+			*y = yield{bytes: text, text: text}
+		case isKnown:
 			*y = t.step(i, max(vec.BatchBytes-(t.spent-spentBefore), vec.Stint))
 		}
-		if e.values[i] == nil && t.keepers[st.call.Bound.Func] && vec.LayoutOf(st.call.Type()) == vec.String && y.text == 0 {
-			*y = yield{bytes: longest, text: longest}
-		}
+		y.read = longest
 	}
 	return yields
+}
+
+const excerptBytes = 5600
+
+// byExcerpt returns the text that a step would make from a long string, unless it has lengthened the excerpt.
+// To try it on the whole would take as long as the query. What is well short of the excerpt counts for nothing.
+func (t *trial) byExcerpt(i int, length int64) (text int64, ok bool) {
+	const long = 256 << 10
+	if t.excerpted == nil || length < long {
+		return 0, false
+	}
+	small := t.excerpted[i-t.actual.current]
+	switch slack := small.read / 8; {
+	case small.read < excerptBytes/2 || small.bytes > small.read+slack:
+		return 0, false
+	case small.text < small.read-slack:
+		return 0, true
+	}
+	return length * min(small.text, small.read) / small.read, true
+}
+
+// rowOf returns one row of what the evaluator has.
+func (t *trial) rowOf(at slot, row int) *vec.Vector {
+	const pieces, pieceBytes = 8, excerptBytes / 8
+	v := vec.Slice(&t.arena, t.actual.value(at), row, row+1)
+	if !t.isAbridged || v.Type != types.StringType || lengthOf(v) <= excerptBytes {
+		return v
+	}
+	whole := vec.At[string](v.Resolve(0))
+	var excerpt strings.Builder
+	excerpt.Grow(excerptBytes)
+	for i := range pieces {
+		excerpt.WriteString(whole[(len(whole)-pieceBytes)*i/(pieces-1):][:pieceBytes])
+	}
+	return vec.Scalar(v.Type, excerpt.String())
+}
+
+// lengthOf returns the bytes of the first row, if that is a string.
+func lengthOf(v *vec.Vector) int64 {
+	if v.Layout() != vec.String {
+		return 0
+	}
+	_, bytes := v.Measure(0, 1)
+	return bytes
 }
 
 // load gives the trial what a step reads. It returns the length of the longest string, and whether all have been made.
 func (t *trial) load(st *step, row int, yields []yield) (longest int64, isKnown bool) {
 	actual, e := t.actual, t.evaluator
-	rowOf := func(at slot) *vec.Vector { return vec.Slice(&t.arena, actual.value(at), row, row+1) }
 	if st.depends >= 0 {
-		e.batch.Set(st.depends, rowOf(slot{index: st.depends}), nil)
+		e.batch.Set(st.depends, t.rowOf(slot{index: st.depends}, row), nil)
 	}
 	isKnown = true
 	for _, read := range st.reads {
 		switch {
 		case !read.isStep:
-			e.batch.Set(read.index, rowOf(read), nil)
+			e.batch.Set(read.index, t.rowOf(read, row), nil)
 		case read.index < actual.current:
-			e.values[read.index] = rowOf(read)
+			e.values[read.index] = t.rowOf(read, row)
 		case e.values[read.index] == nil:
 			longest, isKnown = max(longest, yields[read.index-actual.current].text), false
 			continue
@@ -93,16 +156,16 @@ func (t *trial) step(i int, bytes int64) yield {
 		return err
 	})
 	used := max(a.Used(), a.Wanted()) - before
-	t.spent += max(min(used, bytes), ration.looks*vec.Stint)
+	t.spent += max(min(a.Used()-before, bytes), ration.looks*vec.Stint)
 	if fitted && err == nil {
 		e.values[i] = value
 		return yieldOf(value, used, a.Sealed()-textBefore)
 	}
 	e.calls[i] = nil // a kernel may have been stopped anywhere
-	// What these ask for need not last from row to row.
-	isScratch := st.lazy != nil || slices.ContainsFunc(st.reads, func(read slot) bool { return e.value(read).Layout().IsNested() })
+	// What these ask for need not last from row to row, nor what a lambda asks for from step to step.
+	isLazy, readsNested := st.lazy != nil, slices.ContainsFunc(st.reads, func(read slot) bool { return e.value(read).Layout().IsNested() })
 	switch layout := vec.LayoutOf(st.call.Type()); {
-	case a.Wanted() == 0, layout.IsFixed(), isScratch && t.actual.batch.Len > 1:
+	case a.Wanted() == 0, layout.IsFixed(), isLazy && readsNested, (isLazy || readsNested) && t.actual.batch.Len > 1:
 		return yield{}
 	case layout == vec.String:
 		return yield{bytes: used, text: used}

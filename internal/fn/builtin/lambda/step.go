@@ -134,11 +134,20 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 			err = growth.Step("aggregate", before, stateSize)
 		}
 		if err == nil {
-			states, err = vec.Store(a, next), in.Ctx.Err()
+			states, err = lasting(a, next), in.Ctx.Err()
 		}
 		a.Release(scope)
 		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+// lasting takes states out of the arena. The bytes of strings last as they are.
+func lasting(a *vec.Arena, states *vec.Vector) *vec.Vector {
+	if states.Layout() != vec.String {
+		return vec.Store(a, states)
+	}
+	flat := vec.Flatten(a, states)
+	return vec.Of(nil, flat.Type, slices.Clone(vec.Values[string](flat)), slices.Clone(flat.Nulls))
 }
