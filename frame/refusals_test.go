@@ -86,6 +86,8 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 	checkRefusals(t, map[string]refusal{
 		"folded text":    {selecting("aggregate(sequence(1, 40), 'a', (s, x) -> s || s)"), grown},
 		"folded array":   {selecting("reduce(sequence(1, 40), array(1), (s, x) -> flatten(array(s, s)))"), grown},
+		"appended text":  {selecting("aggregate(sequence(1, 9999), '', (s, x) -> s || space(100000))"), "remaining steps"},
+		"appended list":  {selecting("aggregate(sequence(1, 999), array(1), (s, x) -> concat(s, sequence(x, 99999)))"), "remaining steps"},
 		"folded struct":  {selecting("aggregate(sequence(1, 40), struct('a' AS a), (s, x) -> struct(lpad(s.a, 3 * length(s.a)) AS a))"), grown},
 		"folded variant": {selecting("aggregate(sequence(1, 40), parse_json('1'), (s, x) -> to_variant_object(array(s, s)))"), grown},
 		"repeat":         {selecting(nested(20, "repeat(@, 10)", "'a'")), grown},
@@ -106,6 +108,7 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(repeat(repeat(repeat('a', 5000), 64), 64))"), "20480000")
 	sqltest.Want(t, frame.SQL("SELECT length(replace(repeat(repeat(repeat('ab', 5000), 40), 30), 'a', 'aa'))"), "18000000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(0, 14), '', (s, i) -> s || space(if(i = 0, 5000, 1800000))))"), "25205000")
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 900), '', (s, i) -> if(i > 9, s, s || space(100000))))"), "900000")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }

@@ -12,13 +12,18 @@ func (o *optimizer) pushLimits(n plan.Operator) plan.Operator {
 	if limit, ok := n.(*plan.Limit); ok {
 		return limited(o.pushLimits(limit.Input), limit.Rows, limit.Offset)
 	}
-	n = o.MapInputs(n, o.pushLimits)
-	if j, ok := n.(*plan.Join); ok && j.Kind.IsExistence() && j.On == nil && j.Test == nil { // one row answers for all
-		asked := *j
-		asked.Right = limited(j.Right, 1, 0)
-		return &asked
+	return limitExistence(o.MapInputs(n, o.pushLimits))
+}
+
+// limitExistence reads one row of an EXISTS that asks nothing of the outer rows.
+func limitExistence(n plan.Operator) plan.Operator {
+	j, ok := n.(*plan.Join)
+	if !ok || !j.Kind.IsExistence() || j.On != nil || j.Test != nil {
+		return n
 	}
-	return n
+	asked := *j
+	asked.Right = limited(j.Right, 1, 0)
+	return &asked
 }
 
 func limited(n plan.Operator, rows, offset int64) plan.Operator {

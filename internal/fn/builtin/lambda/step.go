@@ -109,6 +109,7 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 	}
 	var done []vec.Piece
 	var growth limit.Growth
+	var trend limit.Trend
 	stateSize := limit.SizeOfRow(states)
 	for position := int32(0); ; position++ {
 		going := len(order)
@@ -117,6 +118,7 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 		}
 		if going < len(order) {
 			done = append(done, vec.Piece{Values: vec.Slice(a, states, going, len(order)), Rows: order[going:]})
+			trend = limit.Trend{} // since the mean is of other rows
 		}
 		order = order[:going]
 		if going == 0 {
@@ -131,7 +133,7 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 		if err == nil {
 			before := stateSize
 			stateSize = limit.SizeOfRow(next)
-			err = growth.Step("aggregate", before, stateSize)
+			err = cmp.Or(growth.Step("aggregate", before, stateSize), trend.Step("aggregate", stateSize, int64(size(order[going-1])-position-1)))
 		}
 		if err == nil {
 			states, err = lasting(a, next), in.Ctx.Err()

@@ -81,7 +81,8 @@ func (t *editTable) distance(a *vec.Arena, x, y string, threshold int32) int32 {
 	if cap(t.costs) <= len(y) { // fresh memory needs no clearing, which couldn't be stopped
 		t.letters, t.costs = make([]rune, 0, len(y)), make([]int32, 0, len(y)+1)
 	}
-	letters, costs := t.letters[:0], append(t.costs[:0], 0)
+	letters, costs := t.letters[:0], t.costs[:1]
+	costs[0] = 0
 	for _, r := range y {
 		letters, costs = append(letters, r), append(costs, int32(len(costs)))
 		a.Spend(1)

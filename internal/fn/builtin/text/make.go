@@ -54,14 +54,13 @@ func appendEscaped(dst []byte, s string) []byte {
 
 func makeValid(c *scalar.Call, args []*vec.Vector) *vec.Vector {
 	texts := vec.Values[string](args[0])
-	write := func(dst []byte, row int) ([]byte, error) {
-		return c.Arena.AppendInStints(dst, texts[row], appendValid), nil
-	}
 	return scalar.Each(c, str, func(row int) (string, error) {
 		if utf8.ValidString(texts[row]) {
 			return texts[row], nil
 		}
-		return c.Arena.Compose(min(len(texts[row]), vec.Stint), row, write)
+		return c.Arena.Compose(min(len(texts[row]), vec.Stint), row, func(dst []byte, row int) ([]byte, error) {
+			return c.Arena.AppendInStints(dst, texts[row], appendValid), nil
+		})
 	})
 }
 
