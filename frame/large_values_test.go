@@ -157,9 +157,9 @@ func TestListaggIsRefusedBeforeItHasAllItsRows(t *testing.T) {
 			return frame.NewSession(frame.Workers(1)).SQL("SELECT " + measure + rows + tail)
 		}
 	}
-	overRows := func(frameOf string, rows int) lazyFrame {
+	overRows := func(frameOf string) lazyFrame {
 		return func() *frame.DataFrame {
-			query := fmt.Sprintf("SELECT listagg(left(string(id), 1), space(1000000)) OVER (ORDER BY id %s) FROM range(%d)", frameOf, rows)
+			query := fmt.Sprintf("SELECT listagg(left(string(id), 1), space(1000000)) OVER (ORDER BY id %s) FROM range(3000)", frameOf)
 			return frame.NewSession(frame.MemoryLimit(1 << 30)).SQL(query)
 		}
 	}
@@ -167,9 +167,8 @@ func TestListaggIsRefusedBeforeItHasAllItsRows(t *testing.T) {
 		"plain":   {of("listagg(s)", ""), bytes},
 		"ordered": {of("listagg(s) WITHIN GROUP (ORDER BY id DESC)", ""), bytes},
 		"grouped": {of("listagg(s)", "GROUP BY id % 100 = 0"), bytes},
-		"running": {overRows("", 3000), bytes},
-		"moving":  {overRows("ROWS 500 PRECEDING", 3000), bytes},
-		"batch":   {overRows("", 200), "batch of a window's rows"},
+		"running": {overRows(""), bytes},
+		"moving":  {overRows("ROWS 500 PRECEDING"), bytes},
 	})
 }
 

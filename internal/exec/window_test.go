@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/agg"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
 )
 
 // listing is an aggregate that shows which rows it was given, and in what order.
@@ -153,5 +154,19 @@ func TestOnePartitionLargerThanMemory(t *testing.T) {
 	} {
 		trial{T: t}.expect(s, fmt.Sprintf(`SELECT count_if(got <=> %s) FROM (SELECT id, n, %s AS got
 			FROM (SELECT id * 7919 %% %d AS id, %[3]d AS n FROM range(%[3]d)) WINDOW w AS (ORDER BY id))`, want, call, n), []string{fmt.Sprint(n)}, true)
+	}
+}
+
+// Each of these would be refused if a whole batch of results, or a state for each row of a frame, were made at once.
+func TestResultsAsLargeAsTheirFrames(t *testing.T) {
+	for call, want := range map[string]string{
+		"collect_list(id) OVER ()": "20000",
+		"nth_value(sequence(0, if(id = 0, 19999, 0)), 1) OVER (ORDER BY id)":               "20000",
+		"collect_set(id) OVER (PARTITION BY id < 9)":                                       "if(id < 9, 9, 19991)",
+		"collect_list(id) OVER (ORDER BY id DESC RANGE 0 PRECEDING)":                       "1",
+		"collect_list(id) FILTER (WHERE id < 3000) OVER (ORDER BY id ROWS 2999 PRECEDING)": "greatest(least(id + 1, 5999 - id), 0)",
+	} {
+		query := fmt.Sprintf("SELECT count_if(size(found) = %s) FROM (SELECT id, %s AS found FROM range(20000))", want, call)
+		sqltest.Want(t, frame.SQL(query, frame.MemoryLimit(16<<20)), "20000")
 	}
 }

@@ -22,34 +22,37 @@ type strategy interface {
 	aggregate(frames []span, continuing bool) (*vec.Vector, error)
 }
 
-// newAggregate returns an aggregate function as the window function of one run.
-func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held *memory.Reservation) (function.WindowKernel, error) {
+// newAggregate returns an aggregate function as the window function of one run, and its gauge if it is [function.Gauged].
+func newAggregate(q *pipeline.Query, w *pipeline.Worker, m measure, r run, held *memory.Reservation) (kernel, gauge function.WindowKernel, err error) {
 	acc, err := m.Bound.NewAccumulator(q.Functions)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if large, ok := r.(*spilledRun); ok && m.Bound.Sweep != nil && m.Frame.IsWhole() {
 		acc = large.sortOnDisk(w, m, acc)
 	}
-	follow := func(acc function.Accumulator) strategy {
-		return chooseStrategy(m.Frame, r.batchRows(), acc, newStates(q, w, m, r, held, acc))
+	follow := func(acc function.Accumulator) function.WindowKernel {
+		chosen := chooseStrategy(m, r.batchRows(), acc, newStates(q, w, m, r, held, acc))
+		return func(in *function.WindowInput) (*vec.Vector, error) {
+			frames, err := in.Frame()
+			if err != nil {
+				return nil, err
+			}
+			if len(frames) <= 2 || frames[0] != frames[len(frames)-1] || !m.mayGrow() {
+				return aggregateBatch(chosen, in, frames, m.Bound.Result)
+			}
+			shared, err := aggregateBatch(chosen, in, frames[:2], m.Bound.Result) // two, so that it is known to repeat
+			if err != nil {
+				return nil, err
+			}
+			return vec.Repeat(in.Arena, vec.StoreRows(in.Arena, shared, []int32{0}), len(frames)), nil
+		}
 	}
-	var gauge strategy
 	if whole, ok := acc.(function.Gauged); ok {
 		sizes, results := whole.Parts()
-		gauge, acc = follow(sizes), results
+		return follow(results), follow(sizes), nil
 	}
-	chosen := follow(acc)
-	return func(in *function.WindowInput) (*vec.Vector, error) {
-		frames, err := in.Frame()
-		if err == nil && gauge != nil {
-			_, err = aggregateBatch(gauge, in, frames, m.Bound.Result)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return aggregateBatch(chosen, in, frames, m.Bound.Result)
-	}, nil
+	return follow(acc), nil, nil
 }
 
 func aggregateBatch(s strategy, in *function.WindowInput, frames []span, result types.Type) (*vec.Vector, error) {
@@ -72,13 +75,18 @@ func aggregateBatch(s strategy, in *function.WindowInput, frames []span, result 
 
 // chooseStrategy prefers merging, which handles a batch in a few calls, unless frames
 // only grow and copying a state for each of them might be dear.
-func chooseStrategy(f *plan.Frame, batchRows int, acc function.Accumulator, s *states) strategy {
+func chooseStrategy(m measure, batchRows int, acc function.Accumulator, s *states) strategy {
+	const growingRows = 256 // in a block, if each of its states may be as large as the frame
+	f, blockRows := m.Frame, 4*batchRows
 	_, isCompact := acc.(function.Compact)
 	isAnchored := f.Start.Kind == plan.UnboundedPreceding
 	if isAnchored && (f.End.Kind == plan.UnboundedFollowing || !isCompact) {
 		return &growing{states: s, acc: acc}
 	}
-	return &sliding{states: s, acc: acc, isAnchored: isAnchored, isRange: f.Range, blockRows: int32(4 * batchRows)}
+	if m.mayGrow() && !isCompact {
+		blockRows = min(blockRows, growingRows)
+	}
+	return &sliding{states: s, acc: acc, isAnchored: isAnchored, isRange: f.Range, blockRows: int32(blockRows)}
 }
 
 // A target is the part of a [function.Accumulator] that takes rows.

@@ -9,13 +9,11 @@ package window
 import (
 	"github.com/samber/lo"
 
-	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/order"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/fn/eval"
-	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 )
@@ -98,67 +96,4 @@ func newMeasure(m *plan.Measure, layout *buffer.Layout) measure {
 		return layout.Add(b.Offset)
 	}
 	return measure{m, layout.AddArgs(m.Bound, args), filter, limit(m.Frame.Start), limit(m.Frame.End)}
-}
-
-// A calculation is one measure's progress through a run.
-type calculation struct {
-	kernel function.WindowKernel
-	frames framer
-}
-
-func (op *window) compute(w *pipeline.Worker, r run, rows int) (err error) {
-	held := op.query.Memory.NewReservation(owner)
-	defer held.Release()
-	calculations := make([]calculation, len(op.measures))
-	for i, m := range op.measures {
-		c := &calculations[i]
-		c.frames = op.newFramer(m, r)
-		switch {
-		case m.Bound.Func.Class == function.Window:
-			c.kernel, err = m.Bound.NewWindow(op.query.Functions)
-		case op.how.Window.OrderStatistics && physical.FollowsFrames(*m.Measure):
-			f := &follower{measure: m, run: r, held: held, batchRows: r.batchRows(), worker: w}
-			defer f.close()
-			c.kernel = f.kernel
-		case op.how.Window.Sliders && physical.Slides(*m.Measure):
-			c.kernel = newSlide(op.query, w, m, r, held)
-		default:
-			c.kernel, err = newAggregate(op.query, w, m, r, held)
-		}
-		if err != nil {
-			return fault.At(m.Pos, err)
-		}
-	}
-	for in := (&function.WindowInput{Arena: w.Arena, Len: rows}); in.From < rows && err == nil; in.From = in.To {
-		err = op.emit(w, r, calculations, in)
-	}
-	return err
-}
-
-func (op *window) emit(w *pipeline.Worker, r run, calculations []calculation, in *function.WindowInput) error {
-	a := w.Arena
-	defer a.Release(a.Open())
-	outputs, err := r.next(in)
-	if err != nil {
-		return err
-	}
-	peers := make([][]span, len(op.keys)+1)
-	for _, keys := range op.peerKeys {
-		peers[keys], err = r.peers(in, keys)
-		if err != nil {
-			return err
-		}
-	}
-	results := a.Vectors(len(calculations))
-	for i := range calculations {
-		c, m := &calculations[i], &op.measures[i]
-		in.Peers = peers[len(op.keys)-m.SkippedKeys]
-		in.Arg = func(arg int, rows []int32) (*vec.Vector, error) { return r.takeOrNull(a, m.args[arg], rows) }
-		in.Frame = func() ([]span, error) { return c.frames.read(in) }
-		results[i], err = c.kernel(in)
-		if err != nil {
-			return fault.At(m.Pos, err)
-		}
-	}
-	return w.Emit(op.out, outputs.With(results...))
 }

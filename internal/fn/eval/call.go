@@ -50,7 +50,14 @@ func (c *callState) evaluate() (*vec.Vector, error) {
 		return vec.Repeat(b.Arena(), c.constant, b.Len), nil
 	}
 	if c.depends >= 0 && c.worthRemembering() {
-		if coded := b.Col(c.depends); coded.Encoding() == vec.Dictionary {
+		switch coded := b.Col(c.depends); {
+		case coded.Encoding() == vec.Constant && coded.Layout().IsNested(): // which would be copied for each row
+			v, err := c.invoke([]int32{0})
+			if err != nil {
+				return nil, err
+			}
+			return vec.Repeat(b.Arena(), v, b.Len), nil
+		case coded.Encoding() == vec.Dictionary:
 			if c.memos == nil {
 				c.memos = newMemoHistory(c.owner.program.query, 1)
 			}

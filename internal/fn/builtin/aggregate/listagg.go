@@ -124,16 +124,10 @@ func (g *gauge) check(size int64) error {
 }
 
 func (g *gauge) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
-	var total int64
 	for _, group := range groups {
 		if err := g.check(g.sizes[group]); err != nil {
 			return nil, err
 		}
-		total += g.sizes[group]
-	}
-	if most := max(2*vec.MaxBatchBytes, g.query.MemoryLimit); total > most {
-		return nil, fault.New("EXCEED_LIMIT_LENGTH", "listagg would make %d bytes for one batch of a window's rows; "+
-			"the limit is %d, and grows with the MemoryLimit option (--memory-limit)", total, most)
 	}
 	return vec.AllNull(a, g.result, len(groups)), nil
 }
