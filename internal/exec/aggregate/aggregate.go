@@ -17,6 +17,7 @@ import (
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
+	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/types"
@@ -83,6 +84,8 @@ type grouping struct {
 	payloads  []*payload
 	workers   *pipeline.Local[partial]
 	deferred  []*deferred // by payload
+	// deferredBits picks the partitions, if any rows are put aside.
+	deferredBits int
 	// mayDefer says that putting rows aside could save memory.
 	mayDefer bool
 	others   int // payloads of the whole aggregation, beside any one
@@ -94,6 +97,8 @@ func newGrouping(q *pipeline.Query, offered physical.Alternative, keys []types.T
 		measures: measures, payloads: payloads, workers: pipeline.NewLocal[partial](q, nil),
 	}
 	g.mayDefer = len(keys) > 0 || slices.ContainsFunc(measures, physical.HasSweep)
+	widest := lo.Max(lo.Map(payloads, func(pl *payload, _ int) int { return len(pl.types) }))
+	g.deferredBits = spill.HashBits(q, widest, partitionBits)
 	for _, pl := range payloads {
 		g.deferred = append(g.deferred, newDeferred(g, pl))
 	}

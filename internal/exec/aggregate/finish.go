@@ -86,12 +86,13 @@ func (g *grouping) finishInLargest(partials []*partial, out pipeline.Consumer) e
 // A dividedTable lists a table's groups by partition.
 type dividedTable struct {
 	*table
+	bits           int // that pick a partition
 	hashes         []uint64
 	groups, bounds []int32
 }
 
-func divide(a *vec.Arena, t *table, cuts []int64) dividedTable {
-	d := dividedTable{table: t, hashes: make([]uint64, 0, t.len())}
+func divide(a *vec.Arena, t *table, bits int, cuts []int64) dividedTable {
+	d := dividedTable{table: t, bits: bits, hashes: make([]uint64, 0, t.len())}
 	_ = t.keyRows().Each(a, vec.BatchRows, func(keys *vec.Batch) error {
 		d.hashes = append(d.hashes, vec.Hash(a, keys.Len, keys.Cols()...)...)
 		return nil
@@ -99,16 +100,17 @@ func divide(a *vec.Arena, t *table, cuts []int64) dividedTable {
 	if cuts != nil {
 		routeByRange(d.hashes, t, cuts)
 	}
-	d.groups, d.bounds = spill.Divide(nil, partitionsOf(nil, d.hashes), partitions)
+	d.groups, d.bounds = spill.Divide(nil, partitionsOf(nil, d.hashes, bits), 1<<bits)
 	return d
 }
 
 func (d *dividedTable) of(a *vec.Arena, s hashRange) []int32 {
-	groups := d.groups[d.bounds[s.partition()]:d.bounds[s.partition()+1]]
-	if rows := s.rows(a, vec.Pick(a, d.hashes, groups)); rows != nil {
-		return vec.Pick(a, groups, rows)
+	partition := s.partition(d.bits)
+	groups := d.groups[d.bounds[partition]:d.bounds[partition+1]]
+	if s.bits == d.bits {
+		return groups
 	}
-	return groups
+	return vec.Pick(a, groups, s.rows(a, vec.Pick(a, d.hashes, groups)))
 }
 
 // A finisher groups one partition at a time, from the workers' tables and deferred rows.
@@ -130,13 +132,14 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 		}
 	}()
 	var cuts []int64
+	bits := partitionBits
 	if g.hasDeferred() {
-		f.deferred = g.deferred
+		f.deferred, bits = g.deferred, g.deferredBits
 	} else {
 		cuts = rangeCuts(partials)
 	}
 	err := g.query.Parallel(len(partials), func(w *pipeline.Worker, i int) error {
-		f.tables[i] = divide(w.Arena, partials[i].table, cuts)
+		f.tables[i] = divide(w.Arena, partials[i].table, bits, cuts)
 		return nil
 	})
 	for i := 0; i < len(f.deferred) && err == nil; i++ {
@@ -149,12 +152,12 @@ func (g *grouping) finishByPartition(partials []*partial, out pipeline.Consumer)
 	if err != nil {
 		return err
 	}
-	return g.query.Produce(partitions, out, func(w *pipeline.Worker, partition int) error {
+	return g.query.Produce(1<<bits, out, func(w *pipeline.Worker, partition int) error {
 		rows := make([]spill.Part, len(f.deferred))
 		for i, u := range f.deferred {
 			rows[i] = u.buckets().Part(partition)
 		}
-		err := f.group(w, subpartition{hashRange{uint64(partition), partitionBits}, rows})
+		err := f.group(w, subpartition{hashRange{uint64(partition), bits}, rows})
 		for _, u := range f.deferred {
 			u.buckets().Drop(partition)
 		}

@@ -10,17 +10,17 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// The top bits of a key's hash pick its partition. Tables use the bottom ones.
+// The top bits of a key's hash pick its partition. Tables use the bottom ones. Wide rows that are put aside have fewer partitions.
 const (
 	partitionBits = 7
 	partitions    = 1 << partitionBits
 	finerBits     = 4 // by which one that is too large is divided again
 )
 
-func partitionsOf(a *vec.Arena, hashes []uint64) []int32 {
+func partitionsOf(a *vec.Arena, hashes []uint64, bits int) []int32 {
 	routes := vec.Scratch[int32](a, len(hashes))
 	for i, hash := range hashes {
-		routes[i] = int32(hash >> (64 - partitionBits))
+		routes[i] = int32(hash >> (64 - bits))
 	}
 	return routes
 }
@@ -31,13 +31,10 @@ type hashRange struct {
 	bits   int
 }
 
-func (s hashRange) partition() int { return int(s.prefix >> (s.bits - partitionBits)) }
+func (s hashRange) partition(bits int) int { return int(s.prefix >> (s.bits - bits)) }
 
-// rows selects the hashes of a partition that are in s. It returns nil if all are.
+// rows selects the hashes of a partition that are in s.
 func (s hashRange) rows(a *vec.Arena, hashes []uint64) []int32 {
-	if s.bits == partitionBits {
-		return nil
-	}
 	rows := vec.Scratch[int32](a, len(hashes)+1)[:0]
 	for row, hash := range hashes {
 		if hash>>(64-s.bits) == s.prefix {
@@ -52,13 +49,14 @@ func (s hashRange) rows(a *vec.Arena, hashes []uint64) []int32 {
 // cares. Spilling rows, and not states, works for a buffer of any type.
 type deferred struct {
 	payload *payload
+	bits    int // that pick a partition
 	hashed  bool
 	ordered bool
 	buckets func() *spill.Buckets
 }
 
 func newDeferred(g *grouping, pl *payload) *deferred {
-	u := &deferred{payload: pl}
+	u := &deferred{payload: pl, bits: g.deferredBits}
 	u.hashed = slices.ContainsFunc(g.keys, func(t types.Type) bool { return !vec.LayoutOf(t).IsFixed() })
 	u.ordered = slices.ContainsFunc(pl.feeds, func(f feed) bool { return g.measures[f.measure].Bound.UsesOrder })
 	u.buckets = sync.OnceValue(func() *spill.Buckets {
@@ -69,7 +67,7 @@ func newDeferred(g *grouping, pl *payload) *deferred {
 		if u.ordered {
 			columns = append(columns, types.BigIntType)
 		}
-		buckets := spill.New(g.query, owner, columns, partitions)
+		buckets := spill.New(g.query, owner, columns, 1<<u.bits)
 		buckets.MayHold, buckets.Others = true, g.others
 		return buckets
 	})
@@ -89,7 +87,7 @@ func (u *deferred) add(w *pipeline.Worker, b *vec.Batch, hashes []uint64) error 
 		}
 		b = b.With(orders)
 	}
-	return u.buckets().Add(w, b, partitionsOf(a, hashes))
+	return u.buckets().Add(w, b, partitionsOf(a, hashes, u.bits))
 }
 
 func (u *deferred) hashes(g *grouping, b *vec.Batch) []uint64 {

@@ -24,8 +24,8 @@ type external struct {
 }
 
 const (
-	firstFanOut, laterFanOut = 128, 16
-	mostDepth                = 5
+	firstBits, laterBits = 7, 4 // of a hash, that pick a bucket
+	mostDepth            = 5
 	// salt keeps a bucket's keys from sharing the bits that place them in its hash table.
 	salt = 0x510e527fade682d1
 )
@@ -43,7 +43,8 @@ func (j *join) buildSide() int { return lo.Ternary(j.method.BuildLeft, 0, 1) }
 
 // divideBuild is a [buffer.Division].
 func (j *join) divideBuild() (*spill.Buckets, spill.Router) {
-	return j.newExternal().newBuckets(j.buildSide(), 0)
+	e := j.newExternal()
+	return e.newBuckets(j.buildSide(), e.fanOut(0), 0)
 }
 
 // runExternal takes over once the build side has spilled.
@@ -51,7 +52,7 @@ func (j *join) runExternal(build *spill.Buckets, out pipeline.Consumer) error {
 	j.measures.Took(physical.Spill)
 	e := j.newExternal()
 	e.out = out
-	probe, route := e.newBuckets(1-j.buildSide(), 0)
+	probe, route := e.newBuckets(1-j.buildSide(), build.Len(), 0)
 	defer probe.Close()
 	if err := probe.Fill(j.probe.stream, route); err != nil {
 		return err
@@ -68,9 +69,14 @@ func (e *external) fits(isLeft bool) func(bytes int64, rows int) bool {
 	return func(bytes int64, rows int) bool { return need.Fits(e.query, bytes, rows) }
 }
 
-func (e *external) newBuckets(side, depth int) (*spill.Buckets, spill.Router) {
-	count := lo.If(len(e.keys[0]) == 0, 1).ElseIf(depth == 0, firstFanOut).Else(laterFanOut)
-	count = e.query.Thresholds().SpillBuckets.Or(count)
+// fanOut returns a number of buckets. Ask once for both sides, since the answer may change.
+func (e *external) fanOut(depth int) int {
+	columns := max(len(e.node.Left.Columns()), len(e.node.Right.Columns()))
+	bits := spill.HashBits(e.query, columns, lo.Ternary(depth == 0, firstBits, laterBits))
+	return e.query.Thresholds().SpillBuckets.Or(lo.Ternary(len(e.keys[0]) == 0, 1, 1<<bits))
+}
+
+func (e *external) newBuckets(side, count, depth int) (*spill.Buckets, spill.Router) {
 	columns := e.node.Left.Columns()
 	if side == 1 {
 		columns = e.node.Right.Columns()
@@ -80,9 +86,10 @@ func (e *external) newBuckets(side, depth int) (*spill.Buckets, spill.Router) {
 
 func (e *external) divide(sides [2]pipeline.Stream, depth int) error {
 	var buckets [2]*spill.Buckets
+	count := e.fanOut(depth)
 	for i, rows := range sides {
 		var route spill.Router
-		buckets[i], route = e.newBuckets(i, depth)
+		buckets[i], route = e.newBuckets(i, count, depth)
 		defer buckets[i].Close()
 		if err := buckets[i].Fill(rows, route); err != nil {
 			return err

@@ -7,6 +7,7 @@ package spill
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,11 +39,24 @@ func pendingBytes(q *pipeline.Query) int64 {
 	return min(Allowance(q)/int64(4*q.Workers), most)
 }
 
+const (
+	// columnBytes is the least that a piece should have of each column, since each has a cost of its own.
+	columnBytes   = 128
+	fewestBuckets = 8
+)
+
 // FanOut returns how many buckets may be filled evenly at once, with rows of so many columns. With more
 // their pieces would be tiny, and the list of those would itself fill the memory.
 func FanOut(q *pipeline.Query, columns int) int {
-	const pieceBytes, columnBytes, fewest, most = 8 << 10, 128, 8, 128
-	return q.Thresholds().SpillBuckets.Or(int(min(max(pendingBytes(q)/int64(max(pieceBytes, columnBytes*columns)), fewest), most)))
+	const pieceBytes, most = 8 << 10, 128
+	return q.Thresholds().SpillBuckets.Or(int(min(max(pendingBytes(q)/int64(max(pieceBytes, columnBytes*columns)), fewestBuckets), most)))
+}
+
+// HashBits returns how many bits of a hash should pick a bucket: the usual number, unless rows are
+// so wide that a piece would have only one or two. It varies with the query's share of memory.
+func HashBits(q *pipeline.Query, columns, usual int) int {
+	buckets := max(pendingBytes(q)/int64(columnBytes*max(columns, 1)), fewestBuckets)
+	return min(bits.Len64(uint64(buckets))-1, usual)
 }
 
 // Buckets is rows divided into numbered buckets, each of which keeps the order of the
