@@ -54,7 +54,7 @@ func (f *file) boundsIn(stats *statistics, rows int64, n *node) (r function.Rang
 	case l.order == unordered:
 	case stats.Min.Valid && (declared.TypeDefined.Valid || l.order == signedOrder || declared.TotalFloat.Valid && l.order == floatOrder):
 		r.Min, r.Max = l.bound(stats.Min), l.bound(stats.Max)
-	case l.order == signedOrder:
+	case l.order == signedOrder: // old writers compared everything as signed
 		r.Min, r.Max = l.bound(stats.SignedMin), l.bound(stats.SignedMax)
 	}
 	if r.Min == nil || r.Max == nil || isNaN(r.Min) || isNaN(r.Max) || vec.Compare(r.Min, 0, r.Max, 0) > 0 {
