@@ -240,3 +240,13 @@ func TestPartitionedWriteKeepsToTheMemoryLimit(t *testing.T) {
 		check(t, query(inOrder, frame.Read(dir)), fmt.Sprint("n bigint | ", c.rows))
 	}
 }
+
+func TestWideRowsInManyPartitions(t *testing.T) {
+	columns := lo.Times(100, func(i int) string { return fmt.Sprintf("nullif(string(id + %d), '500') AS c%[1]d", i) })
+	df := frame.SQL("SELECT id, " + strings.Join(columns, ", ") + ", nullif(id % 60, 7) AS k FROM range(1200)")
+	dir := filepath.Join(t.TempDir(), "out")
+	must(t, df.WriteParquet(t.Context(), dir, frame.PartitionBy("k"), frame.MemoryLimit(4<<20)))
+	const inOrder = `SELECT count_if(id = place * 60 + nvl(k, 7) AND c99 <=> nullif(string(id + 99), '500')) AS n
+		FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY 0) - 1 AS place FROM t)`
+	check(t, query(inOrder, frame.Read(dir)), "n bigint | 1200")
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,9 +15,7 @@ import (
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
-	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
 )
@@ -42,6 +41,7 @@ type partitionedSink struct {
 	bytes    int64                  // in memory
 	held     *memory.Reservation
 	spool    *rowSpool // nil while no rows are on disk
+	hasDisk  func() bool
 }
 
 // A staging is where the files of a partitioned write wait for its commit: on a disk, or in a store.
@@ -106,6 +106,7 @@ func newPartitionedSink(f *Format, schema types.Schema, o *Options, open func(*p
 	if s.stage, err = open(s); err != nil {
 		return nil, err
 	}
+	s.hasDisk = sync.OnceValue(o.Memory.Disk().IsUsable)
 	s.held = o.Memory.NewReservation("partitioned write")
 	return s, nil
 }
@@ -159,61 +160,4 @@ func (s *partitionedSink) Abort() {
 	s.held.Release()
 	s.closeSpool()
 	s.stage.remove()
-}
-
-func (s *partitionedSink) NewWriter() source.Writer {
-	s.encoders.Add(1)
-	return &router{sink: s, keyTypes: s.typesOf(s.keys), dataTypes: s.typesOf(s.data)}
-}
-
-// A router sorts one worker's rows into their folders.
-type router struct {
-	sink                *partitionedSink
-	keyTypes, dataTypes []types.Type
-
-	groups *hashtable.Grouper
-	rows   []*vec.ChunkBuilder // of each group
-	bytes  int64
-}
-
-func (r *router) Add(batch source.Batch) (full bool, err error) {
-	b := native.Rows(batch)
-	const pieceBytes = 8 << 20
-	if r.groups == nil {
-		r.groups = hashtable.NewGrouper(r.keyTypes)
-	}
-	a := b.Arena()
-	groups, data := r.groups.Assign(a, b.Pick(r.sink.keys).Cols()), b.Pick(r.sink.data)
-	for len(r.rows) < r.groups.Len() {
-		r.rows = append(r.rows, vec.NewChunkBuilder(r.dataTypes))
-	}
-	order := vec.Sequence(a, 0, b.Len)
-	slices.SortFunc(order, func(i, j int32) int { return cmp.Or(int(groups[i]-groups[j]), int(i-j)) })
-	for len(order) > 0 {
-		group, n := groups[order[0]], 1
-		for n < len(order) && groups[order[n]] == group {
-			n++
-		}
-		rows := r.rows[group]
-		r.bytes -= rows.Size()
-		rows.Append(data.Take(order[:n]))
-		r.bytes, order = r.bytes+rows.Size(), order[n:]
-	}
-	return r.bytes >= r.sink.options.Memory.Buffer(pieceBytes), nil
-}
-
-func (r *router) Flush() (source.Piece, error) {
-	const overhead = 128 // bytes of a vector
-	folders, keys := make([]heldFolder, len(r.rows)), r.groups.Keys()
-	for group, rows := range r.rows {
-		f := &folders[group]
-		for _, key := range keys.Cols {
-			f.values = append(f.values, keyAt(key, group, r.sink.options.Zone))
-		}
-		f.chunks = []vec.Chunk{rows.Chunk()}
-		f.bytes = rows.Size() + overhead*int64(len(rows.Cols))
-	}
-	piece := source.Piece{Bytes: r.bytes, Write: func() error { return r.sink.hold(folders) }}
-	r.groups, r.rows, r.bytes = nil, nil, 0
-	return piece, nil
 }

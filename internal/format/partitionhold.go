@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -15,8 +16,8 @@ import (
 )
 
 // hold adds rows to their folders.
-func (s *partitionedSink) hold(folders []heldFolder) error {
-	for _, more := range folders {
+func (s *partitionedSink) hold(folders iter.Seq[heldFolder]) error {
+	for more := range folders {
 		f, err := s.folderOf(more.values)
 		if err != nil {
 			return err
@@ -24,9 +25,9 @@ func (s *partitionedSink) hold(folders []heldFolder) error {
 		f.chunks = append(f.chunks, more.chunks...)
 		f.bytes += more.bytes
 		s.bytes += more.bytes
-	}
-	if err := s.makeRoom(); err != nil {
-		return err
+		if err := s.makeRoom(); err != nil {
+			return err
+		}
 	}
 	return s.held.Resize(s.bytes)
 }
@@ -40,11 +41,20 @@ func (s *partitionedSink) makeRoom() error {
 			return err
 		}
 	}
-	// As much again is asked for, to leave the rest of the query some room.
-	if s.bytes <= s.options.Memory.FairShare()/4 && s.held.Resize(2*s.bytes) == nil {
-		return nil
+	for s.bytes > 0 && !s.reserve() {
+		if s.hasDisk() {
+			return s.spill()
+		}
+		if err := s.writeFullest(); err != nil { // the files are then smaller
+			return err
+		}
 	}
-	return s.spill()
+	return nil
+}
+
+// reserve reports whether the rows in memory may stay there. As much again is asked for, to leave the rest of the query some room.
+func (s *partitionedSink) reserve() bool {
+	return s.bytes <= s.options.Memory.FairShare()/4 && s.held.Resize(2*s.bytes) == nil
 }
 
 // writeFullest writes folders until half of the bytes in memory are left.

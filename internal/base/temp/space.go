@@ -23,6 +23,13 @@ func (s *Space) dir() string {
 	return s.Dir
 }
 
+// IsUsable reports whether a file can be made in s. Work that merely gains by one asks first.
+func (s *Space) IsUsable() bool {
+	f := File{Space: s}
+	defer f.Close()
+	return f.Create() == nil
+}
+
 // A claim is the bytes of a space that one file holds.
 type claim struct {
 	space *Space

@@ -36,4 +36,31 @@ func TestParquetWhosePagesDoNotFitTogether(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "SPILL_LIMIT") {
 		t.Errorf("past the cap on spill files it gave %v", err)
 	}
+
+	// With the fewest workers that spill, the pages pass half of the limit but not all of it.
+	df, capped, workers := s.SQL("SELECT count(xxhash64(*) + 1) FROM t"), frame.SpillTo(t.TempDir(), 1<<10), 0
+	for err = nil; err == nil && workers < 32; {
+		workers += 4
+		_, err = df.Collect(t.Context(), tight[0], frame.Workers(workers), capped)
+	}
+	if err == nil {
+		t.Fatal("nothing spills")
+	}
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	sqltest.Want(t, df, "6000", tight[0], frame.Workers(workers))
+}
+
+// Wide rows go to fewer buckets than others do.
+func TestWideRowsAreGroupedAndJoinedOnDisk(t *testing.T) {
+	const rows, width = 3000, 300
+	columns := lo.Times(width, func(i int) string { return fmt.Sprintf("id %% %d + %d AS c%[2]d", rows-500, i) })
+	s := frame.NewSession(frame.View("t", frame.SQL(fmt.Sprintf("SELECT %s FROM range(%d)", strings.Join(columns, ", "), rows))))
+	for _, from := range []string{"(SELECT DISTINCT * FROM t)", "t a FULL JOIN t b ON a.c0 = b.c7"} {
+		df := s.SQL("SELECT count(*), sum(hash(*)) FROM " + from)
+		want, err := sqltest.Collect(t.Context(), df)
+		if err != nil {
+			t.Fatal(err)
+		}
+		sqltest.Want(t, df, want.String(), frame.MemoryLimit(8<<20), frame.Workers(2))
+	}
 }

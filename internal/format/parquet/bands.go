@@ -24,7 +24,8 @@ func (g *groupScan) divideColumns(readers []*chunkReader, pool *memory.Pool) (ba
 		return nil
 	}
 	room := max(pool.FairShare()/2, leastRoom) / int64(max(pool.Workers, 1))
-	if lo.SumBy(readers, (*chunkReader).pageBytes) <= room {
+	need := lo.SumBy(readers, (*chunkReader).pageBytes)
+	if need <= room || need <= 2*room && !pool.Disk().IsUsable() { // what fits in the whole limit must not need a disk
 		return nil
 	}
 	first, size := 0, int64(0)

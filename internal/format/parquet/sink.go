@@ -47,6 +47,7 @@ type sink struct {
 	builders    *sync.Pool      // whose rows have been encoded
 	workers     atomic.Int32
 	memory      *memory.Pool
+	hasDisk     func() bool
 	fewestBytes int64 // that the values of a row group should come to
 
 	// What is yet to be written, in order.
@@ -81,6 +82,7 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ source.Sink
 	root.followLeaves()
 	s.columns, s.types = root.children, vec.ChildTypes(table)
 	s.ending, s.fewestBytes = newEnding(o.Memory), min(chunkBytes*int64(len(root.leaves)), mostGroupBytes)
+	s.hasDisk = sync.OnceValue(o.Memory.Disk().IsUsable)
 	s.write([]byte(magic))
 	return s, s.err
 }

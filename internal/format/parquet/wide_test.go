@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/base/memory"
+	"github.com/weft/weft/internal/base/temp"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/parquet"
 	"github.com/weft/weft/internal/sqltest"
@@ -70,10 +72,13 @@ func TestALongFooterStaysOnDisk(t *testing.T) {
 	if held := join(file, memory.NewPool(16<<20)); held > 2<<20 { // of 4 MiB, or 16 as structs
 		t.Errorf("the writer holds %d KiB", held>>10)
 	}
-	var unlimited bytes.Buffer
+	var unlimited, diskless bytes.Buffer
+	pool := memory.NewPool(16 << 20)
+	pool.Overflow = &temp.Space{Dir: filepath.Join(t.TempDir(), "absent")}
+	join(&diskless, pool)
 	join(&unlimited, nil)
 	data := readFile(t, file.Name())
-	if !bytes.Equal(data, unlimited.Bytes()) {
+	if !bytes.Equal(data, unlimited.Bytes()) || !bytes.Equal(data, diskless.Bytes()) {
 		t.Error("the limit changes the file")
 	}
 	check(t, parquet.CheckDecoders(data))
@@ -87,6 +92,7 @@ func TestALongFooterStaysOnDisk(t *testing.T) {
 	}
 	runtime.KeepAlive(s)
 	runtime.KeepAlive(&unlimited)
+	runtime.KeepAlive(&diskless)
 
 	middle := len(data) - int(binary.LittleEndian.Uint32(data[len(data)-8:]))/2
 	copy(data[middle:], bytes.Repeat([]byte{0xff}, 200))
@@ -105,5 +111,48 @@ func TestReadingTakesMemoryInProportionToTheColumns(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if took := (after.TotalAlloc - before.TotalAlloc) >> 20; took > 100 { // their square would take 300
 		t.Errorf("it took %d MiB", took)
+	}
+}
+
+func TestWritingNeedsNoSpillFolder(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", filepath.Join(dir, "absent"))
+	df := wide(9000, 100, "id * %d", "string(id + %d)")
+	const query = "SELECT count(*), bit_xor(xxhash64(id, c0, c51, c99)) FROM t"
+	want, err := sqltest.Collect(t.Context(), frame.SQL(query, frame.View("t", df)))
+	check(t, err)
+	for name, options := range map[string][]frame.Option{"one.parquet": nil, "parts": {frame.PartitionBy("c0")}} {
+		path := filepath.Join(dir, name)
+		check(t, df.WriteParquet(t.Context(), path, append(options, frame.MemoryLimit(4<<20))...))
+		sqltest.Want(t, frame.SQL(query, frame.View("t", frame.Read(path))), want.String())
+	}
+}
+
+func TestAFailedWriteClosesItsSpillFiles(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it lists descriptors in /proc")
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the collector would close them
+	rows := frame.View("t", wide(9000, 60, "id + %d"))
+	for _, c := range []struct {
+		lastRow, limit int64
+		want           string
+	}{{8000, 0, "USER_RAISED_EXCEPTION"}, {9000, 1 << 19, "SPILL_LIMIT"}} {
+		df := frame.SQL(fmt.Sprintf("SELECT *, id %% 3 AS k FROM t WHERE assert_true(id <= %d) IS NULL", c.lastRow), rows)
+		for _, options := range [][]frame.Option{nil, {frame.PartitionBy("k")}} {
+			dir := t.TempDir()
+			err := df.WriteParquet(t.Context(), filepath.Join(dir, "out"), append(options, frame.MemoryLimit(4<<20), frame.SpillTo(dir, c.limit))...)
+			if err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %v, want %s", err, c.want)
+			}
+			if left := lo.Must(os.ReadDir(dir)); len(left) > 0 {
+				t.Errorf("%s leaves %v", c.want, left)
+			}
+			for _, link := range lo.Must(filepath.Glob("/proc/self/fd/*")) {
+				if target, _ := os.Readlink(link); strings.HasPrefix(target, dir) {
+					t.Errorf("%s leaves %s open", c.want, target)
+				}
+			}
+		}
 	}
 }

@@ -28,8 +28,8 @@ type spilledRun struct {
 	offsets []int64 // of each column, and of the end
 }
 
-// isCramped reports whether the rows that fit in memory are too few for a row group.
-func (s *sink) isCramped() bool { return s.room() < s.fewestBytes }
+// isCramped reports whether the rows that fit in memory are too few for a row group. With no disk they have to do.
+func (s *sink) isCramped() bool { return s.room() < s.fewestBytes && s.hasDisk() }
 
 // spillWaiting moves the waiting rows to disk, and writes row groups as they fill.
 func (s *sink) spillWaiting() error {

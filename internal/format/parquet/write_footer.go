@@ -15,7 +15,7 @@ import (
 	"github.com/weft/weft/internal/base/temp"
 )
 
-// A spool keeps bytes for later, on disk once they are many.
+// A spool keeps bytes for later, on disk once they are many, if a file can be made.
 type spool struct {
 	memory *memory.Pool
 	disk   temp.File
@@ -24,7 +24,7 @@ type spool struct {
 
 // trim follows an addition to the recent bytes.
 func (s *spool) trim() error {
-	if int64(len(s.recent)) <= footerRoom(s.memory) {
+	if int64(len(s.recent)) <= footerRoom(s.memory) || s.disk.Create() != nil {
 		return nil
 	}
 	_, err := s.disk.Append(s.recent)
