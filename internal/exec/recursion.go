@@ -3,6 +3,8 @@ package exec
 import (
 	"sync/atomic"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/hashtable"
@@ -11,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
@@ -42,18 +45,35 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 	}
 	o.loops[n.Loop] = l
 	defer l.close()
+	const mostForeseen = 100 // levels, since a raised limit says little of when they end
+	var trend limit.Trend
 	err := l.advance(0, n.FromAnchor)
 	for level := int64(1); err == nil && (l.last.Len > 0 || l.last.Spilled != nil && l.last.Spilled.Rows > 0); level++ {
 		if n.MaxLevels != plan.NoLimit && level > n.MaxLevels {
 			return fault.New("RECURSION_LEVEL_LIMIT_EXCEEDED", "a recursive query still finds rows after %d levels; if it does end, "+
 				"give it MAX RECURSION LEVEL or SET spark.sql.cteRecursionLevelLimit", n.MaxLevels)
 		}
-		err = l.rows(o.out)
+		left := int64(mostForeseen)
+		if n.MaxLevels != plan.NoLimit {
+			left = min(left, n.MaxLevels-level)
+		}
+		err = trend.Step("a recursion", l.rowBytes(), left, "if it ends sooner, say so with MAX RECURSION LEVEL")
+		if err == nil {
+			err = l.rows(o.out)
+		}
 		if err == nil {
 			err = l.advance(1, n.FromStep)
 		}
 	}
 	return err
+}
+
+// rowBytes returns the mean size of the last level's rows.
+func (l *loop) rowBytes() int64 {
+	if l.last.Spilled != nil {
+		return l.last.Spilled.Bytes / int64(l.last.Spilled.Rows)
+	}
+	return lo.SumBy(l.last.Runs, func(run buffer.Run) int64 { return run.Used() }) / int64(l.last.Len)
 }
 
 func (l *loop) close() {

@@ -133,7 +133,8 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 		if err == nil {
 			before := stateSize
 			stateSize = limit.SizeOfRow(next)
-			err = cmp.Or(growth.Step("aggregate", before, stateSize), trend.Step("aggregate", stateSize, int64(size(order[going-1])-position-1)))
+			left := int64(size(order[going-1]) - position - 1)
+			err = cmp.Or(growth.Step("aggregate", before, stateSize), trend.Step("aggregate", stateSize, left, "array_join and flatten take one step"))
 		}
 		if err == nil {
 			states, err = lasting(a, next), in.Ctx.Err()

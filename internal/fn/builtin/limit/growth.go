@@ -52,22 +52,22 @@ func (g *Growth) Step(function string, from, to int64) error {
 // A Trend follows a value that a known number of steps may each add a little to. Since each copies
 // it, to reach [MaxBytes] would take minutes.
 type Trend struct {
-	made int64 // by the steps so far
+	steps, made int64 // so far
 	// As they were when what was made had last doubled.
-	madeThen, sizeThen, leftThen int64
+	stepsThen, madeThen, sizeThen int64
 }
 
-// Step notes the value's size, and how many steps are left.
-func (t *Trend) Step(function string, size, left int64) error {
+// Step notes the value's size, and how many more steps to expect.
+func (t *Trend) Step(function string, size, left int64, remedy string) error {
 	const leastMade = 64 << 20
-	t.made += size
+	t.steps, t.made = t.steps+1, t.made+size
 	if t.made < max(leastMade, 2*t.madeThen) {
 		return nil
 	}
-	if t.madeThen > 0 && size+(size-t.sizeThen)*left/(t.leftThen-left) > MaxBytes {
-		return fault.New("EXCEED_LIMIT_LENGTH", "%s would grow a value past %d MiB in its %d remaining steps, at its latest rate; "+
-			"array_join and flatten join many parts in one step", function, MaxBytes>>20, left)
+	if t.madeThen > 0 && size+(size-t.sizeThen)*left/(t.steps-t.stepsThen) > MaxBytes {
+		return fault.New("EXCEED_LIMIT_LENGTH", "%s would grow a value past %d MiB in %d more steps, at its latest rate; %s",
+			function, MaxBytes>>20, left, remedy)
 	}
-	t.madeThen, t.sizeThen, t.leftThen = t.made, size, left
+	t.stepsThen, t.madeThen, t.sizeThen = t.steps, t.made, size
 	return nil
 }
