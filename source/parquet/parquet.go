@@ -118,7 +118,7 @@ type WriteOptions struct {
 // A Sink writes one file.
 type Sink struct {
 	source.Sink
-	member parquet.MemberSink
+	member *parquet.MemberSink
 }
 
 // NewSink starts a file. Its Commit writes the footer, and doesn't close w. After an Abort, what

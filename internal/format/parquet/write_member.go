@@ -20,22 +20,22 @@ type MemberSink struct {
 }
 
 // NewMemberSink starts a file whose columns have IDs, and whose footer has further metadata.
-func NewMemberSink(w io.Writer, schema types.Schema, o *format.Options, ids []FieldID, metadata map[string]string) (MemberSink, error) {
+func NewMemberSink(w io.Writer, schema types.Schema, o *format.Options, ids []FieldID, metadata map[string]string) (*MemberSink, error) {
 	started, err := newSink(w, schema, o)
 	if err != nil {
-		return MemberSink{}, err
+		return nil, err
 	}
 	s := started.(*sink)
 	if err := setIDs(s.columns, ids); err != nil {
-		return MemberSink{}, err
+		return nil, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		if slices.ContainsFunc(s.footer.KeyValues, func(pair keyValue) bool { return pair.Key == key }) {
-			return MemberSink{}, fmt.Errorf("the metadata key %q is one that weft writes itself", key)
+			return nil, fmt.Errorf("the metadata key %q is one that weft writes itself", key)
 		}
 		s.footer.KeyValues = append(s.footer.KeyValues, keyValue{key, metadata[key]})
 	}
-	return MemberSink{s, s.sumUpFields()}, nil
+	return &MemberSink{s, s.sumUpFields()}, nil
 }
 
 func setIDs(nodes []*node, ids []FieldID) error {
@@ -59,7 +59,7 @@ type FieldStatistics struct {
 }
 
 // Statistics describes what has been written: the rows, and the leaves that have an ID and are not repeated.
-func (s MemberSink) Statistics() (rows int64, fields []FieldStatistics) {
+func (s *MemberSink) Statistics() (rows int64, fields []FieldStatistics) {
 	return s.footer.Rows, slices.Clone(s.fields)
 }
 
