@@ -5,14 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"iter"
-	"maps"
-	"net/url"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,201 +22,12 @@ import (
 	"github.com/weft/weft/internal/cluster/inprocess"
 	"github.com/weft/weft/internal/engine/option"
 	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/parallel"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/sourcetest"
 	"github.com/weft/weft/udf"
 )
-
-// A memStore is a bucket in memory, which notes its requests and lets a test come between them.
-type memStore struct {
-	url    string
-	meddle atomic.Pointer[func(request string) error]
-
-	mu       sync.Mutex
-	objects  map[string]memObject
-	versions int
-	requests []string
-	fetched  int64
-}
-
-type memObject struct {
-	source.Object
-	data []byte
-}
-
-var (
-	memStores     sync.Map
-	memStoreCount atomic.Int64
-	errStoreDown  = errors.New("the store is down")
-)
-
-func init() {
-	source.Register("mem", source.Driver{OpenStore: func(_ context.Context, u *url.URL) (source.Store, error) {
-		s, _ := memStores.Load(u.Host)
-		return s.(*memStore), nil
-	}})
-}
-
-func newMemStore(t *testing.T, namesAndTexts ...string) *memStore {
-	host := fmt.Sprint("b", memStoreCount.Add(1))
-	s := &memStore{url: "mem://" + host, objects: map[string]memObject{}}
-	memStores.Store(host, s)
-	t.Cleanup(func() { memStores.Delete(host) })
-	for pair := range slices.Chunk(namesAndTexts, 2) {
-		s.put(pair[0], []byte(pair[1]))
-	}
-	return s
-}
-
-func (s *memStore) put(name string, data []byte) {
-	s.versions++
-	s.objects[name] = memObject{source.Object{Name: name, Size: int64(len(data)), Modified: time.Now(), Version: strconv.Itoa(s.versions)}, data}
-}
-
-func (s *memStore) do(request string, f func() error) error {
-	if meddle := s.meddle.Load(); meddle != nil {
-		if err := (*meddle)(request); err != nil {
-			return err
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.requests = append(s.requests, request)
-	return f()
-}
-
-// seen returns the requests since the last call, and the bytes that they fetched.
-func (s *memStore) seen() (requests []string, fetched int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	requests, fetched, s.requests, s.fetched = s.requests, s.fetched, nil, 0
-	return requests, fetched
-}
-
-func (s *memStore) names() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.objects))
-}
-
-// age makes every object so much older.
-func (s *memStore) age(by time.Duration) {
-	for name, o := range s.objects {
-		o.Modified = o.Modified.Add(-by)
-		s.objects[name] = o
-	}
-}
-
-func (s *memStore) Stat(_ context.Context, name string) (o source.Object, err error) {
-	err = s.do("stat "+name, func() error {
-		o = s.objects[name].Object
-		return lo.Ternary(o.Version == "", fs.ErrNotExist, nil)
-	})
-	return o, err
-}
-
-// List has pages of 1,000, between which the objects may change.
-func (s *memStore) List(_ context.Context, prefix string, depth source.Depth) iter.Seq2[source.Object, error] {
-	return func(yield func(source.Object, error) bool) {
-		for after, more := "", true; more; {
-			found := map[string]source.Object{}
-			err := s.do("list "+prefix, func() error {
-				for name, o := range s.objects {
-					rest, ok := strings.CutPrefix(name, prefix)
-					if dir, _, isDeeper := strings.Cut(rest, "/"); isDeeper && depth == source.Shallow {
-						o.Object = source.Object{Name: prefix + dir + "/"}
-					}
-					if ok && o.Name > after {
-						found[o.Name] = o.Object
-					}
-				}
-				return nil
-			})
-			if err != nil {
-				yield(source.Object{}, err)
-				return
-			}
-			more = len(found) > 1000
-			for _, after = range slices.Sorted(maps.Keys(found))[:min(len(found), 1000)] {
-				if !yield(found[after], nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s *memStore) ReadRange(_ context.Context, o source.Object, offset, length int64) (r io.ReadCloser, err error) {
-	err = s.do("read "+o.Name, func() error {
-		now := s.objects[o.Name]
-		if now.Size != o.Size || o.Version != "" && now.Version != o.Version {
-			return source.ErrChanged
-		}
-		r, s.fetched = io.NopCloser(bytes.NewReader(now.data[offset:offset+length])), s.fetched+length
-		return nil
-	})
-	return r, err
-}
-
-type memUpload struct {
-	bytes.Buffer
-	commit func(data []byte) error
-}
-
-func (u *memUpload) Commit() error { return u.commit(u.Bytes()) }
-func (*memUpload) Abort()          {}
-
-func (s *memStore) Create(_ context.Context, name string, p source.Precondition) (source.Upload, error) {
-	return &memUpload{commit: func(data []byte) error {
-		return s.do("put "+name, func() error {
-			switch now := s.objects[name].Version; {
-			case p.Absent && now != "":
-				return fs.ErrExist
-			case p.Version != "" && p.Version != now:
-				return source.ErrChanged
-			}
-			s.put(name, data)
-			return nil
-		})
-	}}, nil
-}
-
-func (s *memStore) Copy(_ context.Context, from, to string) error {
-	return s.do("copy "+to, func() error {
-		if s.objects[from].Version == "" {
-			return fs.ErrNotExist
-		}
-		s.put(to, s.objects[from].data)
-		return nil
-	})
-}
-
-func (s *memStore) Delete(_ context.Context, name string) error {
-	return s.do("delete "+name, func() error {
-		delete(s.objects, name)
-		return nil
-	})
-}
-
-func (s *memStore) query(text string) *frame.DataFrame {
-	return frame.SQL(strings.ReplaceAll(text, "@", s.url), frame.AllowFiles(frame.AllowURLs()))
-}
-
-func (s *memStore) write(t *testing.T, rows string, opts ...frame.Option) error {
-	return frame.SQL("FROM VALUES "+rows+" AS v(k, n)").WriteCSV(t.Context(), s.url+"/t", append(opts, frame.PartitionBy("k"))...)
-}
-
-func (s *memStore) rows() *frame.DataFrame { return s.query("SELECT k, n FROM '@/t' ORDER BY k, n") }
-
-func (s *memStore) wantTidy(t *testing.T) {
-	t.Helper()
-	for _, name := range s.names() {
-		if strings.Contains(name, "_weft-") || strings.Contains(name, "_UNFINISHED") {
-			t.Errorf("%s is left", name)
-		}
-	}
-}
 
 func TestStoreInMemory(t *testing.T) {
 	if err := sourcetest.Store(t.Context(), newMemStore(t)); err != nil {
@@ -468,12 +274,6 @@ func TestStoreObjectMustNotChange(t *testing.T) {
 	}
 }
 
-func (s *memStore) dataOf(name string) []byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.objects[name].data
-}
-
 func TestStoreOnACluster(t *testing.T) {
 	twice := func(_, _ int, run func() ([]inprocess.Frame, error)) ([]inprocess.Frame, error) {
 		_, _ = run()
@@ -527,23 +327,15 @@ func TestPrunedStoreKeepsTheFirstFilesColumns(t *testing.T) {
 	sqltest.Want(t, s.query("SELECT count(*), typeof(min(a)) FROM '@/t' WHERE k = 2"), "1, double")
 }
 
-func liveBytes() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // for what pools hold
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 func TestStoreRowGroupsKeepToTheMemoryLimit(t *testing.T) {
 	const rows = 3_000_000
 	s := newMemStore(t)
 	lo.Must0(frame.SQL(fmt.Sprintf("SELECT id, xxhash64(id) AS a FROM range(%d)", rows)).WriteParquet(t.Context(), s.url+"/t.parquet", frame.Compression("none"), frame.Workers(1)))
-	before := liveBytes()
+	before := testenv.LiveBytes()
 	var held atomic.Int64
 	measure := udf.Func1("measure", func(id int64) int64 {
 		if id%(rows/3) == rows/6 {
-			held.Store(max(held.Load(), liveBytes()-before))
+			held.Store(max(held.Load(), testenv.LiveBytes()-before))
 		}
 		return id
 	})
@@ -563,9 +355,9 @@ func TestStoreFootersKeepToTheMemoryLimit(t *testing.T) {
 	for i := range files {
 		s.put(fmt.Sprintf("t/%d.parquet", i), data.Bytes())
 	}
-	session, before := frame.NewSession(frame.MemoryLimit(16<<20), frame.View("t", frame.Read(s.url+"/t"))), liveBytes()
+	session, before := frame.NewSession(frame.MemoryLimit(16<<20), frame.View("t", frame.Read(s.url+"/t"))), testenv.LiveBytes()
 	sqltest.Want(t, session.SQL("SELECT sum(n) FROM t"), fmt.Sprint(files))
-	if held := liveBytes() - before; held > 24<<20 { // of 32 MiB
+	if held := testenv.LiveBytes() - before; held > 24<<20 { // of 32 MiB
 		t.Errorf("the table holds %d MiB", held>>20)
 	}
 	runtime.KeepAlive(session)

@@ -79,14 +79,6 @@ func TestStatisticsThatWritersGotWrongAreIgnored(t *testing.T) {
 	}
 }
 
-func liveBytes() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // for what pools hold
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 // Files of three kinds take turns. One has nanoseconds, and so another type, under the same stored schema.
 func TestATableOfManyFilesKeepsFewFooters(t *testing.T) {
 	const files, columns = 600, 100
@@ -99,7 +91,7 @@ func TestATableOfManyFilesKeepsFewFooters(t *testing.T) {
 		}
 	}
 	for _, df := range []*frame.DataFrame{frame.ReadParquet(folder), frame.ReadParquet(folder, frame.Schema("k bigint, ts timestamp"))} {
-		before := liveBytes()
+		before := testenv.LiveBytes()
 		for query, want := range map[string]string{
 			"SELECT count(*), min(k), max(k) FROM t":                "1200, 0, 21",
 			"SELECT sum(k), count(DISTINCT ts) FROM t WHERE k < 20": "4400, 2",
@@ -107,7 +99,7 @@ func TestATableOfManyFilesKeepsFewFooters(t *testing.T) {
 		} {
 			sqltest.Want(t, frame.SQL(query, frame.View("t", df)), want)
 		}
-		if held := liveBytes() - before; held > 20<<20 { // all the footers come to over 50 MiB
+		if held := testenv.LiveBytes() - before; held > 20<<20 { // all the footers come to over 50 MiB
 			t.Errorf("the frame holds %d MiB", held>>20)
 		}
 		runtime.KeepAlive(df)

@@ -20,6 +20,7 @@ import (
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/parquet"
 	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/types"
 )
 
@@ -56,13 +57,13 @@ func TestALongFooterStaysOnDisk(t *testing.T) {
 		schema = append(schema, types.Field{Name: fmt.Sprint("c", i), Type: types.BigIntType, Nullable: true})
 	}
 	join := func(out io.Writer, pool *memory.Pool) (held int64) {
-		before := liveBytes()
+		before := testenv.LiveBytes()
 		sink, err := parquet.Format.NewSink(out, schema, &format.Options{Memory: pool})
 		check(t, err)
 		for range groups {
 			check(t, sink.(format.Joiner).Join(&format.File{Size: int64(len(part)), ReaderAt: bytes.NewReader(part)}))
 		}
-		held = liveBytes() - before
+		held = testenv.LiveBytes() - before
 		check(t, sink.Commit())
 		return held
 	}
@@ -84,10 +85,10 @@ func TestALongFooterStaysOnDisk(t *testing.T) {
 	check(t, parquet.CheckDecoders(data))
 	check(t, parquet.CheckEncoder(data))
 
-	s, before := frame.NewSession(frame.MemoryLimit(16<<20), frame.View("t", frame.Read(file.Name()))), liveBytes()
+	s, before := frame.NewSession(frame.MemoryLimit(16<<20), frame.View("t", frame.Read(file.Name()))), testenv.LiveBytes()
 	sqltest.Want(t, s.SQL("SELECT count(*), min(c7), max(c99) FROM t"), "600, 7, 100")
 	sqltest.Want(t, s.SQL("SELECT sum(c50) FROM t WHERE c1 = 2"), "15300")
-	if held := liveBytes() - before; held > 1<<20 { // of 2 MiB, or 12 as structs
+	if held := testenv.LiveBytes() - before; held > 1<<20 { // of 2 MiB, or 12 as structs
 		t.Errorf("the reader holds %d KiB", held>>10)
 	}
 	runtime.KeepAlive(s)
