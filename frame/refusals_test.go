@@ -110,6 +110,7 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(replace(repeat(repeat(repeat('ab', 5000), 40), 30), 'a', 'aa'))"), "18000000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(0, 14), '', (s, i) -> s || space(if(i = 0, 5000, 1800000))))"), "25205000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 900), '', (s, i) -> if(i > 9, s, s || space(100000))))"), "900000")
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, i) -> if(i > 200, s, s || space(10000))))"), "2000000")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }

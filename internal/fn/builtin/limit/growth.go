@@ -57,17 +57,18 @@ type Trend struct {
 	stepsThen, madeThen, sizeThen int64
 }
 
-// Step notes the value's size, and how many more steps to expect.
+// Step notes the value's size, and how many more steps to expect. Growth may stop at any of them,
+// so only a value that is already past the lower limit is judged by its rate.
 func (t *Trend) Step(function string, size, left int64, remedy string) error {
 	const leastMade = 64 << 20
 	t.steps, t.made = t.steps+1, t.made+size
-	if t.made < max(leastMade, 2*t.madeThen) {
-		return nil
-	}
-	if t.madeThen > 0 && size+(size-t.sizeThen)*left/(t.steps-t.stepsThen) > MaxBytes {
+	isJudged := size > maxGrownBytes && t.stepsThen > 0 && t.made >= 2*leastMade
+	if isJudged && size+(size-t.sizeThen)*left/(t.steps-t.stepsThen) > MaxBytes {
 		return fault.New("EXCEED_LIMIT_LENGTH", "%s would grow a value past %d MiB in %d more steps, at its latest rate; %s",
 			function, MaxBytes>>20, left, remedy)
 	}
-	t.stepsThen, t.madeThen, t.sizeThen = t.steps, t.made, size
+	if t.made >= max(leastMade, 2*t.madeThen) {
+		t.stepsThen, t.madeThen, t.sizeThen = t.steps, t.made, size
+	}
 	return nil
 }
