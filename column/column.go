@@ -37,6 +37,22 @@ func Of[T any](name string, values []T) *Column {
 // Values returns a copy of c's values. Use a pointer or sql.Null for T if there may be
 // NULLs. Any integer type that holds the values will do, and any gives each value the
 // Go type that goes with the column's.
+//
+// A column can also be read as these types, here and by package frame:
+//
+//	an integer, a decimal of scale 0  any Go integer; a value that doesn't fit is an error
+//	any number                        float32, float64, rounded to the nearest
+//	an integer, any decimal           types.Decimal, with the column's scale
+//	date, timestamp_ntz               time.Time in UTC
+//	time                              time.Duration since midnight
+//	year-month interval               int32 months
+//	uuid                              any [16]byte; its text as string or []byte
+//	variant                           its JSON as string or []byte; any, as by encoding/json
+//	string, binary                    string, []byte
+//	string                            a type with UnmarshalText; map[string]any, from JSON
+//	what a driver could give          a type with Scan
+//	a type's underlying type          that type, such as an enum from its integer
+//	a user-defined type               its stored form, and the reverse
 func Values[T any](c *Column) ([]T, error) {
 	data := c.data()
 	if data.Err != nil {

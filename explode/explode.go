@@ -20,6 +20,8 @@
 // What is yielded is copied at once. Call yield from one goroutine at a time, and only
 // until the function returns. It returns false once LIMIT is met or the query is
 // cancelled, so a function may be endless.
+//
+// That LIMIT must come before any sort or aggregate. After DISTINCT it may be up to 65,536.
 package explode
 
 import (

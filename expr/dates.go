@@ -75,6 +75,8 @@ func (e Expr) UnixSeconds() Expr { return e.operator("unix_seconds") }
 func (e Expr) FromUTC(zone any) Expr { return e.operator("from_utc_timestamp", zone) }
 
 // DateFormat writes a date or a timestamp by a pattern of SQL's, such as yyyy-MM-dd HH:mm.
+//
+// A layout of package time is refused.
 func (e Expr) DateFormat(pattern string) Expr { return e.byPattern("date_format", pattern) }
 
 // ToDate reads a date by a pattern, as [Expr.DateFormat] has them. [Expr.Cast] reads ISO 8601.

@@ -17,6 +17,9 @@ import (
 //
 //	df.WithColumn(expr.Numbers().Except("id").Round(2))
 //	df.Agg(agg.Max(expr.Matching("^price_")).As("max_*"))
+//
+// In a frame's Filter and Check, every selected column must meet the condition, and selecting none is
+// an error. Sort, GroupBy and Drop take selectors too.
 func Cols(names ...string) Expr {
 	return wrap(&plan.Selector{Names: append([]string(nil), names...), Text: fmt.Sprintf("Cols(%q)", names)})
 }

@@ -49,12 +49,16 @@ func (e Expr) FillForward() Expr { return e.series("fill_forward") }
 func (e Expr) FillBackward() Expr { return e.series("fill_backward") }
 
 // Interpolate is e as a double, or else the value on the line between its neighbours, with rows equally far apart.
+//
+// NULLs at the ends stay NULL.
 func (e Expr) Interpolate() Expr { return e.series("interpolate") }
 
 // InterpolateBy is [Expr.Interpolate] along a time or a number.
 func (e Expr) InterpolateBy(position Expr) Expr { return e.series("interpolate", position) }
 
 // Diff is e less its value some rows earlier.
+//
+// Of timestamps, it is the time that has elapsed.
 func (e Expr) Diff(rows int) Expr { return e.series("diff", rows) }
 
 // PctChange is [Expr.Diff] as a fraction of the earlier value, or NULL if that is 0.
@@ -64,6 +68,8 @@ func (e Expr) PctChange(rows int) Expr { return e.series("pct_change", rows) }
 func (e Expr) EWMean(alpha float64) Expr { return e.series("ewm_mean", alpha) }
 
 // EWMeanBy is [Expr.EWMean] for rows at uneven times. The half-life is a time.Duration, or a number.
+//
+// The mean moves halfway to each value in one half-life.
 func (e Expr) EWMeanBy(time Expr, halfLife any) Expr { return e.series("ewm_mean", halfLife, time) }
 
 // Cumulative frames the window from its first row to the current one. With no

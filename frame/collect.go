@@ -32,6 +32,19 @@ func (df *DataFrame) Collect(ctx context.Context, opts ...Option) (*Table, error
 // ToStructs runs the query and returns each row as a T. Fields are matched with columns by
 // name, ignoring case and underscores. T may also be []any, a map as [ToMaps] gives or, for a single column, the
 // type of its values.
+//
+// Every field needs a column, and other columns are ignored. An exact name comes first, and a field
+// with a db tag also matches the name that it would have without it. The fields of an embedded struct
+// count as the outer one's, but an embedded pointer is one field, named for its type. Tags leave a
+// field out like this, here and in [FromStructs]:
+//
+//	tags                             stored   read
+//	weft:"-", or only json:"-"       no       no
+//	db:"hash" json:"-", only db:"-"  no       if there is a column
+//	db:"-" json:"note"               as note  if there is a column
+//
+// If the only column is a map or a variant, a map T gets that column's own values; [ToMaps] always
+// gives whole rows. [column.Values] lists the Go types that a column can be read as.
 func ToStructs[T any](ctx context.Context, df *DataFrame, opts ...Option) ([]T, error) {
 	return newRowReader[T]().collect(ctx, df, "ToStructs", opts)
 }

@@ -44,6 +44,8 @@ func unless(ok bool, problem string, args ...any) error {
 // file's other columns are left out, and those that it lacks are NULL. It is an error if none
 // matches. Only a CSV file with no header is matched by place. A value that doesn't fit its
 // type exactly makes a bad row.
+//
+// A CSV file that has no header, and only text, may need Header(false).
 func Schema(text string) Option {
 	return schemaOption("Schema", nil, func() (types.Schema, error) { return types.ParseSchema(text) })
 }
@@ -79,6 +81,10 @@ func Separator(c rune) Option {
 
 // Quote sets the character around the fields of CSV that hold separators or line breaks.
 // With 0 there is none, and quotes are plain text.
+//
+// Without this option or [Escape], the whole file decides how it is quoted. With a [Schema] or
+// [SkipBadRows] only its first 256 KiB do, and a later line that disagrees is refused. Two stray
+// quotes that would merge several rows into one are an error, which this option settles.
 func Quote(c rune) Option {
 	return markOption("Quote", c, func(o *format.Options, c byte) { o.Quote = c })
 }
@@ -102,6 +108,12 @@ func markOption(name string, c rune, set func(*format.Options, byte)) Option {
 
 // Header says whether the first row of CSV has the names of the columns. Without one they
 // are _c0, _c1 and so on.
+//
+// The row names of R's write.table are _c0 too.
+//
+// In a folder, a file that has no column name in common with the others is an error, since it may be a
+// later part of a file that was cut up. Give a [Schema] to read such parts, or Header(true) for
+// unrelated files.
 func Header(present bool) Option {
 	return fileOption("Header", option.ReadCSV|option.WriteCSV, nil, func(o *format.Options) { o.Header = &present })
 }

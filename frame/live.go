@@ -46,6 +46,8 @@ func (t *LiveTable[T]) Frame() *DataFrame { return t.frame }
 // After an error it has dropped none. Appends and queries go on meanwhile.
 //
 //	events.Delete(ctx, expr.Col("at").Lt(time.Now().Add(-time.Hour)))
+//
+// Deletes and filters by time are quickest if the rows were appended in order of time.
 func (t *LiveTable[T]) Delete(ctx context.Context, condition expr.Expr, opts ...Option) (int, error) {
 	matching := func(rows *inmem.Table) (int, error) {
 		return ToValue[int](ctx, fromTable(rows).Filter(condition).Agg(agg.Count("*")), opts...)

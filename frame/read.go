@@ -22,6 +22,11 @@ import (
 // then. The separator, the header and the types are found unaided, in a pass over each file
 // that is new or has changed; a given [Schema] spares that pass. Folders named key=value give
 // columns too.
+//
+// In a folder or a glob, these are passed over: empty files, names that start with a dot or an
+// underscore, checksums, a README, LICENSE, NOTICE or CHANGELOG, Thumbs.db, desktop.ini, Office's ~$
+// files and Hadoop's _$folder$ files. A .txt file, or one with no extension, is read with .csv files
+// only if it has the same first line.
 func ReadCSV(path string, opts ...ReadOption) *DataFrame { return read(csv.Format, path, opts) }
 
 // ReadJSONL is [ReadCSV] for JSON: a record on each line, or in each element of one array.
@@ -29,6 +34,15 @@ func ReadCSV(path string, opts ...ReadOption) *DataFrame { return read(csv.Forma
 func ReadJSONL(path string, opts ...ReadOption) *DataFrame { return read(json.Format, path, opts) }
 
 // ReadParquet is [ReadCSV] for Parquet. The columns of several files are matched by name.
+//
+// Where Arrow's schema in a file gives an integer column a type, a given [Schema] that says bigint
+// gets the integers. A named RangeIndex of pandas is a last column, in each file whose rows it still
+// matches. Dates before 1582-10-15, and Spark's timestamps before 1900, are rebased in a file with
+// Spark's legacyDateTime or legacyINT96, from a Spark before 3.0 (3.1 for INT96), or with Hive's
+// writer.date.proleptic=false. That is done in the zone that the file names, or else UTC.
+//
+// Statistics that a writer is known to have got wrong are ignored, such as pyarrow's of decimals
+// before version 4 and of categories before 12. Rewrite such a file to have more of it skipped.
 func ReadParquet(path string, opts ...ReadOption) *DataFrame { return read(parquet.Format, path, opts) }
 
 // Read picks the reader by the files at the path. Parquet is known by its first bytes, and
@@ -36,6 +50,9 @@ func ReadParquet(path string, opts ...ReadOption) *DataFrame { return read(parqu
 // compression's. Text under another name is read if it is plainly a table. Importing package
 // interop/arrow adds Arrow's files, connect/excel Excel's, and connect/delta and connect/iceberg
 // their tables. A URL is read by the [source.Driver] of its scheme.
+//
+// A folder or a glob inside a Delta, Iceberg or Hudi table is refused, but one of its files can be
+// read by its name.
 func Read(path string, opts ...ReadOption) *DataFrame {
 	if f := only("Format", opts).Format; f != nil {
 		return read(f, path, opts)

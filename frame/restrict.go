@@ -21,6 +21,9 @@ import (
 // The child's functions read only the resources in opts, and those inside a view keep
 // their own. The child starts with s's settings, and its queries count towards s's Workers
 // and MemoryLimit. It costs no more than its options, so make one for each request if you like.
+//
+// Its views stay as they were defined, even if s replaces one that they read. Its current_user() is
+// anonymous, as in any session that may name no files, unless it is given a function of that name.
 func (s *Session) Restrict(opts ...Option) *Session {
 	child := &Session{restriction: new(restriction)}
 	child.env = environment{config: s.environment().config, session: child}

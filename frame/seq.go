@@ -19,6 +19,8 @@ import (
 // query has enough rows or ends. An error that it yields ends the query.
 //
 // The frame can be run only once: a second run is an error.
+//
+// Cancellation is noticed between rows, so an iterator that can block should watch the context itself.
 func FromSeq[T any](rows iter.Seq2[T, error]) *DataFrame {
 	if rows == nil {
 		return failed(errors.New("the iterator is nil"))

@@ -75,6 +75,9 @@ func (df *DataFrame) ToTable(table **Table) Target {
 //
 // Nothing is committed until all are computed. They are then committed in order; if one
 // fails at that, the later ones are not, and the error says how many were.
+//
+// The shared rows stream to the targets. If one limits or joins them first, they are held instead, and
+// spill past the [MemoryLimit].
 func WriteAll(ctx context.Context, targets []Target, opts ...Option) error {
 	if len(targets) == 0 {
 		return nil

@@ -17,6 +17,7 @@ import (
 // FromMaps returns a frame with a copy of rows, and a column for each key, in the order of
 // their names. A missing key is NULL. A column has the type of its Go values, which must
 // agree, though numbers widen. A map[string]any inside is a struct, and a []any is an array.
+// Nested maps that have over 1,000 keys in all stay maps.
 func FromMaps[M ~map[string]any](rows []M) *DataFrame {
 	plain := lo.Map(rows, func(row M, _ int) map[string]any { return row })
 	schema, chunk, err := codec.FromMaps(plain)

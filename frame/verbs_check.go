@@ -13,6 +13,9 @@ import (
 //	orders.Check(expr.Col("id").IsNotNull(), expr.Col("qty").Between(1, 100))
 //
 // Later filters and joins spare no row its check, though a Limit ends the reading.
+//
+// A condition may hold a window. Rows that are never read go unchecked, as on one side of a join whose
+// other side is empty.
 func (df *DataFrame) Check(conditions ...expr.Expr) *DataFrame {
 	for _, condition := range plan.Spread([]any{conditions}) {
 		df = df.derive(&plan.Assertion{Input: df.input(), Cond: condition})

@@ -63,6 +63,9 @@ func (g *Groups) aggregate(grouping *plan.Grouping, exprs []expr.Expr) *DataFram
 // takes all that the column has, in order, and so reads its input to learn its own columns.
 //
 //	sales.GroupBy("region").Pivot("year", []any{2024, 2025}, agg.Sum("qty"))
+//
+// A pivot finds up to 10,000 values of its own, as it does for SQL's IN (ANY). That runs the input an
+// extra time, also for [DataFrame.Schema], so cache an expensive one.
 func (g *Groups) Pivot(col any, values []any, aggregates ...expr.Expr) *DataFrame {
 	if len(aggregates) == 0 {
 		return g.df.fail(errors.New("a pivot needs at least one aggregate"))

@@ -33,6 +33,8 @@ type AsOf struct {
 // The keys and the time come first in the result, with this frame's values.
 //
 //	trades.JoinAsOf(quotes, frame.Left, frame.AsOf{On: "at", By: []string{"symbol"}, Tolerance: time.Minute})
+//
+// To see the other frame's time, copy it under another name first. A NULL key or time matches nothing.
 func (df *DataFrame) JoinAsOf(other *DataFrame, kind JoinKind, how AsOf, opts ...JoinOption) *DataFrame {
 	var options JoinOption
 	for _, o := range opts {
@@ -57,6 +59,9 @@ func (df *DataFrame) JoinAsOf(other *DataFrame, kind JoinKind, how AsOf, opts ..
 // is a time.Duration, text such as "1 month", or an integer. No row is dropped, and the rows have no promised order.
 //
 //	readings.GroupBy("sensor").Upsample("at", time.Minute)
+//
+// A step of days or months keeps the time of day across changes of daylight time. One gap takes up to
+// 16 million rows.
 func (g *Groups) Upsample(time string, step any) *DataFrame {
 	return g.df.derive(&plan.Upsample{Input: g.df.input(), Time: plan.Col(time), Step: plan.Operand(step), Keys: g.keys})
 }

@@ -11,6 +11,9 @@ import (
 //
 // A frame keeps its zone inside another's query. Given to a reader, it is also the zone of the
 // file's times that have no offset, whatever the query's.
+//
+// In an hour that the clocks repeat, truncation and the adding of days or months keep the offset where
+// either would do.
 func TimeZone(name string) Option {
 	return newOption("TimeZone", option.AnyCall, func(s *option.Settings) error {
 		err := s.Config.Set(settings.TimeZoneKey, name)

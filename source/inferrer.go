@@ -8,6 +8,9 @@ import (
 
 // An Inferrer is a source that must read its rows to learn their types, as one of text must.
 // A query asks it for the types of its own columns only. It may be a [Snapshotter]'s snapshot.
+//
+// The query is analysed against the draft, and again after Infer. If that fails, or uses a void column
+// after all, it asks for every type.
 type Inferrer interface {
 	Source
 	// Draft returns the columns as a quick look shows them, such as one at the first rows. It only

@@ -31,6 +31,9 @@ func init() { sql.Register("weft", weftDriver{}) }
 // the types of [driver.Value], with a decimal as exact text and a variant as the bytes of its JSON.
 // Intervals, nested values and user-defined types have the Go types that udf.Dynamic gives them,
 // but a [sql.Scanner] is given what its Value method gives.
+//
+// So a time or a uuid is text, a date or a timestamp is a time.Time in UTC, a day-time interval is a
+// time.Duration, and a user-defined type is its own Go type.
 func NewConnector(s *frame.Session) driver.Connector { return connector{s} }
 
 type weftDriver struct{}

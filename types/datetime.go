@@ -34,6 +34,8 @@ func (d Date) String() string { return string(calendar.AppendDate(nil, int32(d))
 
 // A LocalTime is a date and a time of day in no zone, counted in microseconds from
 // 1970-01-01 00:00:00. Its column type is timestamp_ntz.
+//
+// Read a timestamp_ntz that has nanoseconds as a time.Time, which is also what any gets for it.
 type LocalTime int64
 
 // LocalTimeOf returns what a clock in t's own location shows.

@@ -18,6 +18,14 @@ import (
 //
 // A definition holds for the whole program, so make it in a package variable. One
 // that can't work, or that clashes with another, is an error wherever T is used.
+//
+// The name of a built-in type clashes too, except time and uuid, which a definition hides. The order
+// of package variables doesn't matter.
+//
+// A cast to T runs load, and fails if that does. A cast of text, or a comparison with text, uses
+// UnmarshalText unless S is a string. If load or the method that prints fails, so does a cast to
+// string, while a printed table shows the stored form. A nil slice or map from store is stored as an
+// empty one.
 func Define[T, S any](name string, store func(T) S, load func(S) (T, error)) Type {
 	return define(name, reflect.TypeFor[T](), &usertype.Conversion{
 		Stored: reflect.TypeFor[S](), StoreFunc: store, LoadFunc: load, Site: usertype.CallSite(0),

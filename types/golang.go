@@ -38,6 +38,32 @@ type Binary string
 // A struct stores its exported fields, under the names in their weft, db or json tags.
 // The tag "-" leaves a field out, and a decimal field may choose its type:
 // `weft:"price,decimal(10,2)"`. A struct whose unexported fields would be lost is refused.
+//
+// Locks, blank fields and protobuf's own fields are not lost state. A method that a struct gets from
+// an embedded field doesn't count as its own word, but a struct with only that field is stored as the
+// field is. A type with MarshalText and no UnmarshalText is read back only as a string.
+//
+// The column of a type with an order of its own, such as an enum that is stored as text, has its Go
+// name. Functions of strings see its text, and a cast of an enum to int gives its number.
+//
+// These are the types that weft knows:
+//
+//	netip.Addr                           netip.Addr, which is text in SQL, CSV and JSON
+//	netip.Prefix, big.Int                a type of that name, stored as text
+//	url.URL                              string
+//	json.RawMessage                      json.RawMessage: the same bytes, which JSON has as a
+//	                                     value, and the variant functions take
+//	UUID of google, gofrs and pgtype     uuid
+//	shopspring's Decimal, pgtype.Numeric as for Decimal
+//	pgtype.Text, Int4 and the like,      the value's type, or NULL
+//	  NullUUID, NullDecimal
+//	pgtype.Date, Time, Timestamp,        date, time(6), timestamp_ntz, timestamp;
+//	  Timestamptz                        an infinity is refused
+//	pgtype.Hstore, lib/pq's arrays       map, array
+//	a protobuf message                   struct, with an enum as its number, and a oneof as
+//	                                     a struct whose other cases are NULL
+//	protobuf's wrappers, Timestamp,      the value's type, timestamp, interval, variant
+//	  Duration, Struct
 func FromGo(t reflect.Type) (Type, error) {
 	mapped, err := mapping{}.typeOf(t)
 	if err != nil {

@@ -8,6 +8,11 @@ import (
 
 // A CalendarInterval mixes months, days and time. The parts are kept apart, since months
 // vary in length, as days do in most time zones. Its column type is interval.
+//
+// It moves a time by months, days and microseconds in that order. In SQL it can be added, negated,
+// scaled and taken apart by extract, and can be a key of GROUP BY, the step of sequence or the
+// distance of a RANGE. Scaling drops a fraction of a month, and only one with no Micros can move a
+// date. As in Spark, a cast of text that is no interval gives NULL.
 type CalendarInterval struct {
 	Months, Days int32
 	Micros       int64

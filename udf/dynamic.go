@@ -19,6 +19,9 @@ import (
 //
 // The function sees NULL as nil. Other values have the Go types of [types.FromGo]: int64
 // for bigint, int32 for int, []any for an array or a struct, map[any]any for a map.
+//
+// Any type's name may appear in the signature, and datetime is timestamp. [Int] and [TryInt] convert a
+// value to an integer.
 func Dynamic(name, signature string, f func(args []any) (any, error), opts ...Option) *Scalar {
 	return newScalar(gofunc.Dynamic[any](name, signature, f), opts, gofunc.Ready(try1(f)))
 }

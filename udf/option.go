@@ -73,6 +73,9 @@ func NullOnError(failures *atomic.Int64) Option {
 // Monotonic says that a scalar function never decreases, or never increases, as any one
 // argument grows. It may then be called on the bounds of a partition or a row group,
 // so that a filter can skip all of it.
+//
+// Those bounds may be values that a guard would exclude. A failure on them only means that nothing is
+// skipped.
 func Monotonic() Option { return option(func(s *gofunc.Settings) { s.Monotonic = true }) }
 
 // A Range is the values from Min to Max, both included.

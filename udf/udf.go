@@ -22,6 +22,9 @@
 // [Append1] writes text without allocating, [Stateful1] adds a set-up step, [Vector1] takes
 // a batch at a time, and [Dynamic] and [Factory] learn their types at run time. The built-in
 // functions are declared in the same way.
+//
+// A result's column is nullable only if its Go type can hold NULL, or a plain parameter may be given
+// one.
 package udf
 
 import (

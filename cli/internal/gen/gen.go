@@ -4,6 +4,10 @@
 // A named function is called by name, so an edit to its body needs no new file. A
 // function literal has no name, and is copied. The copy is used only while it compiles to
 // the same machine code as the literal. No text of either goes into the program.
+//
+// That can be told only on amd64 and arm64, under Linux, macOS and Windows. It fails for a literal
+// with closures or constant tables of its own, and in a build for coverage. The general loop then
+// runs.
 package gen
 
 import (

@@ -7,6 +7,8 @@
 //
 // Where the processor has AVX2, the commonest loops run in assembly, unless the build
 // has the purego tag. No loop takes an empty operand.
+//
+// An integer's hash has no such form: it is one 128-bit multiplication, which AVX2 lacks.
 package kernel
 
 // Integer is a SQL integer type.

@@ -65,6 +65,10 @@ func TraitsOf(n Operator) Traits { return n.traits() }
 type Extent uint8
 
 // The extents. Only an operator of one input can do with less than all the rows.
+//
+// On a cluster, the input is gathered in one task for AllRows and shuffled for RowsOfKey, while
+// OneRow runs where the rows are. In a subquery that reads the outer query's columns, an operator
+// that has only its traits to go by is refused, unless it needs OneRow and PassesColumns.
 const (
 	AllRows   Extent = iota
 	RowsOfKey        // those that are equal in [Traits.Keys]
