@@ -81,7 +81,6 @@ var checkedElsewhere = map[string]string{
 var notRun = map[string]string{
 	"docs/architecture.md: SQL text or verbs": "a diagram",
 	"docs/performance.md: go run . SUITE":     "it takes many minutes",
-	"docs/command.md: ┌──":                    "a picture of a terminal",
 }
 
 var (
@@ -97,7 +96,13 @@ func hasPrefixIn(list map[string]string, text string) bool {
 	return slices.ContainsFunc(lo.Keys(list), func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-// TestBlocks holds every block of code to the rule for its language, which CONTRIBUTING.md explains.
+// TestBlocks holds every block of code to the rule for its language:
+//
+//   - go: paragraphs from the tests in docs or from examples, which compile and run. With a path
+//     after the language, a passage of that file.
+//   - console: commands with their exact output. They run in a copy of testdata.
+//   - text, csv: part of a tested example's output, or of its data.
+//   - sh: commands that checkedElsewhere lists.
 func TestBlocks(t *testing.T) {
 	join := func(texts []string) string { return squeeze(strings.Join(texts, "\x00")) }
 	tested := join(lo.Values(read("docs/*_test.go", "examples/*/*.go")))
