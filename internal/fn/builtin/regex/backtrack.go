@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -15,42 +16,52 @@ import (
 
 // A backtracker serves the patterns that have no [program], and may take exponential time.
 type backtracker struct {
-	ctx      context.Context
-	re       *regexp2.Regexp
-	runes    []rune
-	offsets  []int         // of each rune in the text, and of its end
-	found    []int         // the bounds of the first match, or of them all
-	width    int           // of one
-	given    int           // how many matches next has given
-	patience time.Duration // for one search of this text
-	allowed  time.Duration // for the attempt in hand
-	err      error
+	ctx    context.Context
+	re     *regexp2.Regexp
+	groups int
+	// stepper also matches, with one more group, wherever re fails. So its progress can be watched. It is compiled at first need.
+	stepper *regexp2.Regexp
+
+	runes   []rune
+	offsets []int // of each rune in the text, and of its end
+	found   []int // the bounds of the first match, or of them all
+	width   int   // of one
+	given   int   // how many matches next has given
+	err     error
 }
 
 const (
-	// A search may take leastTime, and timePerByte more for each byte of its text, up to mostTime.
-	leastTime, timePerByte, mostTime = 400 * time.Millisecond, 200 * time.Microsecond, 5 * time.Second
-	// quickSearch is how long a search may run without heeding the end of its query.
+	// quickSearch is how long a search may run unwatched.
 	quickSearch = 100 * time.Millisecond
-	maxStack    = 1 << 22 // words
-	maxBounds   = 1 << 26 // of all the matches in one text
+	// The attempt at one place may take leastTime, and timePerByte more for each byte of the text, up to mostTime.
+	leastTime, timePerByte, mostTime = 450 * time.Millisecond, 200 * time.Nanosecond, 5 * time.Second
+	// mostTimeLeft is what the places still to be tried may need, besides a few times timePerByte each.
+	mostTimeLeft = time.Minute
+
+	maxStack  = 1 << 22 // words
+	maxBounds = 1 << 26 // of all the matches in one text
 )
 
 var errTooHard = fault.New("LIMIT_EXCEEDED",
-	"a regular expression backtracks too much on one value (it may take %v to %v, by its length, and %d MiB); avoid repeats within repeats, or make them possessive",
-	leastTime, mostTime, maxStack*8>>20)
+	"a regular expression backtracks too much on one value (it may take about %v at one place, a minute in all, and %d MiB); avoid repeats within repeats, or make them possessive",
+	leastTime, maxStack*8>>20)
 
 func newBacktracker(ctx context.Context, pattern string, groups int) (*backtracker, error) {
 	translated, err := (&translator{dotNet: true, groups: groups}).translate(pattern)
 	if err != nil {
 		return nil, err
 	}
+	re, err := compileBacktracking(translated)
+	return &backtracker{ctx: ctx, re: re, groups: groups}, err
+}
+
+func compileBacktracking(translated string) (*regexp2.Regexp, error) {
 	re, err := regexp2.Compile(translated, regexp2.OptionMaxBacktrackingStackSize(maxStack))
 	if err != nil {
 		return nil, invalidPattern("it can't be compiled") // the error would quote the translation
 	}
 	re.MatchTimeout = quickSearch
-	return &backtracker{ctx: ctx, re: re}, nil
+	return re, nil
 }
 
 func (b *backtracker) reset(a *vec.Arena, text string) {
@@ -59,7 +70,6 @@ func (b *backtracker) reset(a *vec.Arena, text string) {
 		return // a search that was abandoned may still be reading the runes
 	}
 	b.runes, b.offsets, b.given = slices.Grow(b.runes[:0], len(text)), slices.Grow(b.offsets[:0], len(text)+1), 0
-	b.patience = min(leastTime+time.Duration(len(text))*timePerByte, mostTime)
 	for at, r := range text {
 		b.runes, b.offsets = append(b.runes, r), append(b.offsets, at)
 		a.Spend(1)
@@ -72,7 +82,7 @@ func (b *backtracker) reset(a *vec.Arena, text string) {
 func (b *backtracker) next(bounds []int) bool {
 	if b.given < 2 {
 		b.width = len(bounds)
-		attempt(b, (*backtracker).find)
+		b.attempt((*backtracker).findQuickly)
 	}
 	if b.err != nil || b.given*b.width >= len(b.found) {
 		return false
@@ -82,7 +92,37 @@ func (b *backtracker) next(bounds []int) bool {
 	return true
 }
 
-func (b *backtracker) find() (bool, error) {
+// matches is cheaper than next, as it keeps no groups.
+func (b *backtracker) matches() bool {
+	b.width = 2
+	return b.attempt(func(b *backtracker) (bool, error) { return b.re.MatchRunes(b.runes) })
+}
+
+// attempt runs a search. One that isn't quick, if only because its goroutine was kept waiting,
+// starts again and is watched. The engine knows only deadlines, so that has a goroutine of its
+// own, which is left to finish with its place if the query ends first.
+func (b *backtracker) attempt(quickly func(*backtracker) (bool, error)) bool {
+	b.err = cmp.Or(b.err, b.ctx.Err())
+	if b.err != nil {
+		return false
+	}
+	found, err := quickly(b)
+	if errors.Is(err, regexp2.ErrMatchTimeout) {
+		done := make(chan error, 1)
+		go func(width int, all bool) { done <- b.findWatched(width, all) }(b.width, b.given > 0)
+		select {
+		case <-b.ctx.Done():
+		case err = <-done:
+			found = len(b.found) > 0
+		}
+	}
+	if err != nil {
+		b.err = cmp.Or(b.ctx.Err(), errTooHard)
+	}
+	return found && err == nil
+}
+
+func (b *backtracker) findQuickly() (bool, error) {
 	var stopped error
 	var began time.Time
 	if b.given > 0 { // so a single quick search never reads the clock
@@ -90,18 +130,8 @@ func (b *backtracker) find() (bool, error) {
 	}
 	b.found = b.found[:0]
 	err := b.re.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
-		for group := range b.width / 2 {
-			if at, length, ok := match.GroupRange(group); ok {
-				b.found = append(b.found, b.offsets[at], b.offsets[at+length])
-			} else {
-				b.found = append(b.found, -1, -1)
-			}
-		}
-		switch {
-		case b.given == 0:
-		case b.ctx.Err() != nil || len(b.found) > maxBounds:
-			stopped = errTooHard
-		case time.Since(began) > b.allowed: // quick searches add up
+		stopped = b.note(match, b.width)
+		if stopped == nil && b.given > 0 && time.Since(began) > quickSearch { // quick searches add up
 			stopped = regexp2.ErrMatchTimeout
 		}
 		return b.given > 0 && stopped == nil
@@ -109,45 +139,54 @@ func (b *backtracker) find() (bool, error) {
 	return len(b.found) > 0, cmp.Or(err, stopped)
 }
 
-// matches is cheaper than next, as it keeps no groups.
-func (b *backtracker) matches() bool {
-	return attempt(b, func(b *backtracker) (bool, error) { return b.re.MatchRunes(b.runes) })
+// findWatched gives up on a search that is stuck at one place, or that is hopeless at its rate so far.
+func (b *backtracker) findWatched(width int, all bool) (err error) {
+	if b.stepper == nil {
+		pattern := b.re.String()
+		if !strings.Contains(pattern, `\G`) { // which would hold at every step
+			pattern = "(?:" + pattern + ")|()"
+		}
+		b.stepper, err = compileBacktracking(pattern)
+		if err != nil {
+			return err
+		}
+	}
+	b.stepper.MatchTimeout = min(leastTime+time.Duration(len(b.runes))*timePerByte, mostTime)
+	b.found = b.found[:0]
+	var stopped error
+	began := time.Now()
+	err = b.stepper.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
+		if _, _, isMiss := match.GroupRange(b.groups + 1); !isMiss {
+			stopped = b.note(match, width)
+			if !all {
+				return false
+			}
+		}
+		at, length, _ := match.GroupRange(0)
+		if isHopeless(time.Since(began), at+length+1, len(b.runes)-at-length) {
+			stopped = errTooHard
+		}
+		stopped = cmp.Or(stopped, b.ctx.Err())
+		return stopped == nil
+	})
+	return cmp.Or(err, stopped)
 }
 
-// attempt runs a search. The engine knows only deadlines, so one that isn't quick starts
-// again on a goroutine of its own, which is left to its deadline if the query ends first.
-// That also spares a quick search whose goroutine was only kept waiting.
-func attempt(b *backtracker, search func(*backtracker) (bool, error)) bool {
-	if b.err == nil {
-		b.err = b.ctx.Err()
-	}
-	if b.err != nil {
-		return false
-	}
-	b.allowed = b.patience / 4
-	if found, err := search(b); err == nil {
-		return found
-	} else if !errors.Is(err, regexp2.ErrMatchTimeout) {
-		b.err = cmp.Or(b.ctx.Err(), errTooHard)
-		return false
-	}
-	var found bool
-	done := make(chan error, 1)
-	b.re.MatchTimeout, b.allowed = b.patience, b.patience
-	go func() {
-		var err error
-		found, err = search(b)
-		done <- err
-	}()
-	select {
-	case <-b.ctx.Done():
-		b.err = b.ctx.Err()
-		return false
-	case err := <-done:
-		b.re.MatchTimeout = quickSearch
-		if err != nil {
-			b.err = cmp.Or(b.ctx.Err(), errTooHard)
+func isHopeless(spent time.Duration, placesTried, placesLeft int) bool {
+	each := float64(spent)/float64(placesTried) - float64(5*timePerByte)
+	return spent > leastTime && each*float64(placesLeft) > float64(mostTimeLeft)
+}
+
+func (b *backtracker) note(match regexp2.MatchView, width int) error {
+	for group := range width / 2 {
+		if at, length, ok := match.GroupRange(group); ok {
+			b.found = append(b.found, b.offsets[at], b.offsets[at+length])
+		} else {
+			b.found = append(b.found, -1, -1)
 		}
-		return found
 	}
+	if len(b.found) > maxBounds {
+		return errTooHard
+	}
+	return nil
 }

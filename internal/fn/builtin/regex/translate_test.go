@@ -3,11 +3,14 @@ package regex
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
 )
@@ -76,44 +79,32 @@ func TestBacktrackingEnds(t *testing.T) {
 		t.Errorf("the next text has no match: %v", m.err())
 	}
 	m.reset(nil, text)
-	m.fallback.patience = 2 * time.Second
 	time.AfterFunc(3*quickSearch, cancel)
 	if m.next() || !errors.Is(m.err(), context.Canceled) {
 		t.Errorf("after the query's end: %v", m.err())
 	}
 }
 
-func TestQuickSearchesShareTheTimeLimit(t *testing.T) {
-	m, err := newMatcher(t.Context(), "a(?=a)")
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.reset(nil, "aaaa")
-	if !m.next() {
-		t.Fatalf("no first match: %v", m.err())
-	}
-	m.fallback.patience = -1
-	if m.next() || !errors.Is(m.err(), errTooHard) {
-		t.Errorf("past the time limit: %v", m.err())
-	}
-}
-
-func TestASearchThatWasKeptWaitingIsTriedAgain(t *testing.T) {
-	m, err := newMatcher(t.Context(), "a(?=a)")
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.reset(nil, "aaaa")
-	b, attempts := m.fallback, 0
-	found := attempt(b, func(b *backtracker) (bool, error) {
-		attempts++
-		if attempts == 1 {
-			time.Sleep(b.patience)
-			return false, regexp2.ErrMatchTimeout
+// A search that was only kept waiting takes this way too.
+func TestAWatchedSearchFindsTheSame(t *testing.T) {
+	patterns := []string{`a(?=a)`, `(?<!a)(b*)`, `(a)|(?=b)`, `(?<x>a)(b)?\k<x>`, `\Ga?`, `(?i)A++|$`, `(?=.*b)a??`, `(?>a|ab)c|`}
+	dice := rand.New(rand.NewPCG(1, 2))
+	for _, pattern := range patterns {
+		m, err := newMatcher(t.Context(), pattern)
+		if err != nil {
+			t.Fatal(err)
 		}
-		return b.re.MatchRunes(b.runes)
-	})
-	if !found || b.err != nil {
-		t.Errorf("gives %v, %v", found, b.err)
+		for range 200 {
+			text := strings.Join(lo.Times(dice.IntN(9), func(int) string { return []string{"a", "b", "c", "é"}[dice.IntN(4)] }), "")
+			m.reset(nil, text)
+			b := m.fallback
+			b.width, b.given = 2*(b.groups+1), dice.IntN(2)
+			wanted := b.attempt((*backtracker).findQuickly)
+			want := slices.Clone(b.found)
+			found := b.attempt(func(*backtracker) (bool, error) { return false, regexp2.ErrMatchTimeout })
+			if found != wanted || !slices.Equal(b.found, want) || b.err != nil {
+				t.Errorf("%q in %q: %v at %v, and %v; want %v at %v", pattern, text, found, b.found, b.err, wanted, want)
+			}
+		}
 	}
 }
