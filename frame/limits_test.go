@@ -44,6 +44,21 @@ func TestLargeValuesAreLimitedTogether(t *testing.T) {
 	}
 }
 
+// Each lambda's results are done with before the next are made. Together they would pass the limit.
+func TestLargeValuesAreNotHeldOnceRead(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes gigabytes")
+	}
+	sum := links(150, "array_max(transform(a, x -> x + #)) + size(transform(a, x -> x * 2 + 1 - #))", " + ")
+	sqltest.Want(t, frame.SQL("SELECT "+sum+" FROM (SELECT sequence(id, 2000000) AS a FROM range(1))"), "600011325")
+	constants := links(6, "ascii(upper(repeat('x', 200000000 + #)))", " + ")
+	sqltest.Want(t, frame.SQL("SELECT sum(id + "+constants+") FROM range(10000)"), "55275000")
+}
+
+func TestASlowPatternMayFinish(t *testing.T) {
+	sqltest.Want(t, frame.SQL(`SELECT repeat('ab ', 2500) || '\nbar foo' RLIKE '(?=.*foo)(?=.*bar)'`), "true")
+}
+
 func liveBytes() int64 {
 	runtime.GC()
 	runtime.GC() // the second empties the pools of free buffers

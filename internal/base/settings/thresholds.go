@@ -28,9 +28,10 @@ type Thresholds struct {
 	BufferedRows Threshold // past which a limit streams its rows
 	TopKRows     Threshold // past which a limited sort sorts all its rows
 
-	BatchBytes   Threshold // past which a batch is cut short
-	SpillBytes   Threshold // of the spilled rows that are worked on at once; more are divided again
-	SpillBuckets Threshold // that a join or a sort divides its rows into
+	BatchBytes     Threshold // past which a batch is cut short
+	ReclaimedBytes Threshold // used for a batch, past which expressions give back what they are done with
+	SpillBytes     Threshold // of the spilled rows that are worked on at once; more are divided again
+	SpillBuckets   Threshold // that a join or a sort divides its rows into
 }
 
 // Lowest are the thresholds of SET weft.thresholds = lowest.
@@ -39,7 +40,7 @@ var Lowest = Thresholds{
 	ChainedColumns: 2, StackedWindows: 1,
 	IndexedKeys: 16, ListedKeys: 2, CrowdedRows: 1,
 	CachedGroups: 2, MergedGroups: 1, BufferedRows: 2, TopKRows: 2,
-	BatchBytes: 100, SpillBytes: 512, SpillBuckets: 2,
+	BatchBytes: 100, ReclaimedBytes: 1, SpillBytes: 512, SpillBuckets: 2,
 }
 
 // A Threshold is zero unless it was lowered.

@@ -27,6 +27,7 @@ type Arena struct {
 	batches        slab[Batch]
 	text           []byte // room for string bytes, which are not recycled
 	textSize       int    // of the last block of text
+	rooms          []room // the latest results of Surround; nil unless there is to be room
 	sealed         int    // bytes so far
 	lent           int    // bytes of values, in the open scopes
 	charged, quota int64
@@ -79,6 +80,16 @@ func (a *Arena) Forget() {
 	a.columns.clearFrom(a.columns.at)
 	a.batches.clearFrom(a.batches.at)
 }
+
+// Discard is [Arena.Release] and [Arena.Forget] in the middle of a batch, whose memory still counts as used.
+func (a *Arena) Discard(s Scope) {
+	a.charged += int64(a.lent - s.lent)
+	a.Release(s)
+	a.Forget()
+}
+
+// Lend returns a stored vector in the batch form. Once its scope is discarded, a stale pointer to the result doesn't keep v.
+func (a *Arena) Lend(v *Vector) *Vector { return a.vector(*unpack(a, v)) }
 
 // Recycle drops what an arena with no open scope points to, and reports whether it is
 // small enough to keep for another query.

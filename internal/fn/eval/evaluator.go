@@ -20,15 +20,24 @@ type Evaluator struct {
 	order  uint64
 	orders []uint64 // of each row, once a volatile program has left some out
 	batch  *vec.Batch
-	kept   bool  // the batch of results will be stored
-	made   int64 // the bytes that built-ins have taken for this batch
+	kept   bool // the batch of results will be stored
+
+	// The bytes that built-ins have taken for this batch and still hold. Constants outlast it, and count apart.
+	made, madeForGood int64
+	reclaimAt         int64 // a reading of [vec.Arena.Used]
+	regions           []region
 	progress
 }
 
 // start begins a batch.
 func (e *Evaluator) start(ctx context.Context, order uint64, orders []uint64, b *vec.Batch) {
-	e.ctx, e.order, e.orders, e.batch, e.made = ctx, order, orders, e.withFields(b), 0
-	e.progress = newProgress(b.Arena())
+	e.ctx, e.order, e.orders, e.batch = ctx, order, orders, e.withFields(b)
+	e.made, e.madeForGood, e.progress = 0, 0, newProgress(b.Arena())
+	if e.outer != nil {
+		e.reclaimAt = e.outer.reclaimAt
+	} else {
+		e.reclaimAt = e.usedBefore + e.program.reclaimedBytes()
+	}
 }
 
 // NewEvaluator returns an evaluator of p.
@@ -130,27 +139,41 @@ func (e *Evaluator) narrow(steps int, rows []int32) {
 	}
 }
 
-func (e *Evaluator) run(from, to int) (err error) {
-	a := e.batch.Arena()
-	e.until = to
+func (e *Evaluator) run(from, to int) error {
+	e.until, e.regions = to, e.regions[:0]
 	for i := from; i < to; i++ {
-		st := &e.program.steps[i]
-		if st.literal != nil {
-			e.values[i] = vec.Repeat(a, st.literal, e.batch.Len)
+		if !e.isReclaiming() {
+			if err := e.runStep(i); err != nil {
+				return err
+			}
 			continue
 		}
-		if e.calls[i] == nil {
-			e.calls[i] = newCallState(e, st)
-		}
-		before := a.Taken()
-		e.current, e.usedBeforeStep = i, a.Used()
-		e.values[i], err = e.calls[i].evaluate()
-		if err != nil {
+		r := e.openRegion(i)
+		if err := e.runStep(i); err != nil {
 			return err
 		}
-		if err := cmp.Or(e.count(e.calls[i], e.values[i], int64(a.Taken()-before)), e.checkGrowth(st, e.values[i])); err != nil {
-			return fault.At(st.call.Pos, err)
-		}
+		e.closeRegion(r)
+	}
+	return nil
+}
+
+func (e *Evaluator) runStep(i int) (err error) {
+	a, st := e.batch.Arena(), &e.program.steps[i]
+	if st.literal != nil {
+		e.values[i] = vec.Repeat(a, st.literal, e.batch.Len)
+		return nil
+	}
+	if e.calls[i] == nil {
+		e.calls[i] = newCallState(e, st)
+	}
+	before := a.Taken()
+	e.current, e.usedBeforeStep = i, a.Used()
+	e.values[i], err = e.calls[i].evaluate()
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(e.count(e.calls[i], e.values[i], int64(a.Taken()-before)), e.checkGrowth(st, e.values[i])); err != nil {
+		return fault.At(st.call.Pos, err)
 	}
 	return nil
 }

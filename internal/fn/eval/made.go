@@ -12,7 +12,7 @@ import (
 	"github.com/weft/weft/internal/fn/function"
 )
 
-// count adds a step's result to what its program has made, since all last until the batch is done.
+// count adds a step's result to what its program holds.
 // Taken is what the arena has taken from the heap for it.
 func (e *Evaluator) count(c *callState, result *vec.Vector, taken int64) error {
 	const worthMeasuring = 1 << 20
@@ -22,9 +22,13 @@ func (e *Evaluator) count(c *callState, result *vec.Vector, taken int64) error {
 	case c.lazy != nil && taken > worthMeasuring:
 		taken = min(taken, result.CopySize()) // the rest is garbage by now, and its own evaluator has checked that
 	}
-	e.made += taken
-	if c.depends == onNothing && result.Layout() != vec.String {
-		e.made += taken // for the copy that outlasts the batch
+	switch {
+	case c.depends != onNothing:
+		e.made += taken
+	case result.Layout() == vec.String:
+		e.madeForGood += taken
+	default:
+		e.made, e.madeForGood = e.made+taken, e.madeForGood+taken // for the copy that outlasts the batch
 	}
 	return e.checkRoom(0)
 }
@@ -32,13 +36,15 @@ func (e *Evaluator) count(c *callState, result *vec.Vector, taken int64) error {
 // alwaysMost is what the steps of any query may make.
 const alwaysMost = 2 * vec.MaxBatchBytes
 
-func (e *Evaluator) room() int64 { return max(alwaysMost, e.program.query.MemoryLimit/8) - e.made }
+func (e *Evaluator) room() int64 {
+	return max(alwaysMost, e.program.query.MemoryLimit/8) - e.made - e.madeForGood
+}
 
 // checkRoom refuses so many more bytes, if the program has no room for them.
 func (e *Evaluator) checkRoom(more int64) error {
 	if more > e.room() {
 		return fault.New("EXCEED_LIMIT_LENGTH", "expressions would together make %d bytes for one batch of rows; "+
-			"the limit is %d, or an eighth of the MemoryLimit option (--memory-limit) if that is more", e.made+more, int64(alwaysMost))
+			"the limit is %d, or an eighth of the MemoryLimit option (--memory-limit) if that is more", e.made+e.madeForGood+more, int64(alwaysMost))
 	}
 	return nil
 }

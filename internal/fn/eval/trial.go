@@ -69,9 +69,21 @@ func (t *trial) run(row int) []yield {
 		case isKnown:
 			*y = t.step(i, max(vec.BatchBytes-(t.spent-spentBefore), vec.Stint))
 		}
+		if isKnown && st.isOutput && st.call.Bound.KeepsLength {
+			y.bytes = max(y.bytes, t.leastBytesOfList(st))
+		}
 		y.read = longest
 	}
 	return yields
+}
+
+// leastBytesOfList is for a step whose result has as many elements as its first argument.
+func (t *trial) leastBytesOfList(st *step) int64 {
+	list, at := t.evaluator.value(st.args[0]).Resolve(0)
+	if layout := vec.LayoutOf(st.call.Type().Elem()); layout.IsFixed() && !t.evaluator.value(st.args[0]).IsNull(0) {
+		return int64(list.Offsets()[at+1]-list.Offsets()[at]) * int64(layout.Width())
+	}
+	return 0
 }
 
 const excerptBytes = 5600
