@@ -86,8 +86,13 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 	checkRefusals(t, map[string]refusal{
 		"folded text":     {selecting("aggregate(sequence(1, 40), 'a', (s, x) -> s || s)"), grown},
 		"folded array":    {selecting("reduce(sequence(1, 40), array(1), (s, x) -> flatten(array(s, s)))"), grown},
-		"appended text":   {selecting("aggregate(sequence(1, 9999), '', (s, x) -> s || space(100000))"), "more steps"},
-		"appended list":   {selecting("aggregate(sequence(1, 999), array(1), (s, x) -> concat(s, sequence(x, 99999)))"), "more steps"},
+		"appended text":   {selecting("aggregate(sequence(1, 9999), '', (s, x) -> s || space(100000))"), "268435456"},
+		"small additions": {selecting("aggregate(sequence(1, 999999), '', (s, x) -> space(1000) || s)"), "268435456"},
+		"large additions": {selecting("aggregate(sequence(1, 99), '', (s, x) -> s || space(30000000 + x))"), "268435456"},
+		"separated text":  {selecting("aggregate(sequence(1, 999999), '', (s, x) -> if(s = '', 'a', concat_ws(',', s, space(500))))"), "more steps"},
+		"wrapped field":   {selecting("aggregate(sequence(1, 999999), struct('' AS a), (s, x) -> struct('<' || s.a || space(1000) AS a))"), "more steps"},
+		"appended list":   {selecting("aggregate(sequence(1, 999), array(1), (s, x) -> concat(s, sequence(x, 99999)))"), "16777216"},
+		"list in a field": {selecting("aggregate(sequence(1, 999), struct(array(1) AS a), (s, x) -> struct(s.a || sequence(x, 99999) AS a))"), "more steps"},
 		"appended levels": {selecting("max(length(s)) FROM (WITH RECURSIVE t(s) AS (SELECT '' UNION ALL SELECT s || space(3000000) FROM t) FROM t)"), "more steps"},
 		"folded struct":   {selecting("aggregate(sequence(1, 40), struct('a' AS a), (s, x) -> struct(lpad(s.a, 3 * length(s.a)) AS a))"), grown},
 		"folded variant":  {selecting("aggregate(sequence(1, 40), parse_json('1'), (s, x) -> to_variant_object(array(s, s)))"), grown},
@@ -111,6 +116,7 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(0, 14), '', (s, i) -> s || space(if(i = 0, 5000, 1800000))))"), "25205000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 900), '', (s, i) -> if(i > 9, s, s || space(100000))))"), "900000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, i) -> if(i > 200, s, s || space(10000))))"), "2000000")
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, i) -> if(i > 200, s, s || space(200000))))"), "40000000")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }
@@ -135,6 +141,7 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"str_to_map":        {selecting("str_to_map(repeat(',', 20000000))"), elements},
 		"array":             {wide("array(" + strings.Repeat("a, ", 100) + "a)"), "67108864"},
 		"concat":            {wide("concat(" + strings.Repeat("a, ", 100) + "a)"), elements},
+		"many lambdas":      {wide(links(300, "transform(a, x -> x + #)", ", ")), "together make"},
 		"to_json":           {wide("to_json(" + shared + ")"), bytes},
 		"escapes":           {selecting("to_json(array(repeat(chr(1), 50000000)))"), bytes},
 		"shared escapes":    {selecting("to_json(transform(sequence(1, 1000), x -> struct(s))) FROM (SELECT repeat(chr(1), 50000 + int(id)) AS s FROM range(1))"), bytes},
@@ -144,6 +151,8 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"regexp":            {selecting("'a' RLIKE repeat('(a|b)*', 1000000)"), "262144"},
 		"branches":          {selecting("space(20000000) RLIKE repeat(' ?', 900) || '[xy]'"), "1 GiB"},
 		"backtracking":      {selecting(`repeat('a', 80) || '!' RLIKE '^(a|aa|(?=a)a)+\\1$'`), "backtracks too much"},
+		"stuck in a text":   {selecting(`'b ' || repeat('a', 50000) || '!' RLIKE '(a+)+\\1$'`), "backtracks too much"},
+		"slow everywhere":   {selecting(`repeat('ab ', 100000) RLIKE '(?=.*foo)(?=.*bar)'`), "backtracks too much"},
 		"time pattern":      {selecting("date_format(now(), repeat('MMMM ', 2000000))"), "262144"},
 	})
 }

@@ -211,6 +211,7 @@ func (t *thunk) evaluate(rows []int32, params ...*vec.Vector) (*vec.Vector, erro
 	}
 	out, err := t.evaluator.project(t.caller.Ctx, t.caller.Order, orders, b)
 	if err != nil {
+		t.evaluator = nil // the caller may try fewer rows, and a kernel may have been stopped anywhere
 		return nil, err
 	}
 	return out.Col(0), nil

@@ -2,10 +2,9 @@ package eval
 
 import (
 	"context"
-	"errors"
 
-	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 )
 
 // A Paced evaluator bounds what is made for a batch by bytes: it takes as many of the rows at
@@ -126,16 +125,10 @@ func (p *Paced) next(b *vec.Batch, lo int, evaluate func(rows *vec.Batch) error)
 func within(a *vec.Arena, bytes int64, f func() error) (fitted bool, err error) {
 	defer func() { // code that can't return a refusal panics with it
 		cause := recover()
-		if refusal, _ := cause.(error); cause != nil && !isOfSize(refusal) {
+		if refusal, _ := cause.(error); cause != nil && !limit.IsOfSize(refusal) {
 			panic(cause)
 		}
 	}()
 	fitted = a.Within(bytes, func() { err = f() })
-	return fitted && !isOfSize(err), err
-}
-
-// isOfSize reports whether an error is one that fewer rows might not meet.
-func isOfSize(err error) bool {
-	refusal, ok := errors.AsType[*fault.Error](err)
-	return ok && (refusal.Condition == "EXCEED_LIMIT_LENGTH" || refusal.Condition == "COLLECTION_SIZE_LIMIT_EXCEEDED")
+	return fitted && !limit.IsOfSize(err), err
 }

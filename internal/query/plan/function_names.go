@@ -45,4 +45,7 @@ const (
 	RowPosition = "row_position"
 	// Let, likewise, is let(x, y, (a, b) -> body). It computes each argument once, however often the body reads it.
 	Let = "let"
+	// AggregateAppend and AggregatePrepend, likewise, are aggregate with a step that only adds to that end of its state.
+	AggregateAppend  = "aggregate_append"
+	AggregatePrepend = "aggregate_prepend"
 )

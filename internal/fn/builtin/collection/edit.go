@@ -192,6 +192,9 @@ func concatLists(in *function.Input, t types.Type, name string) (*vec.Vector, er
 		}
 	}
 	all := vec.Concat(in.Arena, t, in.Args...)
+	if in.Len == 1 && !factory.Skipped(in, 0) { // then the elements are in order already
+		return vec.NewList(in.Arena, t, []int32{0, int32(tally.Total())}, nil, all.Children()...), nil
+	}
 	offsets, p := all.Offsets(), lists.NewPicker(in.Arena, in.Len, all.Child(0).Len)
 	for row := range in.Len {
 		for part := row; part < all.Len && !factory.Skipped(in, row); part += in.Len {

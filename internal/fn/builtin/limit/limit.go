@@ -4,6 +4,7 @@ package limit
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
@@ -65,6 +66,12 @@ func (t *Total) Add(v *vec.Vector) error {
 // CheckBatch refuses too many elements, or too many bytes of strings, from one function for one batch.
 func CheckBatch(function string, elements, bytes int64) error {
 	return cmp.Or((&Tally{function, elements}).Elements(0), (&Tally{function, bytes}).Bytes(0))
+}
+
+// IsOfSize reports whether an error is one that fewer rows might not meet.
+func IsOfSize(err error) bool {
+	refusal, ok := errors.AsType[*fault.Error](err)
+	return ok && (refusal.Condition == "EXCEED_LIMIT_LENGTH" || refusal.Condition == "COLLECTION_SIZE_LIMIT_EXCEEDED")
 }
 
 // CheckWritten refuses a nested value that would be too long as text, since its strings may all be views of one.

@@ -3,9 +3,12 @@ package text
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
@@ -39,6 +42,12 @@ func chooseConcat(args []function.Arg) (scalar.Op, error) {
 			for row, s := range columns[i] {
 				sizes[row] += int64(len(s))
 			}
+		}
+		if at := slices.IndexFunc(columns, func(column []string) bool { return int64(len(column[0])) == sizes[0] }); c.Len == 1 && at >= 0 {
+			return vec.Of(c.Arena, t, columns[at], nil) // the others are empty
+		}
+		if mayAddInPlace(c, sizes[0]) {
+			return addInPlace(c, t, lo.Map(columns, func(column []string, _ int) string { return column[0] }), "")
 		}
 		return scalar.Sized(c, "concat", t, func(row int) int64 { return sizes[row] }, func(dst []byte, row int) []byte {
 			for _, column := range columns {
@@ -107,20 +116,47 @@ func joinWith(c *scalar.Call, name string, separator *vec.Vector, args []*vec.Ve
 		}
 		return pieces
 	}
-	return scalar.Sized(c, name, str, func(row int) (size int64) {
+	size := func(row int) (size int64) {
 		for _, piece := range gather(row) {
 			size += int64(len(piece) + len(separators[row]))
 		}
 		return size
-	}, func(dst []byte, row int) []byte {
-		for i, piece := range gather(row) {
-			if i > 0 {
-				dst = append(dst, separators[row]...)
-			}
-			dst = append(dst, piece...)
+	}
+	if c.Len == 1 && mayAddInPlace(c, size(0)) {
+		return addInPlace(c, str, gather(0), separators[0])
+	}
+	return scalar.Sized(c, name, str, size, func(dst []byte, row int) []byte { return appendJoined(dst, gather(row), separators[row]) })
+}
+
+func appendJoined(dst []byte, pieces []string, separator string) []byte {
+	for i, piece := range pieces {
+		if i > 0 {
+			dst = append(dst, separator...)
 		}
-		return dst
-	})
+		dst = append(dst, piece...)
+	}
+	return dst
+}
+
+// mayAddInPlace is true in the steps of a fold, once its strings are so long that it takes a row at a time.
+func mayAddInPlace(c *scalar.Call, size int64) bool {
+	return c.Len == 1 && !c.IsNull(0) && size <= limit.MaxBytes && c.Arena.WouldSurround(int(size))
+}
+
+// addInPlace joins the pieces of a lone row around the longest.
+func addInPlace(c *scalar.Call, t types.Type, pieces []string, separator string) *vec.Vector {
+	longest, at := lo.MaxIndexBy(pieces, func(a, b string) bool { return len(a) > len(b) })
+	sizeOf := func(pieces []string) int {
+		return lo.SumBy(pieces, func(piece string) int { return len(piece) + len(separator) })
+	}
+	before := sizeOf(pieces[:at])
+	text := c.Arena.Surround(before, longest, sizeOf(pieces[at+1:]))
+	pieces[at] = ""
+	appendJoined(text[:0], pieces[:at+1], separator)
+	appendJoined(text[:before+len(longest)], pieces[at:], separator)
+	out, values := vec.NewUnset[string](c.Arena, t, 1)
+	values[0] = vec.StringOf(text)
+	return out
 }
 
 func bindElt(r *function.Request) (*function.Bound, error) {

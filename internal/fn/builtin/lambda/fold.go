@@ -5,60 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
-
-// bindQuantifier binds exists, which a true test decides, or forall, which a false one does.
-// An element after the deciding one is never tested, so it can't fail the query.
-func bindQuantifier(deciding bool) factory.Binder {
-	return func(r *function.Request) (*function.Bound, error) {
-		t, ok := listType(r.Args[0], types.KindArray)
-		if !ok {
-			return nil, function.ErrNoMatch
-		}
-		test, err := bindTest(r, t.Elem())
-		return factory.WithModes(factory.Bound(types.BooleanType, factory.Masked|factory.Nullable|factory.Infallible, func(in *function.Input) (*vec.Vector, error) {
-			return quantify(in, test, deciding)
-		}, t, test.result), function.Strict, function.Lazy), err
-	}
-}
-
-func quantify(in *function.Input, test body, deciding bool) (*vec.Vector, error) {
-	a, offsets, elements := in.Arena, in.Args[0].Offsets(), in.Args[0].Child(0)
-	results, unknown := vec.Scratch[bool](a, in.Len), vec.Alloc[bool](a, in.Len)
-	vec.Fill(results, !deciding)
-	rows, picked := vec.Sequence(a, 0, in.Len), vec.Scratch[int32](a, in.Len)
-	for position := int32(0); ; position++ {
-		open := rows[:0]
-		for _, row := range rows {
-			if at := offsets[row] + position; at < offsets[row+1] && results[row] != deciding {
-				picked[len(open)], open = at, append(open, row)
-			}
-		}
-		rows = open
-		if len(rows) == 0 {
-			return vec.Of(a, types.BooleanType, results, unknown), nil
-		}
-		scope := a.Open()
-		passed, err := test.run(in, rows, vec.Take(a, elements, picked[:len(rows)]))
-		if err = cmp.Or(err, in.Ctx.Err()); err != nil {
-			a.Release(scope)
-			return nil, err
-		}
-		for i, value := range vec.Values[bool](passed) {
-			if passed.IsNull(i) {
-				unknown[rows[i]] = true
-			} else if value == deciding {
-				results[rows[i]], unknown[rows[i]] = deciding, false
-			}
-		}
-		a.Release(scope)
-	}
-}
 
 func bindAggregate(r *function.Request) (*function.Bound, error) {
 	t, ok := listType(r.Args[0], types.KindArray)
@@ -82,13 +36,18 @@ func bindAggregate(r *function.Request) (*function.Bound, error) {
 	if len(r.Args) > 3 {
 		finish, err = bindBody(r, 3, state)
 	}
+	return foldBy(fold, r, merge, finish), err
+}
+
+// foldBy binds a way to fold. Finish is merge itself if the call has none.
+func foldBy(fold func(*function.Input, body) (*vec.Vector, error), r *function.Request, merge, finish body) *function.Bound {
 	return factory.WithModes(factory.Bound(finish.result, factory.Nullable, func(in *function.Input) (*vec.Vector, error) {
 		states, err := fold(in, merge)
 		if err != nil || finish == merge {
 			return states, err
 		}
 		return finish.run(in, vec.Sequence(in.Arena, 0, in.Len), states)
-	}, factory.Spread(r, t, state, state, finish.result)...), function.Strict, function.Lazy), err
+	}, factory.Spread(r, r.Args[0].Type.Stored(), merge.result, merge.result, finish.result)...), function.Strict, function.Lazy)
 }
 
 func sameButForNames(a, b types.Type) bool {
@@ -107,6 +66,7 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer a.LeaveRoom()()
 	var done []vec.Piece
 	var growth limit.Growth
 	var trend limit.Trend
@@ -146,11 +106,14 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 	}
 }
 
-// lasting takes states out of the arena. The bytes of strings last as they are.
+// lasting takes flat states out of the arena. The bytes of strings last as they are, so the next step can add to them.
 func lasting(a *vec.Arena, states *vec.Vector) *vec.Vector {
-	if states.Layout() != vec.String {
-		return vec.Store(a, states)
+	switch {
+	case states.Layout() == vec.String:
+		return vec.Of(nil, states.Type, slices.Clone(vec.Values[string](states)), slices.Clone(states.Nulls))
+	case states.Type.Kind() == types.KindStruct:
+		fields := lo.Map(states.Children(), func(field *vec.Vector, _ int) *vec.Vector { return lasting(a, vec.Flatten(a, field)) })
+		return vec.NewStoredStruct(nil, states.Type, states.Len, slices.Clone(states.Nulls), fields...)
 	}
-	flat := vec.Flatten(a, states)
-	return vec.Of(nil, flat.Type, slices.Clone(vec.Values[string](flat)), slices.Clone(flat.Nulls))
+	return vec.Store(a, states)
 }

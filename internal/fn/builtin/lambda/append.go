@@ -1,0 +1,110 @@
+package lambda
+
+import (
+	"cmp"
+
+	"github.com/weft/weft/internal/data/vec"
+	"github.com/weft/weft/internal/fn/builtin/factory"
+	"github.com/weft/weft/internal/fn/builtin/limit"
+	"github.com/weft/weft/internal/fn/function"
+	"github.com/weft/weft/udf"
+)
+
+// Appends returns the two forms of aggregate for a step that only adds to one end of a string or
+// an array. Their lambdas have their types already, and may run twice on an element.
+//
+// Such a step gives what it adds if it is passed an empty state. So many steps run at once, and no state is copied.
+func Appends() []udf.Function {
+	bind := func(atStart bool) factory.Binder {
+		return func(r *function.Request) (*function.Bound, error) {
+			merge := body{arg: 2, arity: 2, result: r.Args[2].Type}
+			finish := merge
+			if len(r.Args) > 3 {
+				finish = body{arg: 3, arity: 1, result: r.Args[3].Type}
+			}
+			return foldBy(func(in *function.Input, merge body) (*vec.Vector, error) { return appendAll(in, merge, atStart) }, r, merge, finish), nil
+		}
+	}
+	const params = "array, start, merge, [finish]"
+	return []udf.Function{factory.Scalar("aggregate_append", params, bind(false)), factory.Scalar("aggregate_prepend", params, bind(true))}
+}
+
+func appendAll(in *function.Input, merge body, atStart bool) (*vec.Vector, error) {
+	a, all := in.Arena, vec.Sequence(in.Arena, 0, in.Len)
+	starts, err := body{arg: 1, result: merge.result}.run(in, all)
+	if err != nil {
+		return nil, err
+	}
+	empty := vec.AllNull(a, merge.result, 1)
+	empty.Nulls = nil
+	steps := additions{in: in, merge: merge, atStart: atStart, starts: vec.Concat(a, merge.result, starts, empty)}
+	results, err := steps.join(vec.BatchBytes)
+	if err == nil && results.isMeasuredOnly() { // and so known to be within the limits
+		results, err = steps.join(results.size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	offsets, from := in.Args[0].Offsets(), vec.Scratch[int32](a, in.Len)
+	for _, row := range all {
+		from[row] = row
+		if offsets[row] == offsets[row+1] {
+			from[row] += int32(in.Len)
+		}
+	}
+	return vec.Take(a, vec.Concat(a, merge.result, results.vector(a), starts), from), nil
+}
+
+// additions are what the steps of a batch add.
+type additions struct {
+	in      *function.Input
+	merge   body
+	atStart bool
+	starts  *vec.Vector // of each row, and then an empty state
+}
+
+// join puts each row's additions end to end. Past so many bytes, it only measures them.
+func (s additions) join(mostBytes int64) (*joined, error) {
+	a, offsets := s.in.Arena, s.in.Args[0].Offsets()
+	results, pace := newJoined(a, vec.Slice(a, s.starts, 0, s.in.Len), mostBytes), vec.Pace{Rows: 1, Bytes: vec.BatchBytes}
+	parents := vec.Parents(a, s.in.Args[0])
+	for lo := 0; lo < len(parents); {
+		if row := parents[lo]; results.nulls[row] {
+			lo = int(offsets[row+1])
+			continue
+		}
+		rows := parents[lo : lo+min(pace.Rows, vec.BatchRows, len(parents)-lo)]
+		scope, before := a.Open(), a.Used()
+		made, err := s.make(lo, rows)
+		switch {
+		case limit.IsOfSize(err) && len(rows) > 1: // which single steps may not meet
+			err = nil
+			pace.Refused(len(rows))
+		case err == nil:
+			pace.Observe(len(rows), max(a.Used()-before, made.CopySize()))
+			err = results.add(a, rows, made)
+			lo += len(rows)
+		}
+		a.Release(scope)
+		if err := cmp.Or(err, s.in.Ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// make returns the additions from the batch's lo-th on, in the order of the result. A row's first step has its start as well.
+func (s additions) make(lo int, rows []int32) (*vec.Vector, error) {
+	a, offsets := s.in.Arena, s.in.Args[0].Offsets()
+	elements, states := vec.Sequence(a, lo, lo+len(rows)), vec.Scratch[int32](a, len(rows))
+	for i, row := range rows {
+		if s.atStart {
+			elements[i] = offsets[row] + offsets[row+1] - 1 - elements[i]
+		}
+		states[i] = int32(s.in.Len)
+		if elements[i] == offsets[row] {
+			states[i] = row
+		}
+	}
+	return s.merge.run(s.in, rows, vec.Take(a, s.starts, states), vec.Take(a, s.in.Args[0].Child(0), elements))
+}
