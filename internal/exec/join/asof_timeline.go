@@ -242,9 +242,17 @@ func (*lastPlaces) slot(from int32) uint32 { return uint32(from) * 0x9e3779b1 >>
 // gallop finds the places that are a little past the last in their spans, as most are if the left side
 // is in order of time. Places starts as the spans' starts. It returns the rows that it did not settle.
 func (t *timeline) gallop(a *vec.Arena, last *lastPlaces, places, ends []int32, sought []uint64, equal uint64) (far []int32) {
-	const longestStep = 256
+	// While most are near, a far one is settled at once, since those after it may be near to it.
+	const longestStep, nearForEachFar = 256, 16
 	far = vec.Scratch[int32](a, len(places))[:0]
+	credit := 2 * nearForEachFar
+	settled, settledFrom := -1, int32(0) // the latest row that was, and its span
 	for i, from := range places {
+		if i > 0 && settled == i-1 && sought[i] == sought[i-1] && from == settledFrom && ends[i] == ends[i-1] {
+			settled, places[i] = i, places[i-1]
+			credit++
+			continue
+		}
 		passes := func(at int32) bool {
 			_, borrow := bits.Sub64(t.ordinals[at], sought[i], equal)
 			return borrow != 0
@@ -258,15 +266,20 @@ func (t *timeline) gallop(a *vec.Arena, last *lastPlaces, places, ends []int32, 
 			place += step
 		}
 		if step == longestStep {
-			far = append(far, int32(i))
-			continue
+			if credit < nearForEachFar {
+				far = append(far, int32(i))
+				continue
+			}
+			credit -= nearForEachFar
+			place, step = from+int32(sort.Search(int(end-from), func(step int) bool { return !passes(from + int32(step)) })), 1
 		}
 		for step /= 2; step > 0; step /= 2 {
 			if step <= end-place && passes(place+step-1) {
 				place += step
 			}
 		}
-		places[i], last[slot] = place, place
+		places[i], last[slot], settled, settledFrom = place, place, i, from
+		credit++
 	}
 	return far
 }
