@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/builtin/limit"
+	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 	"github.com/weft/weft/udf"
@@ -36,7 +37,7 @@ var (
 
 // A series works out the sequence of each row of some arguments.
 type series interface {
-	size(args []*vec.Vector, row int) (int64, error)
+	sizer(a *vec.Arena, args []*vec.Vector) func(row int) (int64, error)
 	elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector
 }
 
@@ -66,8 +67,9 @@ func bindSequence(r *function.Request) (*function.Bound, error) {
 	array := types.ArrayType(elem)
 	return factory.Bound(array, 0, func(in *function.Input) (*vec.Vector, error) {
 		offsets, tally := vec.Alloc[int32](in.Arena, in.Len+1), limit.Tally{Function: "sequence"}
+		size := s.sizer(in.Arena, in.Args)
 		for row := range in.Len {
-			n, err := s.size(in.Args, row)
+			n, err := size(row)
 			if err == nil {
 				err = tally.Elements(n)
 			}
@@ -113,28 +115,34 @@ func seriesFor(r *function.Request) (s series, elem types.Type, params []types.T
 // integers is a progression of elements that are stored as T.
 type integers[T int8 | int16 | int32 | int64] struct{ progression }
 
-func (p integers[T]) step(args []*vec.Vector, row int) int64 {
-	switch {
-	case len(args) > 2 && vec.HasNanos(args[2].Type):
-		micros, _ := args[2].TimeAt(row)
+func (p integers[T]) steps(a *vec.Arena, args []*vec.Vector) []int64 {
+	if len(args) > 2 && vec.HasNanos(args[2].Type) {
+		micros, _ := vec.SplitTimes(a, args[2])
 		return micros
-	case len(args) > 2:
-		return args[2].IntAt(row)
-	case vec.Values[T](args[0])[row] > vec.Values[T](args[1])[row]:
-		return -p.unitStep
 	}
-	return p.unitStep
+	if len(args) > 2 {
+		return scalar.Load[int64](a, args[2])
+	}
+	steps, stops := vec.Scratch[int64](a, args[0].Len), vec.Values[T](args[1])
+	for row, start := range vec.Values[T](args[0]) {
+		steps[row] = p.unitStep
+		if start > stops[row] {
+			steps[row] = -p.unitStep
+		}
+	}
+	return steps
 }
 
-func (p integers[T]) size(args []*vec.Vector, row int) (int64, error) {
-	return p.count(int64(vec.Values[T](args[0])[row]), int64(vec.Values[T](args[1])[row]), p.step(args, row))
+func (p integers[T]) sizer(a *vec.Arena, args []*vec.Vector) func(row int) (int64, error) {
+	starts, stops, steps := vec.Values[T](args[0]), vec.Values[T](args[1]), p.steps(a, args)
+	return func(row int) (int64, error) { return p.count(int64(starts[row]), int64(stops[row]), steps[row]) }
 }
 
 func (p integers[T]) elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector {
 	elements, values := vec.NewUnset[T](a, p.elem, s.len())
-	starts := vec.Values[T](args[0])
+	starts, steps := vec.Values[T](args[0]), p.steps(a, args)
 	s.each(func(row int, from, to int32, skipped int64) {
-		run, step := values[from:to], p.step(args, row)
+		run, step := values[from:to], steps[row]
 		start := int64(starts[row])*p.scale + skipped*step
 		if p.scale == 1 {
 			for i := range run {

@@ -102,12 +102,14 @@ func (w walk) pathAt(args []*vec.Vector, row int) (path, error) {
 	return p, nil
 }
 
-func (w walk) size(args []*vec.Vector, row int) (int64, error) {
-	p, err := w.pathAt(args, row)
-	if err != nil {
-		return 0, err
+func (w walk) sizer(_ *vec.Arena, args []*vec.Vector) func(row int) (int64, error) {
+	return func(row int) (int64, error) {
+		p, err := w.pathAt(args, row)
+		if err != nil {
+			return 0, err
+		}
+		return p.count()
 	}
-	return p.count()
 }
 
 func (w walk) elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector {

@@ -19,8 +19,8 @@ func (p nanoseconds) at(args []*vec.Vector, row int) (start, stop, step decimal.
 	return start, stop, calendar.JoinNanos(args[2].TimeAt(row))
 }
 
-func (p nanoseconds) size(args []*vec.Vector, row int) (int64, error) {
-	return countNanos(p.at(args, row))
+func (p nanoseconds) sizer(_ *vec.Arena, args []*vec.Vector) func(row int) (int64, error) {
+	return func(row int) (int64, error) { return countNanos(p.at(args, row)) }
 }
 
 func (p nanoseconds) elements(a *vec.Arena, args []*vec.Vector, s stretch) *vec.Vector {

@@ -29,9 +29,10 @@ func (stepper) Close(*function.Input, function.Yield) error { return nil }
 
 func (s stepper) Process(in *function.Input, yield function.Yield) error {
 	next := stretch{offsets: vec.Alloc[int32](in.Arena, in.Len+1)[:1]}
+	size := s.sizer(in.Arena, in.Args)
 	for row := range in.Len {
-		n, err := s.size(in.Args, row)
-		if err == nil {
+		n, err := size(row)
+		if err == nil && n > limit.MaxElements {
 			err = (&limit.Tally{Function: "sequence"}).Elements(n)
 		}
 		if err != nil {

@@ -50,14 +50,18 @@ func (c *counter) neighbour(row, direction int, partition function.Span) int32 {
 
 func bindFill(direction int) factory.Binder {
 	return func(req *function.Request) (*function.Bound, error) {
-		return inInputOrder(bindPicker(req, req.Args[0].Type, true, func(c *counter, rows []int32) error {
-			for i, partition := range c.in.Partition {
-				rows[i] = c.neighbour(c.in.From+i, direction, partition)
+		return inInputOrder(bindPicker(req, req.Args[0].Type, true, func(c *counter, rows []int32) (err error) {
+			in := c.in
+			copy(rows, vec.Sequence(in.Arena, in.From, in.To))
+			for _, i := range gapsIn(in.Arena, argOf(in, 0, rows, req.Args[0].Type, &err)) {
+				rows[i] = c.neighbour(in.From+int(i), direction, in.Partition[i])
 			}
-			return nil
+			return err
 		})), nil
 	}
 }
+
+func gapsIn(a *vec.Arena, values *vec.Vector) []int32 { return vec.Where(a, values.Nulls, true) }
 
 // argOf reads an argument for some rows, of which the negative ones are NULL. It notes the first failure.
 func argOf(in *function.WindowInput, arg int, rows []int32, t types.Type, failure *error) *vec.Vector {
@@ -117,29 +121,32 @@ func bindInterpolate(req *function.Request) (*function.Bound, error) {
 }
 
 func interpolate(in *function.WindowInput, params []types.Type, before, after *counter) (_ *vec.Vector, err error) {
-	a, own := in.Arena, vec.Sequence(in.Arena, in.From, in.To)
-	left, right := vec.Scratch[int32](a, len(own)), vec.Scratch[int32](a, len(own))
-	for i, partition := range in.Partition {
-		left[i], right[i] = before.neighbour(in.From+i, -1, partition), after.neighbour(in.From+i, 1, partition)
+	a, rows := in.Arena, vec.Sequence(in.Arena, in.From, in.To)
+	values := argOf(in, 0, rows, params[0], &err)
+	gaps := gapsIn(a, values)
+	if len(gaps) == 0 {
+		return values, err
 	}
-	low, high := argOf(in, 0, left, params[0], &err), argOf(in, 0, right, params[0], &err)
+	own, left, right := vec.Pick(a, rows, gaps), vec.Scratch[int32](a, len(gaps)), vec.Scratch[int32](a, len(gaps))
+	for i, row := range own {
+		partition := in.Partition[gaps[i]]
+		left[i], right[i] = before.neighbour(int(row), -1, partition), after.neighbour(int(row), 1, partition)
+	}
+	low, high := vec.Values[float64](argOf(in, 0, left, params[0], &err)), vec.Values[float64](argOf(in, 0, right, params[0], &err))
 	var places [3]*vec.Vector
 	if len(params) > 1 {
 		places = [...]*vec.Vector{argOf(in, 1, left, params[1], &err), argOf(in, 1, own, params[1], &err), argOf(in, 1, right, params[1], &err)}
 	}
-	out, nulls := vec.Clone(a, vec.Values[float64](low)), vec.Alloc[bool](a, len(own))
-	for i, end := range vec.Values[float64](high) {
-		if left[i] == own[i] {
-			continue
-		}
-		nulls[i] = left[i] < 0 || right[i] < 0
+	out, nulls := vec.Clone(a, vec.Values[float64](values)), vec.Alloc[bool](a, len(rows))
+	for i, gap := range gaps {
+		out[gap], nulls[gap] = low[i], left[i] < 0 || right[i] < 0
 		part, whole := float64(own[i]-left[i]), float64(right[i]-left[i])
 		if places[0] != nil {
-			nulls[i] = nulls[i] || slices.ContainsFunc(places[:], func(v *vec.Vector) bool { return v.IsNull(i) })
+			nulls[gap] = nulls[gap] || slices.ContainsFunc(places[:], func(v *vec.Vector) bool { return v.IsNull(i) })
 			part, whole = between(places[0], i, places[1], i), between(places[0], i, places[2], i)
 		}
 		if whole != 0 {
-			out[i] += float64((end - out[i]) * (part / whole))
+			out[gap] += float64((high[i] - low[i]) * (part / whole))
 		}
 	}
 	return vec.Of(a, types.DoubleType, out, nulls), cmp.Or(err, before.err, after.err)
