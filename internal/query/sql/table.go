@@ -63,9 +63,22 @@ func (p *parser) table() (n plan.Node) {
 		n = &plan.TableCall{Call: p.invoke(pos, p.fullName("a function"))}
 	default:
 		n = p.relation()
+		p.refuseTimeTravel()
 	}
 	return p.tableAlias(p.sample(n))
 }
+
+func (p *parser) refuseTimeTravel() {
+	at := 0
+	if p.is("FOR") {
+		at++
+	}
+	if travelWords[p.ahead(at).key] && p.ahead(at+1).key == "AS" && p.ahead(at+2).key == "OF" {
+		p.fail(p.pos(), "UNSUPPORTED_FEATURE", "AS OF is not supported; read the table with AtVersion or AtTime (--at-version or --at-time)")
+	}
+}
+
+var travelWords = setOf("VERSION SYSTEM_VERSION TIMESTAMP SYSTEM_TIME")
 
 // isCall reports whether a name is next, perhaps with dots in it, and then a bracket.
 func (p *parser) isCall() bool {
