@@ -12,6 +12,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -160,9 +161,13 @@ func readModule(path string) ([]byte, error) {
 		return nil, errors.Unwrap(err) // Load gives the path
 	}
 	defer file.Close()
-	module, err := io.ReadAll(io.LimitReader(file, most+1))
-	if len(module) > most {
+	var module bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		module.Grow(int(min(info.Size(), most)) + 2*bytes.MinRead)
+	}
+	_, err = module.ReadFrom(io.LimitReader(file, most+1))
+	if module.Len() > most {
 		return nil, errors.New("it is larger than 64 MiB")
 	}
-	return module, errors.Unwrap(err)
+	return module.Bytes(), errors.Unwrap(err)
 }

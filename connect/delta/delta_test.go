@@ -22,6 +22,7 @@ import (
 	"github.com/weft/weft/internal/cluster"
 	"github.com/weft/weft/internal/cluster/inprocess"
 	"github.com/weft/weft/internal/engine/option"
+	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/sourcetest"
 )
@@ -242,6 +243,23 @@ func TestTypeWidening(t *testing.T) {
 
 // inline is the bitmap of the rows 3, 4, 7, 11, 18 and 29.
 const inline = `"deletionVector": {"storageType": "i", "pathOrInlineDv": "^Bg9^0rr910000000000iXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L", "sizeInBytes": 44, "cardinality": 6}`
+
+func TestADeletionVectorPastTheLimitIsRefusedAtOnce(t *testing.T) {
+	if !testenv.Alone(t) {
+		return
+	}
+	const deleted = 1<<26 + 1
+	bitmap := roaring.New()
+	bitmap.AddRange(0, deleted)
+	data := append([]byte{0xd1, 0xd3, 0x39, 0x64, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}, lo.Must(bitmap.ToBytes())...)
+	tb := newTable(t, protocol("deletionVectors"), numbers)
+	path := filepath.Join(tb.dir, "vector.bin")
+	laketest.WriteFile(t, path, binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32([]byte{1}, uint32(len(data))), data...), crc32.ChecksumIEEE(data)))
+	tb.commit(tb.add("a.parquet", "SELECT 1L AS n FROM range(68000000)", fmt.Sprintf(
+		`, "deletionVector": {"storageType": "p", "pathOrInlineDv": %q, "offset": 1, "sizeInBytes": %d, "cardinality": %d}`, "file:///"+filepath.ToSlash(path), len(data), deleted)))
+	testenv.Cap(t)
+	check(t, tb.read(), "error: the limit is 67108864")
+}
 
 func TestDeletionVectors(t *testing.T) {
 	const rows, counted = "SELECT id AS n FROM range(30)", `, "stats": "{\"numRecords\":30}", `

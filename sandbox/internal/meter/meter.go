@@ -82,11 +82,15 @@ func Rewrite(module []byte) ([]byte, error) {
 	sections[exportSection].add(unsigned(append(sized(nil, []byte(Stop)), kindGlobal), m.stop)...)
 
 	code := &sections[codeSection]
-	var bodies, body []byte
+	var body []byte
+	bodies := make([]byte, 0, len(code.entries)+len(code.entries)/4)
 	r.each(*code, func(r *reader) {
 		r.within(r.vector(), func(r *reader) { body = m.rewrite(body[:0], r) })
 		bodies = sized(bodies, body)
 	})
+	if r.err != nil {
+		return nil, r.err
+	}
 	code.entries = bodies
 	code.add(sized(nil, m.refuelBody())...)
 
@@ -96,7 +100,7 @@ func Rewrite(module []byte) ([]byte, error) {
 			out = sized(append(out, id), append(unsigned(nil, s.count), s.entries...))
 		}
 	}
-	return out, r.err
+	return out, nil
 }
 
 // sections drops the custom ones.
