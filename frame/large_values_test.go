@@ -164,11 +164,20 @@ func TestListaggIsRefusedBeforeItHasAllItsRows(t *testing.T) {
 		}
 	}
 	checkRefusals(t, map[string]refusal{
-		"plain":   {of("listagg(s)", ""), bytes},
-		"ordered": {of("listagg(s) WITHIN GROUP (ORDER BY id DESC)", ""), bytes},
-		"grouped": {of("listagg(s)", "GROUP BY id % 100 = 0"), bytes},
-		"running": {overRows(""), bytes},
-		"moving":  {overRows("ROWS 500 PRECEDING"), bytes},
+		"plain":      {of("listagg(s)", ""), bytes},
+		"ordered":    {of("listagg(s) WITHIN GROUP (ORDER BY id DESC)", ""), bytes},
+		"grouped":    {of("listagg(s)", "GROUP BY id % 100 = 0"), bytes},
+		"short rows": {selecting("listagg('a short text', ',') FROM range(30000000)"), bytes},
+		"many workers": {func() *frame.DataFrame {
+			return frame.NewSession(frame.Workers(8)).SQL("SELECT listagg(space(100), ',') FROM range(1000000000) GROUP BY id % 2")
+		}, bytes},
+		"running on disk": {func() *frame.DataFrame {
+			const query = "SELECT length(listagg(s, space(500000)) OVER (ORDER BY id)) FROM (SELECT id, space(100000) || id AS s FROM range(500))"
+			return frame.NewSession(frame.MemoryLimit(64 << 20)).SQL(query)
+		}, bytes},
+		"running over many rows": {selecting("length(listagg('a', space(10000)) OVER (ORDER BY id)) FROM range(30000)"), bytes},
+		"running":                {overRows(""), bytes},
+		"moving":                 {overRows("ROWS 500 PRECEDING"), bytes},
 	})
 }
 
@@ -178,7 +187,29 @@ func TestALongListaggHasAllItsRows(t *testing.T) {
 	sqltest.Want(t, frame.SQL(rows+"SELECT listagg(s, '-') = "+joined+" FROM t"), "true")
 	sqltest.Want(t, frame.SQL(rows+"SELECT every(same) FROM (SELECT listagg(s, '-') WITHIN GROUP (ORDER BY id DESC) = "+
 		"array_join(reverse(collect_list(s)), '-') AS same FROM t GROUP BY k)"), "true")
+	sqltest.Want(t, frame.SQL("SELECT listagg(s, '-') = "+joined+" FROM (SELECT space(20000) || id AS s FROM range(500))"), "true")
 	sqltest.Want(t, frame.SQL("SELECT sum(length(l)) FROM (SELECT listagg(space(7000000 + int(id))) OVER (ORDER BY id ROWS 2 PRECEDING) AS l FROM range(5))"), "84000019")
+}
+
+func TestARunningListaggMayMakeMuch(t *testing.T) {
+	const running = "SELECT length(listagg('a', space(9999)) OVER (PARTITION BY id DIV %d ORDER BY id)) AS n FROM range(%d)"
+	sqltest.Want(t, frame.SQL("SELECT sum(n) FROM ("+fmt.Sprintf(running, 4, 10000)+")", frame.Workers(1)), "150010000")
+	// The rows that are too large are never asked for.
+	sqltest.Want(t, frame.SQL("SELECT max(n) FROM ("+fmt.Sprintf(running, 30000, 30000)+" LIMIT 150)"), "1490001")
+}
+
+// The keys go from few to many and back, so that a group has both runs and single rows, in memory and on disk.
+func TestListaggKeepsTheOrderOfTheInput(t *testing.T) {
+	const rows = `SELECT if(id % 4 > 0 OR id < 100000, id % 2, id % 5000) AS k,
+		CASE WHEN id % 100 = 1 THEN NULL WHEN id DIV 5000 % 9 = 3 THEN '' ELSE space(90) || id END AS s FROM range(200000)`
+	for _, separator := range []string{"''", "','", "', '"} {
+		for _, workers := range []int{1, 3} {
+			query := fmt.Sprintf(`WITH t AS (%s) SELECT every(same) FROM (
+				SELECT listagg(s, %s) <=> if(count(s) > 0, array_join(collect_list(s), %[2]s), NULL) AS same FROM t GROUP BY k UNION ALL
+				SELECT listagg(s, %[2]s) = array_join(collect_list(s), %[2]s) FROM t)`, rows, separator)
+			sqltest.Want(t, frame.SQL(query, frame.Workers(workers)), "true")
+		}
+	}
 }
 
 func TestALongListaggNeedsNoDisk(t *testing.T) {

@@ -89,6 +89,7 @@ type grouping struct {
 	// mayDefer says that putting rows aside could save memory.
 	mayDefer bool
 	others   int // payloads of the whole aggregation, beside any one
+	large    largeGroups
 }
 
 func newGrouping(q *pipeline.Query, offered physical.Alternative, keys []types.Type, measures []plan.Measure, payloads []*payload) *grouping {

@@ -54,7 +54,10 @@ func (g *grouping) take(w *pipeline.Worker, s *partial, i int, b *vec.Batch) (er
 	if g.mayDefer && g.isFull(s) {
 		s.stage = noKeys
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return g.large.check(w, s.table)
 }
 
 func (g *grouping) keysOf(b *vec.Batch) []*vec.Vector {

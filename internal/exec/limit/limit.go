@@ -18,6 +18,8 @@ import (
 // New returns the stream of a limit.
 func New(q *pipeline.Query, n *plan.Limit, strategy physical.Strategy, input pipeline.Stream) pipeline.Stream {
 	return func(out pipeline.Consumer) error {
+		q.Limits++
+		defer func() { q.Limits-- }()
 		w := &window{skip: n.Offset, left: n.Rows, enough: errors.New("the limit has its rows")}
 		switch {
 		case n.Rows == 0:

@@ -68,6 +68,8 @@ type Query struct {
 	// Profile is nil unless operators are being measured.
 	Profile *Profile
 	Tally   Tally
+	// Limits counts those whose input is running. While there is one, rows that would fail may never be asked for.
+	Limits int
 
 	workers      []*Worker
 	host         *Worker // that runs all the pipelines, if the query is one from [Worker.Alone]

@@ -33,6 +33,8 @@ type computation struct {
 	copies bool
 	// pace counts the rows in the frames of the measures that grow, where others count the rows of a batch.
 	pace vec.Pace
+	// made is the bytes of the results so far.
+	made int64
 }
 
 func (op *window) compute(w *pipeline.Worker, r run, rows int) (err error) {
@@ -67,30 +69,66 @@ func (op *window) compute(w *pipeline.Worker, r run, rows int) (err error) {
 	return err
 }
 
+// gaugeAll refuses a result that would be too large, wherever in the run it is. To make all
+// those before it could take hours, since each may be nearly as large.
+func (all *computation) gaugeAll(rows int) (err error) {
+	held := all.query.Memory.NewReservation(owner)
+	defer held.Release()
+	ahead := &computation{window: all.window, worker: all.worker, run: all.run.fromStart()}
+	for _, c := range all.growing {
+		if c.gauge == nil {
+			continue
+		}
+		own := &calculation{measure: c.measure, framer: all.newFramer(*c.measure, ahead.run), grows: true}
+		_, own.gauge, err = newAggregate(all.query, all.worker, *c.measure, ahead.run, held)
+		if err != nil {
+			return fault.At(c.Pos, err)
+		}
+		ahead.all = append(ahead.all, own)
+	}
+	for in := (&function.WindowInput{Arena: all.worker.Arena, Len: rows}); in.From < rows && err == nil && ahead.all != nil; in.From = in.To {
+		scope := in.Arena.Open()
+		_, err = ahead.readBatch(in)
+		in.Arena.Release(scope)
+	}
+	return err
+}
+
 func (m *measure) mayGrow() bool { return !vec.LayoutOf(m.Bound.Result).IsFixed() }
 
-func (all *computation) emitBatch(in *function.WindowInput) error {
-	defer in.Arena.Release(in.Arena.Open())
+// readBatch returns the columns that are passed on.
+func (all *computation) readBatch(in *function.WindowInput) (*vec.Batch, error) {
 	outputs, err := all.run.next(in)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	peers := make([][]span, len(all.keys)+1)
 	for _, keys := range all.peerKeys {
 		peers[keys], err = all.run.peers(in, keys)
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for _, c := range all.all {
 		c.peers = peers[len(all.keys)-c.SkippedKeys]
 		if err := c.readAhead(*in); err != nil {
-			return fault.At(c.Pos, err)
+			return nil, fault.At(c.Pos, err)
 		}
 	}
-	for from := 0; from < outputs.Len && err == nil; {
+	return outputs, nil
+}
+
+func (all *computation) emitBatch(in *function.WindowInput) error {
+	const muchMade = 64 << 20
+	defer in.Arena.Release(in.Arena.Open())
+	outputs, err := all.readBatch(in)
+	for from := 0; err == nil && from < outputs.Len; {
 		to, frameRows := all.cut(from, outputs.Len)
+		before := all.made
 		err = all.emitRows(*in, outputs, from, to, frameRows)
+		if err == nil && before < muchMade && all.made >= muchMade && all.query.Limits == 0 {
+			err = all.gaugeAll(in.Len)
+		}
 		from = to
 	}
 	return err
@@ -154,6 +192,7 @@ func (all *computation) emitRows(in function.WindowInput, outputs *vec.Batch, fr
 			return fault.At(c.Pos, err)
 		}
 	}
+	all.made += a.Used() - before
 	if frameRows > 0 {
 		all.pace.Observe(frameRows, a.Used()-before)
 	}

@@ -64,6 +64,12 @@ func (r *spilledRun) batchRows() int {
 	return int(min(r.query.BatchBytes()/r.rowBytes+1, int64(r.query.BatchRows)))
 }
 
+func (r *spilledRun) fromStart() run {
+	fresh := *r
+	fresh.lastPeers = make([]span, len(r.lastPeers))
+	return &fresh
+}
+
 // room returns the memory for one measure's values.
 func (r *spilledRun) room() int64 { return spill.Allowance(r.query) / int64(len(r.measures)) }
 

@@ -23,6 +23,8 @@ type run interface {
 	takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, error)
 	// mayStartFrame is false only where no RANGE frame starts.
 	mayStartFrame(row int32) bool
+	// fromStart returns the same rows, of which none has been read.
+	fromStart() run
 	// batchRows returns how many rows to read at once.
 	batchRows() int
 }
@@ -77,21 +79,31 @@ func (r *heldRun) takeOrNull(a *vec.Arena, col int, rows []int32) (*vec.Vector, 
 	return vec.TakeOrNull(a, r.sorted.Col(col), rows), nil
 }
 
+func (r *heldRun) fromStart() run {
+	fresh := *r
+	fresh.partitions.passed, fresh.ties = 0, slices.Clone(r.ties)
+	for i := range fresh.ties {
+		fresh.ties[i].passed = 0
+	}
+	return &fresh
+}
+
 func (r *heldRun) batchRows() int { return r.size }
 
 func (r *heldRun) mayStartFrame(row int32) bool { return r.startsPeers[row] }
 
 // A spanReader gives each row the group of neighbours that it is in.
 type spanReader struct {
-	starts []int32 // from the group of the last row read, and then the number of rows
+	starts []int32 // of each group, and then the number of rows
+	passed int     // the groups before that of the last row read
 }
 
 func (r *spanReader) read(a *vec.Arena, from, to int) []span {
-	spans, starts, group := vec.Scratch[span](a, to-from), r.starts, 0
+	spans, starts, group := vec.Scratch[span](a, to-from), r.starts, r.passed
 	for i := range spans {
 		group += int(uint32(starts[group+1]-int32(from+i)-1) >> 31)
 		spans[i] = function.NewSpan(starts[group], starts[group+1])
 	}
-	r.starts = starts[group:]
+	r.passed = group
 	return spans
 }

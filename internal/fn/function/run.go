@@ -69,6 +69,16 @@ type Accumulator interface {
 	Size() int64
 }
 
+// A Limited accumulator refuses a result past some size, to which each of a group's rows adds.
+type Limited interface {
+	// LargeGroups lists some of those that are far on the way. It lasts until the next update.
+	LargeGroups() []int32
+	// ResultSize returns what a group's rows have added.
+	ResultSize(group int32) int64
+	// CheckSize makes the refusal, for the sum of such sizes.
+	CheckSize(size int64) error
+}
+
 // A Subtotaller can add a batch up by group, before it touches the states.
 type Subtotaller interface {
 	// Subtotal does what Update does, unless the groups are too many or the values too large.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
+	"sync/atomic"
 
 	"github.com/samber/lo"
 
@@ -63,7 +65,10 @@ func bindListagg(req *function.Request) (*function.Bound, error) {
 	newHolding := b.NewAccumulator
 	b.NewAccumulator = func(q *function.Query) (function.Accumulator, error) {
 		held, err := newHolding(q)
-		return &joining{holding: held.(*holding), gauge: gauge{query: q, result: result, separator: int64(len(separator))}}, err
+		return &joining{
+			holding: held.(*holding), separator: separator, isSorted: len(req.OrderBy) > 0,
+			gauge: gauge{query: q, result: result, separator: int64(len(separator))},
+		}, err
 	}
 	return b, nil
 }
@@ -139,10 +144,14 @@ const mostHeld = 4 << 20
 // shows only as its rows come, so it keeps few of them in memory until it is sure to have a result.
 type joining struct {
 	*holding
-	gauge gauge
+	gauge     gauge
+	separator string
+	isSorted  bool // by keys of its own
 
+	disk         *temp.File
 	waiting      map[int32][]block // by group
 	waitingBytes int64
+	large        []int32 // the first few groups to wait
 	buffer       []byte
 	hasNoDisk    bool
 }
@@ -150,10 +159,20 @@ type joining struct {
 // Parts implements [function.Gauged].
 func (j *joining) Parts() (gauge, results function.Accumulator) { return &j.gauge, j.holding }
 
-// A block is some held rows on disk, in binary form. It lasts as long as the query.
+// LargeGroups implements [function.Limited].
+func (j *joining) LargeGroups() []int32 { return j.large }
+
+// ResultSize implements [function.Limited].
+func (j *joining) ResultSize(group int32) int64 { return j.gauge.sizes[group] }
+
+// CheckSize implements [function.Limited].
+func (j *joining) CheckSize(size int64) error { return j.gauge.check(size) }
+
+// A block is some held rows on disk, in binary form, or else the bare text of a run. It lasts as long as the query.
 type block struct {
 	*io.SectionReader
-	rows int
+	rows  int    // 0 for a run
+	order uint64 // a run's place in the input
 }
 
 func (j *joining) Resize(groups int) error {
@@ -165,6 +184,7 @@ func (j *joining) Resize(groups int) error {
 			}
 			return isGone
 		})
+		j.large = slices.DeleteFunc(j.large, func(group int32) bool { return int(group) >= groups })
 	}
 	return cmp.Or(j.gauge.Resize(groups), j.holding.Resize(groups))
 }
@@ -178,10 +198,15 @@ func (j *joining) Update(in *function.Input, groups []int32) error {
 	if err := j.gauge.check(largest); err != nil {
 		return err
 	}
-	if largest <= mostHeld || j.hasNoDisk {
+	runs, owners := j.runsOf(in, groups)
+	switch {
+	case runs != nil:
+		j.addRuns(runs, owners)
+	case largest <= mostHeld || j.hasNoDisk:
 		return j.holding.Update(in, groups)
+	default:
+		j.divide(j.keptOf(in), groups)
 	}
-	j.divide(j.keptOf(in), groups)
 	return nil
 }
 
@@ -223,27 +248,48 @@ func (j *joining) wait(group int32, blocks ...block) {
 	if j.waiting == nil {
 		j.waiting = map[int32][]block{}
 	}
+	const mostLarge = 32
+	if j.waiting[group] == nil && len(j.large) < mostLarge {
+		j.large = append(j.large, group)
+	}
 	j.waiting[group] = append(j.waiting[group], blocks...)
 	j.waitingBytes += lo.SumBy(blocks, block.Size)
 }
 
-type diskKey struct{}
+// disks are a query's files. There are several because a system takes one write to a file at a time.
+type disks struct {
+	files [8]temp.File
+	taken atomic.Uint32
+}
+
+type disksKey struct{}
+
+func (j *joining) write(data []byte) (*io.SectionReader, error) {
+	if j.disk == nil {
+		q := j.gauge.query
+		all, _ := function.Shared(q, disksKey{}, func() (*disks, error) {
+			all := new(disks)
+			for i := range all.files {
+				all.files[i].Space = memory.FromContext(q.Ctx).Disk()
+				q.OnClose(all.files[i].Close)
+			}
+			return all, nil
+		})
+		j.disk = &all.files[all.taken.Add(1)%uint32(len(all.files))]
+	}
+	return j.disk.Append(data)
+}
 
 func (j *joining) putAside(group int32, rows *vec.Batch) error {
-	disk, _ := function.Shared(j.gauge.query, diskKey{}, func() (*temp.File, error) {
-		file := &temp.File{Space: memory.FromContext(j.gauge.query.Ctx).Disk()}
-		j.gauge.query.OnClose(file.Close)
-		return file, nil
-	})
 	j.buffer = j.buffer[:0]
 	for _, col := range rows.Cols() {
 		j.buffer = vec.AppendBinary(j.buffer, rows.Arena(), col)
 	}
-	written, err := disk.Append(j.buffer)
+	written, err := j.write(j.buffer)
 	if err != nil {
 		return err
 	}
-	j.wait(group, block{written, rows.Len})
+	j.wait(group, block{SectionReader: written, rows: rows.Len})
 	return nil
 }
 
@@ -264,14 +310,38 @@ func (j *joining) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
 		}
 	}
 	for _, group := range groups {
-		for _, b := range j.waiting[group] {
-			if err := cmp.Or(j.bringBack(a, group, b), j.gauge.query.Ctx.Err()); err != nil {
-				return nil, err
-			}
+		if err := j.bringBackRows(a, group); err != nil {
+			return nil, err
 		}
-		delete(j.waiting, group)
 	}
-	return j.holding.Finish(a, groups)
+	out, err := j.holding.Finish(a, groups)
+	for i := 0; i < len(groups) && err == nil && len(j.waiting) > 0; i++ {
+		if j.waiting[groups[i]] == nil {
+			continue
+		}
+		if out.Nulls != nil {
+			out.Nulls[i] = false
+		}
+		vec.Values[string](out)[i], err = j.joinRuns(a, groups[i])
+	}
+	return out, err
+}
+
+// bringBackRows leaves only a group's runs on disk.
+func (j *joining) bringBackRows(a *vec.Arena, group int32) error {
+	var runs []block
+	for _, b := range j.waiting[group] {
+		if b.rows == 0 {
+			runs = append(runs, b)
+		} else if err := cmp.Or(j.bringBack(a, group, b), j.gauge.query.Ctx.Err()); err != nil {
+			return err
+		}
+	}
+	delete(j.waiting, group)
+	if runs != nil {
+		j.waiting[group] = runs
+	}
+	return nil
 }
 
 func (j *joining) bringBack(a *vec.Arena, group int32, b block) error {

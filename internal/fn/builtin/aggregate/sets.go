@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/data/sortkey"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/scalar"
 	"github.com/weft/weft/internal/fn/function"
@@ -32,8 +33,14 @@ func useCounts(b *function.Bound) {
 	}
 }
 
-func keepNumber(n int64) (int64, int)   { return n, 0 }
-func keepString(s string) (string, int) { return strings.Clone(s), len(s) }
+func keepNumber(_ *set[int64], n int64) (int64, int) { return n, 0 }
+
+func keepString(in *set[string], s string) (string, int) {
+	if in.index != nil {
+		return in.index.keep(s, in.bytes), len(s)
+	}
+	return strings.Clone(s), len(s)
+}
 
 func (s sets[T]) new(*function.Query) (function.Accumulator, error) { return &s, nil }
 
@@ -44,17 +51,23 @@ func (s sets[T]) countFor(mode *function.Bound) {
 
 type sets[T int64 | string] struct {
 	result types.Type
-	keep   func(T) (_ T, bytes int) // returns a copy that holds on to nothing else
+	keep   func(*set[T], T) (_ T, bytes int) // returns a copy that holds on to nothing outside the set
 	// counts makes it a mode, which of several values takes the least unless it is descending.
 	counts, descending bool
 
 	groups []set[T]
 	bytes  int64
+
+	batch   []member[T] // scratch
+	touched uint64      // a sum that keeps some loads from being dropped
 }
+
+// mostSearched is how many members a set may have with no index.
+const mostSearched = 32
 
 type set[T comparable] struct {
 	members []member[T]
-	places  map[T]int32 // once they are too many to search
+	index   *index
 	bytes   int64
 }
 
@@ -75,65 +88,84 @@ func (s *sets[T]) Size() int64 { return s.bytes + 40*int64(cap(s.groups)) }
 
 func (s *sets[T]) Update(in *function.Input, groups []int32) error {
 	values := scalar.Load[T](in.Arena, in.Args[0])
-	for i, group := range groupsOf(in, groups)[:len(values)] {
-		m := member[T]{values[i], 1}
-		if !s.counts {
-			m.rows = in.OrderOf(i)
+	memberAt := func(i int) member[T] {
+		if s.counts {
+			return member[T]{values[i], 1}
 		}
-		s.add(&s.groups[group], m)
+		return member[T]{values[i], in.OrderOf(i)}
+	}
+	if len(s.groups) == 1 && s.groups[0].index != nil {
+		for i := range values {
+			s.batch = append(s.batch, memberAt(i))
+		}
+		s.addToLarge(&s.groups[0], s.batch)
+		s.batch = slices.Delete(s.batch, 0, len(s.batch))
+		return nil
+	}
+	for i, group := range groupsOf(in, groups)[:len(values)] {
+		s.add(&s.groups[group], memberAt(i))
 	}
 	return nil
 }
 
 func (s *sets[T]) Merge(into []int32, other function.Accumulator, from []int32) error {
 	for i, group := range into {
-		for _, m := range other.(*sets[T]).groups[from[i]].members {
-			s.add(&s.groups[group], m)
+		to, members := &s.groups[group], other.(*sets[T]).groups[from[i]].members
+		for ; len(members) > 0 && to.index == nil; members = members[1:] {
+			s.add(to, members[0])
+		}
+		if len(members) > 0 {
+			s.addToLarge(to, members)
 		}
 	}
 	return nil
 }
 
 func (s *sets[T]) add(to *set[T], m member[T]) {
-	const firstRoom, mostSearched, memberBytes = 4, 32, 56
-	if known := to.find(m.value); known != nil {
-		if s.counts {
-			known.rows += m.rows
-		} else {
-			known.rows = min(known.rows, m.rows)
+	if to.index != nil {
+		s.addHashed(to, m, hashOf(m.value))
+		return
+	}
+	for i := range to.members {
+		if known := &to.members[i]; known.value == m.value {
+			s.combine(known, m)
+			return
 		}
-		return
 	}
-	value, bytes := s.keep(m.value)
-	to.bytes, s.bytes = to.bytes+int64(memberBytes+bytes), s.bytes+int64(memberBytes+bytes)
-	if to.members == nil {
-		to.members = make([]member[T], 0, firstRoom)
-	}
-	to.members = append(to.members, member[T]{value, m.rows})
-	if len(to.members) <= mostSearched {
-		return
-	}
-	if to.places == nil {
-		to.places = map[T]int32{}
-	}
-	for i := len(to.places); i < len(to.members); i++ {
-		to.places[to.members[i].value] = int32(i)
+	s.admit(to, m)
+	if len(to.members) > mostSearched {
+		to.index = new(index)
+		for i, known := range to.members {
+			to.index.add(hashOf(known.value), i+1)
+		}
 	}
 }
 
-func (s *set[T]) find(value T) *member[T] {
-	if s.places != nil {
-		if i, ok := s.places[value]; ok {
-			return &s.members[i]
-		}
-		return nil
+func (s *sets[T]) addHashed(to *set[T], m member[T], hash uint32) {
+	if known := to.lookUp(m.value, hash); known != nil {
+		s.combine(known, m)
+		return
 	}
-	for i := range s.members {
-		if s.members[i].value == value {
-			return &s.members[i]
-		}
+	s.admit(to, m)
+	to.index.add(hash, len(to.members))
+}
+
+func (s *sets[T]) combine(known *member[T], m member[T]) {
+	if s.counts {
+		known.rows += m.rows
+	} else if m.rows < known.rows {
+		known.rows = m.rows
 	}
-	return nil
+}
+
+func (s *sets[T]) admit(to *set[T], m member[T]) {
+	const firstRoom, memberBytes = 4, 56
+	value, bytes := s.keep(to, m.value)
+	to.bytes, s.bytes = to.bytes+int64(memberBytes+bytes), s.bytes+int64(memberBytes+bytes)
+	if n := len(to.members); n == cap(to.members) {
+		to.members = append(make([]member[T], 0, max(2*n, firstRoom)), to.members...)
+	}
+	to.members = append(to.members, member[T]{value, m.rows})
 }
 
 func (s *sets[T]) Finish(a *vec.Arena, groups []int32) (*vec.Vector, error) {
@@ -183,6 +215,10 @@ func (s *sets[T]) lists(a *vec.Arena, groups []int32) *vec.Vector {
 	values := vec.Scratch[T](a, int(offsets[len(groups)]))[:0]
 	var sorted []member[T]
 	for _, group := range groups {
+		if members := s.groups[group].members; len(members) > vec.BatchRows/4 {
+			values = appendManyInOrder(a, values, members)
+			continue
+		}
 		sorted = append(sorted[:0], s.groups[group].members...)
 		slices.SortFunc(sorted, func(x, y member[T]) int { return cmp.Compare(x.rows, y.rows) })
 		for _, m := range sorted {
@@ -190,4 +226,16 @@ func (s *sets[T]) lists(a *vec.Arena, groups []int32) *vec.Vector {
 		}
 	}
 	return vec.NewList(a, s.result, offsets, nil, scalar.Store(a, s.result.Elem(), values))
+}
+
+func appendManyInOrder[T any](a *vec.Arena, values []T, members []member[T]) []T {
+	defer a.Release(a.Open())
+	column, firsts := vec.NewUnset[uint64](a, types.BigIntType, len(members))
+	for i, m := range members {
+		firsts[i] = m.rows
+	}
+	for _, i := range new(sortkey.Sorter).Sort(a, sortkey.Order{{}}, []*vec.Vector{column}, len(members)) {
+		values = append(values, members[i].value)
+	}
+	return values
 }
