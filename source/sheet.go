@@ -15,6 +15,11 @@ type Workbook struct {
 	Read func(ctx context.Context, file *io.SectionReader, name string) (*Sheet, error)
 	// NewSink, unless nil, starts a file with one sheet. It doesn't close w.
 	NewSink func(w io.Writer, schema types.Schema, sheet NewSheet) (Sink, error)
+	// MaxRows, unless 0, is the most that a sheet holds below its header.
+	MaxRows int
+	// Check, unless nil, returns the first row of a batch that a sheet can't hold, and why. Workers may call it at once.
+	// Rows wait in a temporary file until all have passed both tests, so a refusal needs none encoded.
+	Check func(schema types.Schema, b Batch) (row int, err error)
 }
 
 // A NewSheet describes one that is to be written.

@@ -2,6 +2,8 @@ package excel
 
 import (
 	"archive/zip"
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -11,8 +13,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
+	"sync"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/source"
@@ -32,8 +35,9 @@ type book struct {
 	ctx      context.Context
 	parts    map[string]*zip.File // by name in lower case
 	sheets   []sheetEntry
-	strings  []string
+	strings  sharedStrings
 	styles   []style
+	related  relations // to the workbook
 	from1904 bool
 	isOurs   bool
 	// isStale says that its writer has asked for the formulas to be calculated as it is opened.
@@ -41,6 +45,9 @@ type book struct {
 
 	mostBytes int64 // of all the parts that are read, and of a sheet's text
 	unpacked  int64
+
+	pipes     []*io.PipeReader
+	unpacking sync.WaitGroup
 }
 
 type sheetEntry struct {
@@ -57,15 +64,42 @@ func read(ctx context.Context, file *io.SectionReader, name string) (*source.She
 	if err != nil {
 		return nil, err
 	}
+	defer b.close()
 	if name != "" {
 		i := slices.IndexFunc(b.sheets, func(s sheetEntry) bool { return strings.EqualFold(s.Name, name) })
 		if i < 0 {
 			return nil, fmt.Errorf("it has no sheet %q; it has %s", name, names(b.sheets))
 		}
-		g, err := b.readSheet(b.sheets[i], false)
-		return g.sheet(), err
+		b.sheets = b.sheets[i : i+1]
+		b.sheets[0].State = "" // it may be hidden
 	}
-	return b.firstSheet()
+	if err := b.prepare(); err != nil {
+		return nil, err
+	}
+	sheet, err := b.firstSheet()
+	if err != nil {
+		return nil, err
+	}
+	return sheet, b.strings.verify()
+}
+
+// prepare opens what the sheets refer to, once the archive's directory has shown that they all may be unpacked.
+func (b *book) prepare() error {
+	styles, shared := b.related.ofType("styles"), b.related.ofType("sharedStrings")
+	if err := cmp.Or(b.admit(styles), b.admit(shared)); err != nil {
+		return err
+	}
+	for _, s := range b.sheets {
+		if err := b.admit(s.part); err != nil {
+			return fmt.Errorf("sheet %q: %w", s.Name, err)
+		}
+	}
+	if err := b.readStyles(styles); err != nil {
+		return err
+	}
+	var err error
+	b.strings.xml, err = b.scan(shared)
+	return err
 }
 
 // firstSheet passes over those that are hidden or empty, and tells of the others that have cells.
@@ -109,6 +143,7 @@ func open(ctx context.Context, file *io.SectionReader) (*book, error) {
 	if err != nil {
 		return nil, err
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	b := &book{ctx: ctx, parts: map[string]*zip.File{}, mostBytes: max(freeBytes, maxGrowth*file.Size())}
 	for _, part := range archive.File {
 		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
@@ -165,10 +200,8 @@ func (b *book) readWorkbook(part string) error {
 		return errors.New("it is no Excel workbook with a sheet of cells")
 	}
 	b.from1904, b.isStale = workbook.Properties.From1904, workbook.Calculation.OnLoad
-	if err := b.readStyles(related.ofType("styles")); err != nil {
-		return err
-	}
-	return b.decode(related.ofType("sharedStrings"), b.readStrings)
+	b.related = related
+	return nil
 }
 
 type relation struct {
@@ -204,139 +237,98 @@ func (all relations) ofType(name string) string {
 	return found.Target
 }
 
+// unmarshal, like the methods below, does nothing if the name is empty.
 func (b *book) unmarshal(name string, into any) error {
-	return b.decode(name, func(d *xml.Decoder) error { return d.Decode(into) })
+	if err := b.admit(name); err != nil {
+		return err
+	}
+	return b.decode(name, into)
 }
 
-// decode does nothing if the name is empty.
-func (b *book) decode(name string, use func(*xml.Decoder) error) error {
-	part := b.parts[strings.ToLower(name)]
+// admit counts a part that is to be read.
+func (b *book) admit(name string) error {
+	file := b.parts[strings.ToLower(name)]
 	switch {
 	case name == "":
 		return nil
-	case part == nil:
+	case file == nil:
 		return fmt.Errorf("the workbook is damaged: it lacks %s", name)
-	case part.UncompressedSize64 > maxPartBytes:
+	case file.UncompressedSize64 > maxPartBytes:
 		return fmt.Errorf("its part %s unpacks to more than the limit of %d GiB", name, maxPartBytes>>30)
 	}
-	b.unpacked += int64(part.UncompressedSize64) // which package zip holds the part to
+	b.unpacked += int64(file.UncompressedSize64) // which package zip holds the part to
 	if b.unpacked > b.mostBytes {
 		return fmt.Errorf("%s: %w", name, errGrowth)
-	}
-	r, err := part.Open()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	err = use(xml.NewDecoder(cancelable{b.ctx, r}))
-	if _, isSyntax := errors.AsType[*xml.SyntaxError](err); isSyntax || errors.Is(err, io.EOF) || errors.Is(err, zip.ErrChecksum) {
-		return fmt.Errorf("the workbook is damaged: %s: %w", name, err)
-	}
-	return err
-}
-
-type cancelable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancelable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
-}
-
-// children calls visit as each child of an element starts, up to that element's end. Visit reads
-// the child to its end, or returns enter to have its children visited too.
-func children(d *xml.Decoder, visit func(xml.StartElement) (enter bool, err error)) error {
-	for depth := 0; depth >= 0; {
-		token, err := d.RawToken()
-		if err != nil {
-			return err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			enter, err := visit(token)
-			if err != nil {
-				return err
-			}
-			if enter {
-				depth++
-			}
-		case xml.EndElement:
-			depth--
-		}
 	}
 	return nil
 }
 
-// descendants is children for a whole part, which it reads to the end so that its checksum counts.
-func descendants(d *xml.Decoder, visit func(xml.StartElement) (enter bool, err error)) error {
-	hasRoot := false
-	for {
-		token, err := d.RawToken()
-		if hasRoot && errors.Is(err, io.EOF) {
-			return nil
-		}
-		if _, starts := token.(xml.StartElement); starts {
-			hasRoot, err = true, children(d, visit)
-		}
-		if err != nil {
-			return err
-		}
+func (b *book) decode(name string, into any) error {
+	p, err := b.openPart(name)
+	if p == nil {
+		return err
 	}
+	return p.failure(xml.NewDecoder(p).Decode(into))
 }
 
-// appendContent reads an element that holds only text.
-func appendContent(dst []byte, d *xml.Decoder) ([]byte, error) {
-	for {
-		token, err := d.RawToken()
-		if text, ok := token.(xml.CharData); ok {
-			dst = append(dst, text...)
-		}
-		if _, ends := token.(xml.EndElement); ends || err != nil {
-			return dst, err
-		}
+// openPart takes one that has been admitted. It holds nothing that needs closing.
+func (b *book) openPart(name string) (*part, error) {
+	if name == "" {
+		return nil, nil
 	}
+	r, err := b.parts[strings.ToLower(name)].Open()
+	if err != nil {
+		return nil, err
+	}
+	return &part{b.ctx, name, r}, nil
 }
 
-// appendRuns reads a string, which may be in runs of different fonts, and have a guide to its sound.
-func appendRuns(dst []byte, d *xml.Decoder) ([]byte, error) {
-	err := children(d, func(e xml.StartElement) (enter bool, err error) {
-		switch e.Name.Local {
-		case "t":
-			dst, err = appendContent(dst, d)
-			return false, err
-		case "rPh":
-			return false, children(d, func(xml.StartElement) (bool, error) { return true, nil })
-		}
-		return true, nil
-	})
-	return dst, err
+// scan has a large part unpacked ahead of its scanner, until the book is closed.
+func (b *book) scan(name string) (*scanner, error) {
+	const aheadBytes, mostAhead = 256 << 10, 4
+	p, err := b.openPart(name)
+	if p == nil {
+		return nil, err
+	}
+	if b.parts[strings.ToLower(name)].UncompressedSize64 > 4*aheadBytes && len(b.pipes) < mostAhead {
+		r, w := io.Pipe()
+		packed, ahead := p.data, bufio.NewWriterSize(w, aheadBytes)
+		b.unpacking.Go(func() {
+			_, err := ahead.ReadFrom(packed)
+			w.CloseWithError(cmp.Or(err, ahead.Flush()))
+		})
+		p.data, b.pipes = bufio.NewReaderSize(r, aheadBytes), append(b.pipes, r)
+	}
+	return &scanner{part: p}, nil
 }
 
-func (b *book) readStrings(d *xml.Decoder) error {
-	var text []byte
-	return descendants(d, func(e xml.StartElement) (enter bool, err error) {
-		if e.Name.Local != "si" {
-			return true, nil
-		}
-		text, err = appendRuns(text[:0], d)
-		b.strings = append(b.strings, unescape(string(text)))
-		return false, err
-	})
+func (b *book) close() {
+	for _, pipe := range b.pipes {
+		_ = pipe.Close()
+	}
+	b.unpacking.Wait()
 }
 
-func unescape(text string) string {
-	if !strings.Contains(text, "_x") {
-		return text
+// A part is one that is being unpacked.
+type part struct {
+	ctx  context.Context
+	name string
+	data io.Reader
+}
+
+func (p *part) Read(into []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
 	}
-	var units []uint16
-	from := 0
-	for _, at := range escapes.FindAllStringIndex(text, -1) {
-		unit, _ := strconv.ParseUint(text[at[0]+2:at[1]-1], 16, 16) // the pattern has checked it
-		units, from = append(append(units, utf16.Encode([]rune(text[from:at[0]]))...), uint16(unit)), at[1]
+	return p.data.Read(into)
+}
+
+// failure explains an error in reading it, and passes nil on.
+func (p *part) failure(err error) error {
+	_, isSyntax := errors.AsType[*xml.SyntaxError](err)
+	is := func(target error) bool { return errors.Is(err, target) }
+	if isSyntax || is(errTag) || is(io.EOF) || is(io.ErrUnexpectedEOF) || is(zip.ErrChecksum) {
+		return fmt.Errorf("the workbook is damaged: %s: %w", p.name, err)
 	}
-	return string(utf16.Decode(units)) + text[from:]
+	return err
 }

@@ -37,7 +37,9 @@ func cellsFor(t types.Type, sheet source.NewSheet) (cellsOf, error) {
 	switch t.Kind() {
 	case types.KindBoolean:
 		return each(appendBoolean), nil
-	case types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt, types.KindDecimal:
+	case types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt:
+		return each(appendInteger), nil
+	case types.KindDecimal:
 		return each(appendExact), nil
 	case types.KindFloat:
 		return each(func(dst []byte, x float32) ([]byte, error) { return appendFloat(dst, float64(x), 32) }), nil
@@ -90,6 +92,14 @@ func appendSerial(dst []byte, x float64, bits, style int) []byte {
 		format = 'E'
 	}
 	return append(strconv.AppendFloat(append(startCell(dst, style), "><v>"...), x, format, -1, bits), "</v></c>"...)
+}
+
+func appendInteger(dst []byte, n int64) ([]byte, error) {
+	const tooManyDigits = 1e15
+	if n <= -tooManyDigits || n >= tooManyDigits {
+		return appendText(dst, strconv.FormatInt(n, 10), spelledStyle)
+	}
+	return append(strconv.AppendInt(append(startCell(dst, integerStyle), "><v>"...), n, 10), "</v></c>"...), nil
 }
 
 func appendExact(dst []byte, d types.Decimal) ([]byte, error) {
@@ -160,11 +170,20 @@ func appendText(dst []byte, text string, style int) ([]byte, error) {
 	if !utf8.ValidString(text) {
 		return nil, errors.New("the text is not valid UTF-8")
 	}
-	if len(text) > maxCellLength && length(text) > maxCellLength {
-		return nil, fmt.Errorf("a cell holds at most 32,767 characters, and the text has %d", length(text))
+	if isTooLong(text) {
+		return nil, tooLong(text)
 	}
 	dst = append(startCell(dst, style), ` t="inlineStr"><is><t xml:space="preserve">`...)
 	return append(appendEscaped(dst, text), "</t></is></c>"...), nil
+}
+
+// isTooLong need not count a very long text, since a unit of UTF-16 has at most three bytes.
+func isTooLong(text string) bool {
+	return len(text) > maxCellLength && (len(text) > 3*maxCellLength || length(text) > maxCellLength)
+}
+
+func tooLong(text string) error {
+	return fmt.Errorf("a cell holds at most 32,767 characters, and the text has %d", length(text))
 }
 
 // length counts as Excel does.

@@ -20,7 +20,7 @@ import (
 // streams give no cell's type, cut doubles to 15 digits and replace control characters.
 
 func init() {
-	source.Register("xlsx", source.Driver{Workbook: &source.Workbook{Read: read, NewSink: newSink}})
+	source.Register("xlsx", source.Driver{Workbook: &source.Workbook{Read: read, NewSink: newSink, MaxRows: maxRows - 1, Check: checkCells}})
 	source.Register("xlsm", source.Driver{Workbook: &source.Workbook{Read: read}})
 }
 

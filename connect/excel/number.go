@@ -1,6 +1,7 @@
 package excel
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -66,7 +67,7 @@ func (b *book) readStyles(part string) error {
 		Formats []format `xml:"numFmts>numFmt"`
 		Cells   []format `xml:"cellXfs>xf"`
 	}
-	err := b.unmarshal(part, &sheet)
+	err := b.decode(part, &sheet)
 	own := map[int]style{}
 	for _, f := range sheet.Formats {
 		own[f.ID] = styleOf(f.Code)
@@ -101,6 +102,26 @@ func split(serial float64, tick time.Duration) (days int, rest time.Duration) {
 	whole := math.Floor(serial)
 	rest = time.Duration(math.Round((serial-whole)*float64(day/tick))) * tick
 	return int(whole) + int(rest/day), rest % day
+}
+
+// isShortest reports whether a number is already spelt as one of no style would be.
+func isShortest(raw []byte) bool {
+	raw = bytes.TrimPrefix(raw, []byte{'-'})
+	point := -1
+	for i, c := range raw {
+		if c == '.' && point < 0 {
+			point = i
+		} else if c < '0' || c > '9' {
+			return false
+		}
+	}
+	switch size := len(raw); {
+	case size == 0, size > maxDigits, point == 0, raw[0] == '0' && size > 1 && point != 1:
+		return false
+	case point > 0:
+		return raw[size-1] > '0' && !bytes.HasPrefix(raw, []byte("0.000000"))
+	}
+	return true
 }
 
 // appendNumber spells a cell's number as CSV's types are inferred from.

@@ -2,13 +2,11 @@ package excel
 
 import (
 	"bytes"
-	"encoding/xml"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,12 +17,10 @@ import (
 
 // A grid is a sheet's rows as lines of CSV. They are padded to one width once that is known.
 type grid struct {
-	book    *book
-	name    string
-	text    []byte
-	rows    []row
-	mayDrop bool
-	dropped int64 // bytes of text
+	book *book
+	name string
+	text shorthand
+	rows []row
 	// first and last are the columns that have values.
 	first, last int
 	filled      int // the rows that have any
@@ -40,45 +36,39 @@ type grid struct {
 }
 
 // A row has the fields from one column to another, which are none if the first is -1.
-type row struct{ number, first, last, end int }
+type row struct {
+	number      int32
+	first, last int16
+	size        int64 // of its shorthand
+}
 
 var errSeen = errors.New("the sheet has a value")
 
 // readSheet only finds out whether there are cells, if it is to glance.
-//
-// Text that outgrows its XML, by repeating shared strings, is only counted at first, so that a refusal takes little memory.
 func (b *book) readSheet(s sheetEntry, isGlance bool) (*grid, error) {
-	unpacked := b.unpacked
-	g, err := b.readInto(&grid{isGlance: isGlance, mayDrop: true}, s)
-	if err != nil || g.dropped == 0 {
-		return g, err
-	}
-	b.unpacked = unpacked
-	return b.readInto(&grid{text: make([]byte, 0, g.dropped+int64(len(g.text)))}, s)
-}
-
-func (b *book) readInto(g *grid, s sheetEntry) (*grid, error) {
-	g.book, g.name, g.first, g.last, g.row = b, s.Name, maxColumns, -1, -1
-	err := b.decode(s.part, func(d *xml.Decoder) error {
-		return descendants(d, func(e xml.StartElement) (enter bool, _ error) {
-			switch e.Name.Local {
-			case "row":
-				return true, g.startRow(e)
-			case "c":
-				return false, g.readCell(d, e)
-			case "extLst", "AlternateContent": // whose anchors have rows of their own
-				return false, children(d, func(xml.StartElement) (bool, error) { return true, nil })
-			}
-			return true, nil
-		})
-	})
-	if err == nil {
-		err = g.check()
+	g := &grid{book: b, name: s.Name, first: maxColumns, last: -1, row: -1, isGlance: isGlance}
+	xml, err := b.scan(s.part)
+	if xml != nil {
+		err = g.readRows(xml)
 	}
 	if err != nil && !errors.Is(err, errSeen) {
-		return g, fmt.Errorf("sheet %q: %w", s.Name, err)
+		return nil, fmt.Errorf("sheet %q: %w", s.Name, err)
 	}
 	return g, nil
+}
+
+func (g *grid) readRows(xml *scanner) (err error) {
+	for err == nil && xml.next(0) {
+		switch string(xml.name) {
+		case "row":
+			err = g.startRow(xml.attribute("r"))
+		case "c":
+			err = g.readCell(xml)
+		case "extLst", "AlternateContent": // whose anchors have rows of their own
+			xml.skip()
+		}
+	}
+	return cmp.Or(xml.failure(), err, g.check())
 }
 
 // check follows the last cell.
@@ -104,37 +94,32 @@ func uncalculated(place string) error {
 
 func (g *grid) hasCells() bool { return len(g.rows) > 0 && g.last >= 0 }
 
-func attribute(e xml.StartElement, name string) string {
-	for _, a := range e.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
-	}
-	return ""
-}
-
-func (g *grid) startRow(e xml.StartElement) error {
+func (g *grid) startRow(given []byte) error {
 	number := g.row + 1
-	if given := attribute(e, "r"); given != "" {
-		number, _ = strconv.Atoi(given) // 0 is out of order
+	if len(given) > 0 {
+		number, _ = strconv.Atoi(string(given)) // 0 is out of order
 		number--
 	}
 	if number <= g.row || number >= maxRows {
 		return fmt.Errorf("the workbook is damaged: row %d follows row %d", number+1, g.row+1)
 	}
 	g.row, g.column = number, -1
-	g.rows = append(g.rows, row{number: number, first: -1, end: len(g.text)})
+	g.rows = append(g.rows, row{number: int32(number), first: -1})
 	return nil
 }
 
 func (g *grid) place() string { return string(appendReference(nil, g.column, g.row)) }
 
-func (g *grid) moveTo(reference string) error {
+func (g *grid) moveTo(reference []byte) error {
 	column := g.column + 1
-	if reference != "" {
+	if len(reference) > 0 {
+		letters := len(reference)
+		for letters > 0 && reference[letters-1] >= '0' && reference[letters-1] <= '9' {
+			letters--
+		}
 		column = -1
-		for _, c := range strings.TrimRight(reference, "0123456789") {
-			column = min((column+1)*26+int(c-'A'), maxColumns)
+		for _, c := range reference[:letters] {
+			column = min((column+1)*26+int(c)-'A', maxColumns)
 		}
 	}
 	if column <= g.column || column >= maxColumns || g.row < 0 {
@@ -144,30 +129,67 @@ func (g *grid) moveTo(reference string) error {
 	return nil
 }
 
-func (g *grid) readCell(d *xml.Decoder, e xml.StartElement) error {
-	if err := g.moveTo(attribute(e, "r")); err != nil {
+// A kind is what a cell's attribute t says of its value.
+type kind uint8
+
+const (
+	numberKind kind = iota
+	sharedKind
+	textKind
+	booleanKind
+	dateKind
+	errorKind
+)
+
+func kindOf(t []byte) kind {
+	switch string(t) {
+	case "s":
+		return sharedKind
+	case "str", "inlineStr":
+		return textKind
+	case "b":
+		return booleanKind
+	case "d":
+		return dateKind
+	case "e":
+		return errorKind
+	}
+	return numberKind
+}
+
+func (b *book) styleAt(given []byte) (s style) {
+	index := 0
+	if len(given) > 0 {
+		index, _ = strconv.Atoi(string(given))
+	}
+	if index >= 0 && index < len(b.styles) {
+		s = b.styles[index]
+	}
+	s.isNumber = b.isOurs && index == spelledStyle
+	return s
+}
+
+func (g *grid) readCell(xml *scanner) error {
+	if err := g.moveTo(xml.attribute("r")); err != nil {
 		return err
 	}
+	k, s := kindOf(xml.attribute("t")), g.book.styleAt(xml.attribute("s"))
 	var hasFormula, hasValue bool
 	g.value = g.value[:0]
-	err := children(d, func(child xml.StartElement) (enter bool, err error) {
-		switch child.Name.Local {
+	for depth := xml.depth; xml.next(depth); {
+		switch string(xml.name) {
 		case "v":
-			hasValue = true
-			g.value, err = appendContent(g.value, d)
+			g.value, hasValue = xml.appendContent(g.value), true
 		case "is":
-			hasValue = true
-			g.value, err = appendRuns(g.value, d)
-		default:
-			hasFormula, enter = hasFormula || child.Name.Local == "f", true
+			g.value, hasValue = appendRuns(g.value, xml), true
+		case "f":
+			hasFormula = true
 		}
-		return enter, err
-	})
-	kind := attribute(e, "t")
-	hasValue = hasValue && (len(g.value) > 0 || kind == "str" || kind == "inlineStr")
+	}
+	hasValue = hasValue && (len(g.value) > 0 || k == textKind)
 	switch {
-	case err != nil || !hasValue && !hasFormula:
-		return err
+	case !hasValue && !hasFormula:
+		return nil
 	case g.isGlance:
 		g.last = g.column
 		return errSeen
@@ -177,99 +199,132 @@ func (g *grid) readCell(d *xml.Decoder, e xml.StartElement) error {
 		if g.firstFormula == "" {
 			g.firstFormula = g.place()
 		}
-		g.hasResult = g.hasResult || string(g.value) != "0" || kind != "" && kind != "n"
+		g.hasResult = g.hasResult || string(g.value) != "0" || k != numberKind
 	}
-	if err := g.addCell(kind, attribute(e, "s")); err != nil {
+	if err := g.addCell(k, s); err != nil {
 		return fmt.Errorf("cell %s: %w", g.place(), err)
 	}
 	return g.checkPadding()
 }
 
-func (g *grid) addCell(kind, styleIndex string) (err error) {
-	value := string(g.value)
-	var s style
-	index, _ := strconv.Atoi(styleIndex) // 0 if it has none
-	if index >= 0 && index < len(g.book.styles) {
-		s = g.book.styles[index]
-	}
-	s.isNumber = g.book.isOurs && index == spelledStyle
-	switch kind {
-	case "s":
-		i, err := strconv.Atoi(strings.TrimSpace(value))
-		if err != nil || i < 0 || i >= len(g.book.strings) {
-			return fmt.Errorf("the workbook is damaged: it has no string %.20q", value)
-		}
-		g.addText(g.book.strings[i], s)
-	case "str", "inlineStr":
-		g.addText(unescape(value), s)
-	case "b":
-		g.text = strconv.AppendBool(g.startField(), value != "0" && value != "false")
-	case "d":
-		g.addText(value, style{})
-	case "e":
+func (g *grid) addCell(k kind, s style) (err error) {
+	before := g.text.len()
+	switch k {
+	case numberKind:
+		err = g.addNumber(bytes.TrimSpace(g.value), s)
+	case sharedKind:
+		err = g.addShared(g.value, s)
+	case textKind:
+		g.addText(unescape(g.value), s)
+	case booleanKind:
+		g.startField()
+		g.text.last = strconv.AppendBool(g.text.last, string(g.value) != "0" && string(g.value) != "false")
+	case dateKind:
+		g.addText(g.value, style{})
+	case errorKind:
 		if g.faults == 0 {
-			g.firstFault = value + " in " + g.place()
+			g.firstFault = string(g.value) + " in " + g.place()
 		}
 		g.faults++
-		g.text = g.startField()
-	default:
-		g.text, err = g.book.appendNumber(g.startField(), strings.TrimSpace(value), s)
+		g.startField()
 	}
-	if r := &g.rows[len(g.rows)-1]; r.first >= 0 {
-		r.end = len(g.text)
-	}
-	const shortText, usualGrowth = 16 << 20, 4
-	switch size := g.dropped + int64(len(g.text)); {
+	g.rows[len(g.rows)-1].size += g.text.len() - before
+	g.text.endField()
+	switch size := g.text.spelledLen(); {
 	case size > maxPartBytes:
 		return fmt.Errorf("the sheet has more text than the limit of %d GiB", maxPartBytes>>30)
 	case size > g.book.mostBytes:
 		return errGrowth
-	case g.mayDrop && size > max(shortText, usualGrowth*g.book.unpacked):
-		g.dropped, g.text = size, g.text[:0]
 	}
 	return err
 }
 
-// startField returns the text with the commas that lead to the latest cell.
-func (g *grid) startField() []byte {
+// shortRun is the most of one character that gain nothing by a mark.
+const shortRun = 8
+
+// startField adds the commas that lead to the latest cell.
+func (g *grid) startField() {
 	r := &g.rows[len(g.rows)-1]
 	if r.first < 0 {
-		r.first, r.last = g.column, g.column
+		r.first, r.last = int16(g.column), int16(g.column)
 		g.filled++
 	}
-	commas := g.column - r.last
-	r.last, g.first, g.last = g.column, min(g.first, g.column), max(g.last, g.column)
-	return appendCommas(g.text, commas)
+	commas := g.column - int(r.last)
+	r.last, g.first, g.last = int16(g.column), min(g.first, g.column), max(g.last, g.column)
+	if commas > shortRun {
+		g.text.addMark(commasMark, commas, commas)
+	} else {
+		g.text.last = appendRepeated(g.text.last, ',', commas)
+	}
 }
 
-func appendCommas(dst []byte, n int) []byte {
-	for range n {
-		dst = append(dst, ',')
+func (g *grid) addNumber(raw []byte, s style) error {
+	g.startField()
+	if s == (style{}) && isShortest(raw) {
+		g.text.last = append(g.text.last, raw...)
+		return nil
 	}
-	return dst
+	spelt, err := g.book.appendNumber(g.value[:0], string(raw), s)
+	g.value = spelt
+	if zeros := len(spelt) - len(bytes.TrimLeft(spelt, "0")); zeros > shortRun {
+		g.text.addMark(zerosMark, zeros, zeros)
+		spelt = spelt[zeros:]
+	}
+	g.text.last = append(g.text.last, spelt...)
+	return err
 }
 
-// addText takes an empty string for no value, as formulas mean it, unless weft wrote it.
-func (g *grid) addText(text string, s style) {
-	switch {
-	case text == "" && !g.book.isOurs:
-	case strings.ContainsAny(text, ",\"\r\n=#"), !s.isNumber && (g.book.isOurs || s.isText && mayBeValue(text)):
-		g.text = append(append(append(g.startField(), '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
-	default:
-		g.text = append(g.startField(), text...)
+func (g *grid) addShared(number []byte, s style) error {
+	i, err := strconv.Atoi(string(bytes.TrimSpace(number)))
+	if err != nil {
+		i = -1
 	}
+	exists, err := g.book.strings.has(i)
+	if !exists {
+		return cmp.Or(err, fmt.Errorf("the workbook is damaged: it has no string %.20q", number))
+	}
+	field := g.book.strings.field(i)
+	if g.isNothing(field) {
+		return nil
+	}
+	g.startField()
+	if g.isMeantAsText(field, s) && !bytes.HasPrefix(field, []byte{'"'}) {
+		g.text.addMark(quotedStringMark, i, len(field)+2)
+	} else {
+		g.text.addMark(stringMark, i, len(field))
+	}
+	return nil
+}
+
+func (g *grid) addText(text []byte, s style) {
+	if g.isNothing(text) {
+		return
+	}
+	g.startField()
+	if g.isMeantAsText(text, s) || classOf(text)&needsQuotes != 0 {
+		g.text.last = appendQuoted(g.text.last, text)
+	} else {
+		g.text.last = append(g.text.last, text...)
+	}
+}
+
+// isNothing takes an empty string for no value, as formulas mean it, unless weft wrote it.
+func (g *grid) isNothing(text []byte) bool { return len(text) == 0 && !g.book.isOurs }
+
+func (g *grid) isMeantAsText(text []byte, s style) bool {
+	return !s.isNumber && (g.book.isOurs || s.isText && mayBeValue(text))
 }
 
 // mayBeValue reports whether CSV might take bare text for a number or a boolean. A spreadsheet
 // leaves other words bare, and the rules for titles and headers count on that.
-func mayBeValue(text string) bool {
-	initial, _ := utf8.DecodeRuneInString(text)
+func mayBeValue(text []byte) bool {
+	initial, _ := utf8.DecodeRune(text)
 	return !unicode.IsLetter(initial) ||
-		slices.ContainsFunc([]string{"true", "false", "nan", "inf", "infinity"}, func(word string) bool { return strings.EqualFold(text, word) })
+		slices.ContainsFunc([]string{"true", "false", "nan", "inf", "infinity"}, func(word string) bool { return bytes.EqualFold(text, []byte(word)) })
 }
 
 func (g *grid) sheet() *source.Sheet {
-	s := &source.Sheet{CSV: &lines{grid: g}, IsTable: g.book.isOurs}
+	s := &source.Sheet{CSV: &lines{grid: g, unread: append(g.text.blocks, g.text.last)}, IsTable: g.book.isOurs}
 	if g.faults > 0 {
 		s.Warnings = []string{fmt.Sprintf("cells that show an error are read as NULL: %d of them, starting with %s", g.faults, g.firstFault)}
 	}
@@ -277,32 +332,4 @@ func (g *grid) sheet() *source.Sheet {
 		g.rows = g.rows[:len(g.rows)-1] // they have only a format
 	}
 	return s
-}
-
-// lines gives a line for each row, so that an error's line is the row's number. A row with no values
-// is an empty line, which CSV skips, unless weft wrote it.
-type lines struct {
-	*grid
-	number, start int
-	ready         bytes.Buffer
-}
-
-func (l *lines) Read(p []byte) (int, error) {
-	for l.ready.Len() < len(p) && len(l.rows) > 0 {
-		line := l.ready.AvailableBuffer()
-		if r := l.rows[0]; r.number == l.number {
-			if r.first >= 0 {
-				line = appendCommas(append(appendCommas(line, r.first-l.first), l.text[l.start:r.end]...), l.last-r.last)
-			} else if l.book.isOurs {
-				line = appendCommas(line, l.last-l.first)
-			}
-			l.rows, l.start = l.rows[1:], r.end
-		}
-		l.ready.Write(append(line, "\r\n"...))
-		l.number++
-	}
-	if l.ready.Len() == 0 {
-		return 0, io.EOF
-	}
-	return l.ready.Read(p)
 }

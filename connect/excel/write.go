@@ -3,14 +3,13 @@ package excel
 import (
 	"archive/zip"
 	"cmp"
-	"compress/flate"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"sync/atomic"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
@@ -23,7 +22,6 @@ type sink struct {
 	archive *zip.Writer
 	sheet   io.Writer
 	rows    int // written, with the header
-	added   atomic.Int64
 	buffer  []byte
 }
 
@@ -43,7 +41,7 @@ func newSink(w io.Writer, schema types.Schema, sheet source.NewSheet) (source.Si
 		}
 		s.columns = append(s.columns, cells)
 	}
-	s.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
+	s.archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 5) })
 	if err := s.start(name); err != nil {
 		return nil, err
 	}
@@ -82,19 +80,27 @@ func (s *sink) sheetStart() string {
 	return strings.Replace(b.String()+"</cols><sheetData>", "<cols></cols>", "", 1)
 }
 
-func (s *sink) NewWriter() source.Writer { return counter{source.InOrder(s.schema, s.write), s} }
+func (s *sink) NewWriter() source.Writer { return source.InOrder(s.schema, s.write) }
 
-// A counter refuses too many rows as they arrive, which may be long before their turn.
-type counter struct {
-	source.Writer
-	sink *sink
-}
-
-func (c counter) Add(b source.Batch) (bool, error) {
-	if c.sink.added.Add(int64(b.Len())) >= maxRows {
-		return false, errors.New("a sheet holds at most 1,048,575 rows below its header; write fewer, or write CSV or Parquet")
+// checkCells finds the first row with a text that is too long.
+func checkCells(schema types.Schema, b source.Batch) (first int, refusal error) {
+	first = b.Len()
+	for column, f := range schema {
+		if kind := f.Type.Kind(); kind != types.KindString && kind != types.KindVariant {
+			continue
+		}
+		texts, nulls, err := source.Values[string](b, column)
+		if err != nil {
+			return 0, fmt.Errorf("column %.60q: %w", f.Name, err)
+		}
+		for row, text := range texts[:first] {
+			if isTooLong(text) && (nulls == nil || !nulls[row]) {
+				first, refusal = row, fmt.Errorf("column %.60q: %w", f.Name, tooLong(text))
+				break
+			}
+		}
 	}
-	return c.Writer.Add(b)
+	return first, refusal
 }
 
 func (s *sink) write(b source.Batch) (err error) {
@@ -108,10 +114,13 @@ func (s *sink) write(b source.Batch) (err error) {
 }
 
 func (s *sink) writeRows(rows int, cells []appendCell) error {
+	const bufferBytes = 64 << 10
+	var digits [8]byte
 	for row := range rows {
-		dst := append(strconv.AppendInt(append(s.buffer[:0], `<row r="`...), int64(s.rows+1), 10), `">`...)
+		number := append(strconv.AppendInt(digits[:0], int64(s.rows+1), 10), '"')
+		dst := append(append(append(s.buffer, `<row r="`...), number...), '>')
 		for column, appendCell := range cells {
-			opened := append(appendReference(append(dst, `<c r="`...), column, s.rows), '"')
+			opened := append(appendLetters(append(dst, `<c r="`...), column), number...)
 			filled, err := appendCell(opened, row)
 			if err != nil {
 				return fmt.Errorf("row %d, column %.60q: %w", s.rows+1, s.schema[column].Name, err)
@@ -122,7 +131,11 @@ func (s *sink) writeRows(rows int, cells []appendCell) error {
 		}
 		dst = append(dst, "</row>"...)
 		s.buffer, s.rows = dst, s.rows+1
-		if _, err := s.sheet.Write(s.buffer); err != nil {
+		if len(dst) < bufferBytes {
+			continue
+		}
+		s.buffer = dst[:0]
+		if _, err := s.sheet.Write(dst); err != nil {
 			return err
 		}
 	}
@@ -130,7 +143,7 @@ func (s *sink) writeRows(rows int, cells []appendCell) error {
 }
 
 func (s *sink) Commit() error {
-	if _, err := io.WriteString(s.sheet, "</sheetData></worksheet>"); err != nil {
+	if _, err := s.sheet.Write(append(s.buffer, "</sheetData></worksheet>"...)); err != nil {
 		return err
 	}
 	return s.archive.Close()

@@ -106,6 +106,8 @@ type Options struct {
 	Replacing []map[string]any `ship:"-"`
 	// Memory sizes the buffers of a write. It may be nil.
 	Memory *memory.Pool `ship:"-"`
+	// Stopped returns the error of a write's context. The function that starts a write sets it.
+	Stopped func() error `ship:"-"`
 	// Printout turns the values of a write into text. It may be nil.
 	Printout *codec.Printout `ship:"-"`
 }

@@ -79,7 +79,8 @@ func Divide(sink source.Sink) (_ *Parts, err error) {
 // NewSink starts a part, and returns its name.
 func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.Printout) (sink source.Sink, name string, err error) {
 	o, name := p.Options, rand.Text()
-	o.Memory, o.Printout = pool, printout
+	o.Memory, o.Printout, o.Stopped = pool, printout, ctx.Err
+	ctx = memory.NewContext(ctx, pool)
 	if p.Store != "" {
 		sink, err = newPartitionedSink(p.Format, p.Schema, &o, func(s *partitionedSink) (staging, error) {
 			target, err := openStore(ctx, p.Store+p.Near)

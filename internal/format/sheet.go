@@ -23,11 +23,15 @@ func SheetFormat(extension string, book *source.Workbook, csv *Format) *Format {
 			case o.Compression != "":
 				return nil, errors.New("a workbook takes no compression")
 			}
-			return book.NewSink(w, schema, source.NewSheet{Name: o.Sheet, Local: func(t time.Time) (time.Time, bool) {
+			sink, err := book.NewSink(w, schema, source.NewSheet{Name: o.Sheet, Local: func(t time.Time) (time.Time, bool) {
 				instant := t.UnixMicro()
 				local := o.Zone.FromUTC(instant)
 				return t.UTC().Add(time.Duration(local-instant) * time.Microsecond), o.Zone.ToUTC(local) == instant
 			}})
+			if err != nil {
+				return nil, err
+			}
+			return newSheetSink(sink, book, schema, o), nil
 		},
 	}
 }
@@ -38,6 +42,10 @@ type sheetText struct {
 	text     *version // nil until it is needed
 	isTable  bool
 	warnings []string
+
+	// A failure stands for the rest of its run, so that each pass doesn't read the sheet again to meet it.
+	failure  error
+	failedIn *scans
 }
 
 // openAs opens a file of text or a workbook's sheet, and returns the options to read it with.
@@ -49,10 +57,14 @@ func (v *version) openAs(ctx context.Context, f *Format, o *Options) (*unpacked,
 	s := &v.sheet
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.text == nil {
-		if err := s.fill(ctx, v, f.Workbook, o); err != nil {
-			return nil, nil, v.named(err)
+	if run := scansOf(ctx); s.text == nil && s.failedIn != run {
+		s.failure, s.failedIn = s.fill(ctx, v, f.Workbook, o), nil
+		if s.failure != nil && run != outsideRuns && ctx.Err() == nil {
+			s.failedIn = run
 		}
+	}
+	if s.text == nil {
+		return nil, nil, v.named(s.failure)
 	}
 	for _, warning := range s.warnings { // the first pass may have had no listener
 		o.Warnf("%s: %s", v.name, warning)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/inject"
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/temp"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/types"
@@ -38,7 +39,8 @@ func NewSink(ctx context.Context, f *Format, path string, schema types.Schema, o
 	if err != nil {
 		return nil, err
 	}
-	o.Compression = compression
+	o.Compression, o.Stopped = compression, ctx.Err
+	ctx = memory.NewContext(ctx, o.Memory) // for a store's uploads
 	if o.Separator == 0 && IsTabbed(path) {
 		o.Separator = '\t'
 	}
