@@ -74,8 +74,8 @@ func (df *DataFrame) WriteSink(ctx context.Context, to source.Destination, opts 
 }
 
 func ownSink(ctx context.Context, to source.Destination) engine.NewSink {
-	return func(schema types.Schema, _ *memory.Pool) (source.Sink, error) {
-		return native.Declared(ctx, to, schema)
+	return func(schema types.Schema, pool *memory.Pool) (source.Sink, error) {
+		return native.Declared(memory.NewContext(ctx, pool), to, schema)
 	}
 }
 

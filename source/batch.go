@@ -18,6 +18,14 @@ func (b Batch) rows() *vec.Batch { return vec.BatchHandle(b).Batch() }
 // Len returns the number of rows.
 func (b Batch) Len() int { return b.rows().Len }
 
+// Size returns about the bytes that a copy of b would take.
+func (b Batch) Size() (bytes int64) {
+	for _, column := range b.rows().Cols() {
+		bytes += column.CopySize()
+	}
+	return bytes
+}
+
 // Nulls marks the rows in which a column is NULL, and may be nil if there are none. It is only to be read.
 func (b Batch) Nulls(column int) []bool { return b.rows().Col(column).Nulls }
 

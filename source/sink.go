@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weft/weft/internal/base/calendar"
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/types"
 )
@@ -14,6 +15,10 @@ type Destination func(ctx context.Context, schema types.Schema) (Sink, error)
 
 // TimeZone returns the name of the query's time zone, given the context of its [Destination].
 func TimeZone(ctx context.Context) string { return calendar.FromContext(ctx).String() }
+
+// MemoryShare returns the part of the memory limit that is now a query's, given the context of its [Destination], its
+// scan or its call to a [Store]. Buffers should keep to a small part of it. For any other context it is math.MaxInt64.
+func MemoryShare(ctx context.Context) int64 { return memory.FromContext(ctx).FairShare() }
 
 // A Sink takes a query's rows. Its writers encode them in parallel, and their pieces are
 // then written one at a time, in the order of the rows. Nothing should show before Commit.

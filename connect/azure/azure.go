@@ -118,11 +118,14 @@ func version(as bucket.As) string {
 	return strings.Trim(string(*cmp.Or(listed.Properties.ETag, head.ETag, got.ETag, new(azcore.ETag))), `"`)
 }
 
-func beforeWrite(_ *blob.Bucket, as bucket.As, version string) error {
+func beforeWrite(as bucket.As, version string) error {
 	var options *azblob.UploadStreamOptions
 	if !as(&options) {
 		return errors.ErrUnsupported
 	}
+	// A blob has at most 50,000 blocks, and the client can't enlarge them on the way. It maps only the pages that it fills.
+	options.Concurrency = max(options.Concurrency*int(options.BlockSize)/bucket.PartBytes, 1)
+	options.BlockSize = bucket.PartBytes
 	if version != "" {
 		matches := &azureobject.ModifiedAccessConditions{IfMatch: new(azcore.ETag(`"` + version + `"`))}
 		options.AccessConditions = &azblob.AccessConditions{ModifiedAccessConditions: matches}

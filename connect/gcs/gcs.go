@@ -72,7 +72,7 @@ func beforeRead(as bucket.As) error {
 	return nil
 }
 
-func beforeWrite(_ *blob.Bucket, as bucket.As, version string) error {
+func beforeWrite(as bucket.As, version string) error {
 	if version == "" {
 		return nil
 	}

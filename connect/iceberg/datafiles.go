@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// heldBytes bounds the rows that wait in all open files together. Past it, some are closed early.
-	heldBytes = 256 << 20
-	// heldByFile is about the most that one file holds: a row group, and a part of its upload.
+	// mostHeld bounds the rows that wait in all open files together, as a fifth of the memory limit does. Past it, some are closed early.
+	mostHeld = 256 << 20
+	// heldByFile is about the most that one file holds where memory is plentiful: a row group, and a part of its upload.
 	heldByFile = 32 << 20
 )
 
@@ -39,6 +39,7 @@ type dataFiles struct {
 	options     parquet.WriteOptions
 	defaults    map[string]source.Value
 	targetBytes int64
+	heldBytes   int64
 
 	mu      sync.Mutex
 	current map[string]*dataFile // by partition
@@ -68,6 +69,7 @@ func newDataFiles(ctx context.Context, v *view, out *output, compression string)
 	d := &dataFiles{
 		ctx: ctx, table: v.CurrentSchema(), properties: properties, output: out, spec: v.PartitionSpec(),
 		defaults: map[string]source.Value{}, current: map[string]*dataFile{},
+		heldBytes:   min(source.MemoryShare(ctx)/5, mostHeld),
 		targetBytes: int64(properties.GetInt(table.WriteTargetFileSizeBytesKey, table.WriteTargetFileSizeBytesDefault)),
 	}
 	compression = strings.ToLower(cmp.Or(compression, properties[table.ParquetCompressionKey], "zstd"))
@@ -113,6 +115,9 @@ func (s filesSink) Commit() error {
 
 func (s filesSink) Abort() {
 	for _, f := range s.files.all {
+		if f.sink != nil {
+			f.sink.Abort()
+		}
 		if f.upload != nil && f.finished == nil {
 			f.upload.Abort()
 			f.upload = nil
@@ -127,7 +132,7 @@ func (d *dataFiles) acquire(partition string, values tuple) (_ *part, err error)
 	f := d.current[partition]
 	if f == nil {
 		f = &dataFile{files: d, partition: partition, values: values, uri: d.newURI(values)}
-		f.sink, err = parquet.NewSink(f, d.schema, d.options)
+		f.sink, err = parquet.NewSink(d.ctx, f, d.schema, d.options)
 		if err != nil {
 			return nil, err
 		}
@@ -160,7 +165,7 @@ func (d *dataFiles) release(parts []*part, pieces []source.Piece) (due []*dataFi
 	for i, p := range parts {
 		f := p.file
 		f.users--
-		f.idle, f.held, f.lastTurn = append(f.idle, p.writer), min(f.held+pieces[i].Bytes, heldByFile), d.turn
+		f.idle, f.held, f.lastTurn = append(f.idle, p.writer), min(f.held+pieces[i].Bytes, heldByFile, d.heldBytes/2), d.turn
 		if d.current[f.partition] == f && f.size >= d.targetBytes {
 			delete(d.current, f.partition)
 		}
@@ -170,14 +175,14 @@ func (d *dataFiles) release(parts []*part, pieces []source.Piece) (due []*dataFi
 	}
 	open := slices.Collect(maps.Values(d.current))
 	held := lo.SumBy(open, func(f *dataFile) int64 { return f.held })
-	if held <= heldBytes {
+	if held <= d.heldBytes {
 		return due
 	}
 	// Rows that come sorted leave their old partitions idle. Otherwise the largest files go first.
 	slices.SortFunc(open, func(a, b *dataFile) int {
 		return cmp.Or(cmp.Compare(a.lastTurn, b.lastTurn), cmp.Compare(b.held, a.held))
 	})
-	for i := 0; held > heldBytes; i++ {
+	for i := 0; held > d.heldBytes; i++ {
 		f := open[i]
 		held -= f.held
 		delete(d.current, f.partition)
@@ -202,7 +207,9 @@ func (f *dataFile) Write(p []byte) (n int, err error) {
 }
 
 func (d *dataFiles) finish(files []*dataFile) error {
-	return parallel.ForEach(d.ctx, lake.Requests, len(files), func(_ context.Context, i int) (err error) {
+	const heldByEncoder = 16 << 20
+	atOnce := int(min(max(d.heldBytes/heldByEncoder, 1), lake.Requests))
+	return parallel.ForEach(d.ctx, atOnce, len(files), func(_ context.Context, i int) (err error) {
 		f := files[i]
 		if err := f.sink.Commit(); err != nil {
 			return err

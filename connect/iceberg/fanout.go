@@ -17,6 +17,7 @@ type fanout struct {
 	byPartition map[string]*part
 	parts       []*part
 	rows        int
+	bytes       int64
 
 	key     []byte
 	touched []*part
@@ -49,8 +50,8 @@ func (w *fanout) Add(b source.Batch) (full bool, err error) {
 		}
 		full, p.rows = full || isFull, p.rows[:0]
 	}
-	w.rows += b.Len()
-	return full || len(w.parts) > 1 && w.rows >= mostRows, nil
+	w.rows, w.bytes = w.rows+b.Len(), w.bytes+b.Size()
+	return full || len(w.parts) > 1 && (w.rows >= mostRows || w.bytes >= w.files.heldBytes/8), nil
 }
 
 // route finds the parts that a batch has rows for, and if there may be several, which rows.
@@ -104,7 +105,7 @@ func (w *fanout) partOf(b source.Batch, row int) (*part, error) {
 
 func (w *fanout) Flush() (all source.Piece, err error) {
 	parts := w.parts
-	w.parts, w.rows = nil, 0
+	w.parts, w.rows, w.bytes = nil, 0, 0
 	clear(w.byKey)
 	clear(w.byPartition)
 	pieces := make([]source.Piece, len(parts))

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/internal/lake"
 	"github.com/weft/weft/expr"
@@ -49,7 +51,8 @@ func PartitionBy(fields ...string) Option {
 	return Option{func(w *write) { w.partitions = fields }}
 }
 
-// Properties gives a new table some, such as format-version. A table that exists keeps its own.
+// Properties gives a new table some, such as format-version, which is otherwise 2, or 3 if it has a variant.
+// A table that exists keeps its own.
 func Properties(properties map[string]string) Option {
 	properties = maps.Clone(properties)
 	return Option{func(w *write) { w.properties = properties }}
@@ -164,7 +167,24 @@ func (s *sink) stage(query types.Schema) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.catalog.stage(s.ctx, schema, &spec, s.properties)
+	properties, err := withVersionFor(schema, s.properties)
+	if err != nil {
+		return nil, err
+	}
+	return s.catalog.stage(s.ctx, schema, &spec, properties)
+}
+
+// withVersionFor returns a new table's properties, with the format version that its columns need.
+func withVersionFor(schema *ice.Schema, properties map[string]string) (map[string]string, error) {
+	fields, err := ice.IndexByID(schema)
+	_, hasVariant := lo.FindKeyBy(fields, func(_ int, f ice.NestedField) bool { return f.Type.Equals(ice.VariantType{}) })
+	switch given := properties[table.PropertyFormatVersion]; {
+	case err != nil || !hasVariant:
+		return properties, err
+	case given == "1", given == "2":
+		return nil, fmt.Errorf("a variant needs format-version 3, and not %s: leave that property out, or write to_json of the variant", given)
+	}
+	return lo.Assign(map[string]string{table.PropertyFormatVersion: "3"}, properties), nil
 }
 
 func (s *sink) checkPartitions(found *state) error {

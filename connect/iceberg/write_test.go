@@ -17,8 +17,10 @@ import (
 	"github.com/weft/weft/connect/internal/laketest"
 	"github.com/weft/weft/expr"
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/source"
 	"github.com/weft/weft/sourcetest"
+	"github.com/weft/weft/udf"
 )
 
 // everyType has values on both sides of zero and of 1970, and a row of NULLs.
@@ -135,8 +137,35 @@ func TestNewTables(t *testing.T) {
 	refused(t, "SELECT 1 AS a", iceberg.Create(filepath.Dir(dir)), "choose an empty one")
 
 	dir = t.TempDir()
+	const variants = `SELECT array(parse_json('{"a": 1}')) AS v`
+	refused(t, variants, iceberg.Create(dir, iceberg.Properties(map[string]string{"format-version": "2"})), "needs format-version 3")
+	write(t, variants, iceberg.Create(dir))
+	check(t, query(frame.Read(dir), "SELECT variant_get(v[0], '$.a', 'int') FROM t"), "1")
+	dir = t.TempDir()
 	write(t, `SELECT parse_json('{"a": 1}') AS v`, iceberg.Create(dir, iceberg.Properties(map[string]string{"format-version": "3"})))
 	check(t, query(frame.Read(dir), "SELECT variant_get(v, '$.a', 'int') FROM t"), "1")
+}
+
+func TestOpenFilesKeepToTheMemoryLimit(t *testing.T) {
+	const limit, rows = 32 << 20, 80_000
+	for partitions, files := range map[int]string{1: "= 1", 20: "> 20"} {
+		dir, before := t.TempDir(), testenv.LiveBytes()
+		var most int64
+		watched := udf.Func1("watched", func(id int64) int64 {
+			if id%20_000 == 19_999 {
+				most = max(most, testenv.LiveBytes()-before)
+			}
+			return id
+		})
+		df := frame.SQL(fmt.Sprintf("SELECT watched(id) AS id, id %% %d AS k, space(1000) || id AS s FROM range(%d)", partitions, rows), frame.Functions(watched))
+		lo.Must0(df.WriteSink(t.Context(), iceberg.Create(dir, iceberg.PartitionBy("k"), iceberg.Compression("snappy")), frame.MemoryLimit(limit), frame.Workers(1)))
+		if most > limit {
+			t.Errorf("a write to %d partitions holds %d MiB", partitions, most>>20)
+		}
+		check(t, query(frame.Read(dir), "SELECT count(DISTINCT id), every(s = space(1000) || id) FROM t"), "80000,true")
+		written := lo.Must(filepath.Glob(filepath.Join(dir, "data", "*", "*.parquet")))
+		check(t, frame.SQL(fmt.Sprint("SELECT ", len(written), files)), "true")
+	}
 }
 
 func TestOverwriteInEachFormatVersion(t *testing.T) {

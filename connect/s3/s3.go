@@ -36,7 +36,10 @@ import (
 )
 
 func init() {
-	cloud := &bucket.Cloud{Variables: []string{"AWS_"}, Open: open, Answer: answer, Version: version, BeforeWrite: beforeWrite, BeforeCopy: beforeCopy}
+	cloud := &bucket.Cloud{
+		Variables: []string{"AWS_"},
+		Open:      open, Answer: answer, Version: version, BeforeWrite: beforeWrite, SendParts: sendParts, BeforeCopy: beforeCopy,
+	}
 	source.Register("s3", source.Driver{OpenStore: cloud.OpenStore})
 	source.Register("s3a", source.Driver{OpenStore: cloud.OpenStore})
 }
@@ -65,7 +68,7 @@ func open(ctx context.Context, name string) (*blob.Bucket, error) {
 		}
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	})
-	return s3blob.OpenBucket(ctx, client, name, nil)
+	return s3blob.OpenBucket(ctx, client, name, &s3blob.Options{RequestChecksumCalculation: client.Options().RequestChecksumCalculation})
 }
 
 func retries(o *retry.StandardOptions) {
@@ -109,73 +112,13 @@ func beforeCopy(as bucket.As) error {
 	return nil
 }
 
-// beforeWrite replaces the uploader with one that still removes its parts when it has been cancelled.
-func beforeWrite(b *blob.Bucket, as bucket.As, version string) error {
-	var client *s3.Client
-	var uploader *transfermanager.Client
+func beforeWrite(as bucket.As, version string) error {
 	var in *transfermanager.UploadObjectInput
-	if !b.As(&client) || !as(&uploader) || !as(&in) {
+	if !as(&in) {
 		return errors.ErrUnsupported
 	}
-	*uploader = *transfermanager.New(tidyClient{client}, func(o *transfermanager.Options) {
-		o.PartSizeBytes, o.Concurrency, o.FailTimeout = bucket.PartBytes, bucket.PartsAtOnce, request.Patience
-		o.RequestChecksumCalculation = client.Options().RequestChecksumCalculation
-	})
 	if version != "" {
 		in.IfMatch = aws.String(`"` + version + `"`)
 	}
 	return nil
-}
-
-// A tidyClient leaves no upload behind when the answer that names one is lost.
-type tidyClient struct{ *s3.Client }
-
-func (c tidyClient) CreateMultipartUpload(ctx context.Context, in *s3.CreateMultipartUploadInput, opts ...func(*s3.Options)) (out *s3.CreateMultipartUploadOutput, err error) {
-	attempts := 0
-	err = request.Do(ctx, request.Patience, func(ctx context.Context) (err error) {
-		attempts++
-		out, err = c.Client.CreateMultipartUpload(ctx, in, opts...)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if own, _ := retry.GetAttemptResults(out.ResultMetadata); attempts > 1 || len(own.Results) > 1 {
-		c.abortEmpty(ctx, in, *out.UploadId)
-	}
-	return out, nil
-}
-
-// abortEmpty ends the other uploads of an object that have no parts, as far as the user may.
-func (c tidyClient) abortEmpty(ctx context.Context, in *s3.CreateMultipartUploadInput, own string) {
-	all, err := c.ListMultipartUploads(ctx, &s3.ListMultipartUploadsInput{Bucket: in.Bucket, Prefix: in.Key})
-	if err != nil {
-		return
-	}
-	for _, u := range all.Uploads {
-		if aws.ToString(u.Key) != *in.Key || aws.ToString(u.UploadId) == own {
-			continue
-		}
-		parts, err := c.ListParts(ctx, &s3.ListPartsInput{Bucket: in.Bucket, Key: in.Key, UploadId: u.UploadId})
-		if err == nil && len(parts.Parts) == 0 {
-			_, _ = c.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: in.Bucket, Key: in.Key, UploadId: u.UploadId})
-		}
-	}
-}
-
-func (c tidyClient) CompleteMultipartUpload(ctx context.Context, in *s3.CompleteMultipartUploadInput, opts ...func(*s3.Options)) (out *s3.CompleteMultipartUploadOutput, err error) {
-	err = request.Do(ctx, 10*request.Patience, func(ctx context.Context) (err error) {
-		out, err = c.Client.CompleteMultipartUpload(ctx, in, opts...)
-		return err
-	})
-	return out, err
-}
-
-// AbortMultipartUpload takes an upload that is gone for aborted, so that the cause of the abort is reported.
-func (c tidyClient) AbortMultipartUpload(ctx context.Context, in *s3.AbortMultipartUploadInput, opts ...func(*s3.Options)) (*s3.AbortMultipartUploadOutput, error) {
-	out, err := c.Client.AbortMultipartUpload(ctx, in, opts...)
-	if status, _ := answer(err); status == http.StatusNotFound {
-		return new(s3.AbortMultipartUploadOutput), nil
-	}
-	return out, err
 }

@@ -14,6 +14,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/format"
 	"github.com/weft/weft/internal/format/parquet"
 	"github.com/weft/weft/source"
@@ -122,9 +123,10 @@ type Sink struct {
 }
 
 // NewSink starts a file. Its Commit writes the footer, and doesn't close w. After an Abort, what
-// has been written is the caller's to remove.
-func NewSink(w io.Writer, schema types.Schema, o WriteOptions) (*Sink, error) {
-	member, err := parquet.NewMemberSink(w, schema, &format.Options{Compression: strings.ToLower(o.Compression)}, toInternal(o.IDs), o.Metadata)
+// has been written is the caller's to remove. Its buffers keep to the memory limit of the query whose context it is given.
+func NewSink(ctx context.Context, w io.Writer, schema types.Schema, o WriteOptions) (*Sink, error) {
+	own := &format.Options{Compression: strings.ToLower(o.Compression), Memory: memory.FromContext(ctx)}
+	member, err := parquet.NewMemberSink(w, schema, own, toInternal(o.IDs), o.Metadata)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ func write(t *testing.T, rows int) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	df := frame.NewSession().SQL("SELECT int(id) AS a, string(id) AS b, array(named_struct('x', id, 'y', -id)) AS c FROM range(?)", rows)
-	err := df.WriteSink(t.Context(), func(_ context.Context, schema types.Schema) (source.Sink, error) {
-		return parquet.NewSink(&out, schema, parquet.WriteOptions{Compression: "ZSTD", IDs: written, Metadata: map[string]string{"by": "a test"}})
+	err := df.WriteSink(t.Context(), func(ctx context.Context, schema types.Schema) (source.Sink, error) {
+		return parquet.NewSink(ctx, &out, schema, parquet.WriteOptions{Compression: "ZSTD", IDs: written, Metadata: map[string]string{"by": "a test"}})
 	})
 	if err != nil {
 		t.Fatal(err)

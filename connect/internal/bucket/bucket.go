@@ -35,7 +35,9 @@ type Cloud struct {
 	// Version returns that of a listed object, its attributes or its reader.
 	Version func(as As) string
 	// BeforeWrite makes an upload depend on a version, unless that is empty.
-	BeforeWrite func(b *blob.Bucket, as As, version string) error
+	BeforeWrite func(as As, version string) error
+	// SendParts, unless nil, makes a large upload in the client's place. It is given what BeforeWrite was.
+	SendParts func(ctx context.Context, b *blob.Bucket, as As, parts *Parts) error
 	// BeforeRead and BeforeCopy may be nil.
 	BeforeRead, BeforeCopy func(as As) error
 

@@ -200,4 +200,12 @@ func checkLargeUploads(t *testing.T, proxy *testenv.Proxy, root string) {
 		t.Errorf("with answers lost, got %v", err)
 	}
 	check("40000")
+
+	t.Setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_supported") // as with Amazon's own service
+	proxy.Traffic()
+	lo.Must0(large("1").Limit(30000).Write(t.Context(), url, frame.MemoryLimit(64<<20)))
+	if parts := strings.Count(fmt.Sprint(proxy.Traffic().Requests), "partNumber="); parts != 6 {
+		t.Errorf("under a memory limit, 30 MB have %d parts", parts)
+	}
+	sqltest.Want(t, frame.Read(url).Agg(agg.Count("*"), agg.Sum("id")), "30000, 449985000")
 }

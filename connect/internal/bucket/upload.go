@@ -17,17 +17,13 @@ import (
 	"github.com/weft/weft/source"
 )
 
-const (
-	// PartBytes is the size of an upload's parts, of which S3 takes 10,000.
-	PartBytes = 16 << 20
-	// PartsAtOnce is how many are sent at once.
-	PartsAtOnce = 3
+// tokenKey names the metadata by which an upload knows its own object.
+const tokenKey = "weft_upload"
 
-	// tokenKey names the metadata by which an upload knows its own object.
-	tokenKey = "weft_upload"
+var (
+	errAborted   = errors.New("the upload was aborted")
+	errDescribed = errors.New("the upload was only to be described")
 )
-
-var errAborted = errors.New("the upload was aborted")
 
 // An upload feeds a client through a pipe.
 type upload struct {
@@ -59,20 +55,10 @@ func (s *store) Create(ctx context.Context, name string, p source.Precondition) 
 
 func (s *store) send(ctx context.Context, name string, p source.Precondition, body io.Reader) error {
 	token := rand.Text()
-	upload := func(ctx context.Context, body io.Reader) error {
-		return s.bucket.Upload(ctx, name, body, &blob.WriterOptions{
-			ContentType: "application/octet-stream", BufferSize: PartBytes, MaxConcurrency: PartsAtOnce,
-			Metadata: map[string]string{tokenKey: token}, IfNotExist: p.Absent,
-			BeforeWrite: func(as As) error { return s.BeforeWrite(s.bucket, as, p.Version) },
-		})
-	}
-	first := new(bytes.Buffer)
-	_, err := io.CopyN(first, body, PartBytes)
-	if err == nil {
-		err = upload(ctx, io.MultiReader(first, body))
-	} else if errors.Is(err, io.EOF) { // it is whole, and so can be sent again
-		err = request.Do(ctx, 10*request.Patience, func(ctx context.Context) error { return upload(ctx, bytes.NewReader(first.Bytes())) })
-	}
+	err := s.upload(ctx, name, body, blob.WriterOptions{
+		ContentType: "application/octet-stream", Metadata: map[string]string{tokenKey: token}, IfNotExist: p.Absent,
+		BeforeWrite: func(as As) error { return s.BeforeWrite(as, p.Version) },
+	})
 	status := s.status(err)
 	isRefused := status == http.StatusPreconditionFailed || status == http.StatusConflict || status == http.StatusNotFound
 	if !isRefused && !request.IsCut(err) {
@@ -92,6 +78,35 @@ func (s *store) send(ctx context.Context, name string, p source.Precondition, bo
 		return fs.ErrExist
 	}
 	return s.public(err)
+}
+
+func (s *store) upload(ctx context.Context, name string, body io.Reader, options blob.WriterOptions) (err error) {
+	parts := &Parts{room: roomIn(ctx), rest: body}
+	size := parts.room.partBytes(1)
+	parts.first, err = readPart(body, nil, size)
+	switch {
+	case err != nil:
+		return err
+	case len(parts.first) < size: // it is whole, and so can be sent again
+		options.BufferSize, options.MaxConcurrency = len(parts.first)+1, 1
+		return request.Do(ctx, 10*request.Patience, func(ctx context.Context) error {
+			return s.bucket.Upload(ctx, name, bytes.NewReader(parts.first), &options)
+		})
+	case s.SendParts == nil:
+		options.BufferSize, options.MaxConcurrency = size, max(parts.room.held(size)-1, 1)
+		return s.bucket.Upload(ctx, name, parts, &options)
+	}
+	// Package blob spells the name, the metadata and the conditions.
+	var described As
+	prepare := options.BeforeWrite
+	options.BeforeWrite = func(as As) error {
+		described = as
+		return cmp.Or(prepare(as), errDescribed)
+	}
+	if _, err := s.bucket.NewWriter(ctx, name, &options); !errors.Is(err, errDescribed) {
+		return cmp.Or(err, errors.ErrUnsupported)
+	}
+	return s.SendParts(ctx, s.bucket, described, parts)
 }
 
 // A feed is the client's end of the pipe. Some clients commit what they have when a read fails, unless they are cancelled.

@@ -71,8 +71,8 @@ func WriteParquet(t testing.TB, path, sql string, ids ...int32) (rows, size int6
 	}
 	var data bytes.Buffer
 	var sink *parquet.Sink
-	err := frame.SQL(sql).WriteSink(t.Context(), func(_ context.Context, schema types.Schema) (_ source.Sink, err error) {
-		sink, err = parquet.NewSink(&data, schema, o)
+	err := frame.SQL(sql).WriteSink(t.Context(), func(ctx context.Context, schema types.Schema) (_ source.Sink, err error) {
+		sink, err = parquet.NewSink(ctx, &data, schema, o)
 		return sink, err
 	})
 	if err != nil {

@@ -14,7 +14,6 @@ import (
 	pqbrotli "github.com/parquet-go/parquet-go/compress/brotli"
 	pqgzip "github.com/parquet-go/parquet-go/compress/gzip"
 	pqlz4 "github.com/parquet-go/parquet-go/compress/lz4"
-	pqzstd "github.com/parquet-go/parquet-go/compress/zstd"
 	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
@@ -230,7 +229,7 @@ func newCompressor(name string) (compressor, error) {
 	case "", "snappy":
 		return compressor{spec.Snappy, func(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst[:cap(dst)], src), nil }}, nil
 	case "zstd":
-		return compressor{spec.Zstd, zstdCodec.Encode}, nil
+		return compressor{spec.Zstd, encodeZstd}, nil
 	case "gzip":
 		return compressor{spec.Gzip, gzipCodec.Encode}, nil
 	case "lz4":
@@ -244,8 +243,23 @@ func newCompressor(name string) (compressor, error) {
 }
 
 var (
-	zstdCodec   pqzstd.Codec
 	gzipCodec   = pqgzip.Codec{Level: pqgzip.DefaultCompression}
 	lz4Codec    = pqlz4.Codec{Level: pqlz4.Fastest}
 	brotliCodec = pqbrotli.Codec{Quality: 4}
 )
+
+var zstdEncoders sync.Pool
+
+// encodeZstd has a window of about a page. The usual one would take 16 MiB in each encoder.
+func encodeZstd(dst, src []byte) (_ []byte, err error) {
+	e, ok := zstdEncoders.Get().(*zstd.Encoder)
+	if !ok {
+		e, err = zstd.NewWriter(nil, zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true),
+			zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithEncoderCRC(false))
+		if err != nil {
+			return nil, err
+		}
+	}
+	defer zstdEncoders.Put(e)
+	return e.EncodeAll(src, dst[:0]), nil
+}
