@@ -2,6 +2,9 @@ package plan
 
 import (
 	"encoding/binary"
+	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -12,10 +15,15 @@ import (
 // they are the same computation. A volatile call or a subquery is only the same as itself.
 // The zero value is ready to use.
 type Identities struct {
-	byAddress map[Expr]int
 	byShape   map[shape]int
-	params    map[ColumnID]int // a lambda's parameters go by position, not by id
-	depth     int
+	outermost bindings
+}
+
+// bindings are the parameters of the lambdas around an expression, which go by position and not by id.
+// One expression may stand within different lambdas, so its number is remembered for each apart.
+type bindings struct {
+	params    []ColumnID // the innermost first
+	byAddress map[Expr]int
 }
 
 type shape struct {
@@ -27,31 +35,33 @@ type shape struct {
 	parts    string
 }
 
-// Of returns e's number.
-func (ids *Identities) Of(e Expr) int {
+// Of returns e's number. The parameter of a lambda that is not part of e counts as a column.
+func (ids *Identities) Of(e Expr) int { return ids.within(&ids.outermost, e) }
+
+func (ids *Identities) within(in *bindings, e Expr) int {
 	if ref, ok := e.(*ColumnRef); ok {
-		if place, isParam := ids.params[ref.Column.ID]; isParam {
+		if place := slices.Index(in.params, ref.Column.ID); place >= 0 {
 			return -2 - 2*place
 		}
 		return -1 - 2*int(ref.Column.ID)
 	}
-	if id, ok := ids.byAddress[e]; ok {
+	if id, ok := in.byAddress[e]; ok {
 		return id
 	}
-	if ids.byAddress == nil {
-		ids.byAddress, ids.byShape = map[Expr]int{}, map[shape]int{}
+	if ids.byShape == nil {
+		ids.outermost.byAddress, ids.byShape = map[Expr]int{}, map[shape]int{}
 	}
-	s := ids.shapeOf(e)
+	s := ids.shapeOf(in, e)
 	id, ok := ids.byShape[s]
 	if !ok {
 		id = len(ids.byShape)
 		ids.byShape[s] = id
 	}
-	ids.byAddress[e] = id
+	in.byAddress[e] = id
 	return id
 }
 
-func (ids *Identities) shapeOf(e Expr) shape {
+func (ids *Identities) shapeOf(in *bindings, e Expr) shape {
 	parts := make([]byte, 0, 32)
 	add := func(n int) { parts = binary.AppendVarint(parts, int64(n)) }
 	s := shape{typ: TypeOf(e)}
@@ -60,21 +70,13 @@ func (ids *Identities) shapeOf(e Expr) shape {
 		s.form, parts = 'k', vec.AppendIdentity(nil, e.Value, 0)
 	case *Lambda:
 		s.form = 'l'
-		if ids.params == nil {
-			ids.params = map[ColumnID]int{}
-		}
-		for _, p := range e.Params {
-			ids.params[p.ID] = ids.depth
-			ids.depth++
-		}
-		add(ids.depth)
-		add(len(e.Params))
-		add(ids.Of(e.Body))
-		ids.depth -= len(e.Params)
+		own := lo.Map(e.Params, func(p Column, _ int) ColumnID { return p.ID })
+		add(len(own))
+		add(ids.within(&bindings{append(own, in.params...), map[Expr]int{}}, e.Body))
 	case *Call:
 		s.form, s.function, s.zone = 'f', e.Bound.Func, e.Bound.Request.Zone().String()
 		for _, arg := range e.Args {
-			add(ids.Of(arg))
+			add(ids.within(in, arg))
 		}
 		if e.Bound.Func.Volatile {
 			s.unique = e
