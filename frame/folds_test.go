@@ -67,6 +67,44 @@ func TestAddingInPlaceChangesNoEarlierString(t *testing.T) {
 	}
 }
 
+// A long result is measured before it is made, and the steps are divided otherwise the second time.
+func TestALongFoldMayProveNull(t *testing.T) {
+	const fold = "aggregate(sequence(1, 30), '', (s, x) -> s || if(x = #, NULL, substr(repeat('a', 5000000), x, 1000000)))"
+	for _, last := range []string{"24", "25", "26", "27"} {
+		sqltest.Want(t, frame.SQL("SELECT "+strings.Replace(fold, "#", last, 1)+" IS NULL"), "true")
+	}
+}
+
+func TestAFoldThatAddsAtTheStartFailsAsItsStepsWould(t *testing.T) {
+	const afterNull = "aggregate(sequence(id, 999), '', (s, x) -> if(x = 0, NULL, space(1000000 - 999999 * int(id))) || s)"
+	sqltest.Want(t, frame.SQL("SELECT nvl(length("+afterNull+"), -1) FROM range(2)"), "-1; 999")
+	sqltest.WantError(t, frame.SQL("SELECT aggregate(sequence(id, 9), '', (s, x) -> raise_error('step ' || x) || s) FROM range(1)"), "step 0")
+}
+
+func TestFoldsThatAddRunInEveryMode(t *testing.T) {
+	const query = `SELECT aggregate(array(id, 2), 'a', (s, x) -> s || x || id, s -> upper(s)),
+		aggregate(array(id, 2), array(7L), (s, x) -> array_prepend(s, x))[1] FROM range(2) ORDER BY 1`
+	for _, mode := range sqltest.AllModes {
+		sqltest.Want(t, mode.Session(t).SQL(query), "A0020, 0; A1121, 1")
+	}
+}
+
+// An argument is written into a function's body, and so stands both outside its lambda and within.
+func TestALambdaKeepsItsParametersWithinAnother(t *testing.T) {
+	for _, c := range []struct{ body, want string }{
+		{"aggregate(a, p, (s, x) -> s || x || p)", "k1k7k1k"},
+		{"aggregate(a, p, (s, x) -> s || p || x)", "kk1kk17"},
+		{"p || transform(a, x -> x || p)[0]", "k1k7k1k"},
+		{"transform(a, x -> x || p)[0] || p", "71kk1kk"},
+	} {
+		for _, mode := range sqltest.AllModes {
+			s := mode.Session(t)
+			lo.Must0(s.Exec(t.Context(), "CREATE TEMP FUNCTION f(a ARRAY<BIGINT>, p STRING) RETURN "+c.body))
+			sqltest.Want(t, s.SQL("SELECT f(array(7L), f(array(id), 'k')) FROM range(1, 2)"), c.want)
+		}
+	}
+}
+
 // Taken together, the later steps would make too much.
 func TestStepsThatSuddenlyMakeMuchAreTakenInTurn(t *testing.T) {
 	const step = "s || substr(repeat('ab', if(x > 600, 300000 + x, 1)), 2, 1)"

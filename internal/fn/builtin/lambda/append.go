@@ -37,11 +37,8 @@ func appendAll(in *function.Input, merge body, atStart bool) (*vec.Vector, error
 	}
 	empty := vec.AllNull(a, merge.result, 1)
 	empty.Nulls = nil
-	steps := additions{in: in, merge: merge, atStart: atStart, starts: vec.Concat(a, merge.result, starts, empty)}
-	results, err := steps.join(vec.BatchBytes)
-	if err == nil && results.isMeasuredOnly() { // and so known to be within the limits
-		results, err = steps.join(results.size)
-	}
+	steps := additions{in: in, merge: merge, isReversed: atStart, starts: vec.Concat(a, merge.result, starts, empty)}
+	results, err := steps.join(starts)
 	if err != nil {
 		return nil, err
 	}
@@ -57,17 +54,34 @@ func appendAll(in *function.Input, merge body, atStart bool) (*vec.Vector, error
 
 // additions are what the steps of a batch add.
 type additions struct {
-	in      *function.Input
-	merge   body
-	atStart bool
-	starts  *vec.Vector // of each row, and then an empty state
+	in         *function.Input
+	merge      body
+	isReversed bool        // a row's last step is taken first
+	starts     *vec.Vector // of each row, and then an empty state
 }
 
-// join puts each row's additions end to end. Past so many bytes, it only measures them.
-func (s additions) join(mostBytes int64) (*joined, error) {
+// join puts each row's additions end to end. Large results are first measured, and made once they are known to be within the limits.
+func (s additions) join(starts *vec.Vector) (*joined, error) {
+	a := s.in.Arena
+	results := newJoined(a, starts, vec.BatchBytes)
+	err := s.addTo(results)
+	if err != nil && s.isReversed { // an earlier step may have another error, or make the row NULL
+		inOrder := s
+		inOrder.isReversed = false
+		results = newJoined(a, starts, -1)
+		err = inOrder.addTo(results)
+	}
+	if err == nil && results.isMeasuredOnly() {
+		results.restart()
+		err = s.addTo(results)
+	}
+	return results, err
+}
+
+func (s additions) addTo(results *joined) error {
 	a, offsets := s.in.Arena, s.in.Args[0].Offsets()
-	results, pace := newJoined(a, vec.Slice(a, s.starts, 0, s.in.Len), mostBytes), vec.Pace{Rows: 1, Bytes: vec.BatchBytes}
-	parents := vec.Parents(a, s.in.Args[0])
+	defer a.Release(a.Open())
+	parents, pace := vec.Parents(a, s.in.Args[0]), vec.Pace{Rows: 1, Bytes: vec.BatchBytes}
 	for lo := 0; lo < len(parents); {
 		if row := parents[lo]; results.nulls[row] {
 			lo = int(offsets[row+1])
@@ -87,18 +101,18 @@ func (s additions) join(mostBytes int64) (*joined, error) {
 		}
 		a.Release(scope)
 		if err := cmp.Or(err, s.in.Ctx.Err()); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return results, nil
+	return nil
 }
 
-// make returns the additions from the batch's lo-th on, in the order of the result. A row's first step has its start as well.
+// make returns the additions from the batch's lo-th on. A row's first step has its start as well.
 func (s additions) make(lo int, rows []int32) (*vec.Vector, error) {
 	a, offsets := s.in.Arena, s.in.Args[0].Offsets()
 	elements, states := vec.Sequence(a, lo, lo+len(rows)), vec.Scratch[int32](a, len(rows))
 	for i, row := range rows {
-		if s.atStart {
+		if s.isReversed {
 			elements[i] = offsets[row] + offsets[row+1] - 1 - elements[i]
 		}
 		states[i] = int32(s.in.Len)

@@ -1,6 +1,7 @@
 package lambda
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/data/kernel"
@@ -18,7 +19,7 @@ type joined struct {
 	elements *vec.Builder
 
 	total           limit.Total
-	size, mostBytes int64
+	size, mostBytes int64 // past which the additions are only measured
 }
 
 func newJoined(a *vec.Arena, starts *vec.Vector, mostBytes int64) *joined {
@@ -29,10 +30,19 @@ func newJoined(a *vec.Arena, starts *vec.Vector, mostBytes int64) *joined {
 	copy(j.nulls, starts.Nulls)
 	if starts.Layout() == vec.List {
 		j.elements = vec.NewBuilder(starts.Type.Elem())
-	} else if mostBytes > vec.BatchBytes {
-		j.text = make([]byte, 0, mostBytes)
 	}
 	return j
+}
+
+// restart makes room for all that has been measured. The rows that proved NULL stay so.
+func (j *joined) restart() {
+	if j.elements != nil {
+		j.elements.Reset()
+	} else {
+		j.text = make([]byte, 0, j.size)
+	}
+	clear(j.lengths)
+	j.total, j.size, j.mostBytes = limit.Total{Function: "aggregate"}, 0, math.MaxInt64
 }
 
 func (j *joined) isMeasuredOnly() bool { return j.size > j.mostBytes }
