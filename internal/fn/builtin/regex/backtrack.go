@@ -31,12 +31,12 @@ type backtracker struct {
 }
 
 const (
-	// quickSearch is how long a search may run unwatched.
-	quickSearch = 100 * time.Millisecond
+	// A search may run unwatched for quickSearch, and quickPerByte more for each byte of the text, up to leastTime.
+	quickSearch, quickPerByte = 100 * time.Millisecond, 10 * time.Nanosecond
 	// The attempt at one place may take leastTime, and timePerByte more for each byte of the text, up to mostTime.
 	leastTime, timePerByte, mostTime = 450 * time.Millisecond, 200 * time.Nanosecond, 5 * time.Second
-	// mostTimeLeft is what the places still to be tried may need, besides a few times timePerByte each.
-	mostTimeLeft = time.Minute
+	// mostTimeInAll is what all the places may need, besides a few times timePerByte each.
+	mostTimeInAll = time.Minute
 
 	maxStack  = 1 << 22 // words
 	maxBounds = 1 << 26 // of all the matches in one text
@@ -60,7 +60,6 @@ func compileBacktracking(translated string) (*regexp2.Regexp, error) {
 	if err != nil {
 		return nil, invalidPattern("it can't be compiled") // the error would quote the translation
 	}
-	re.MatchTimeout = quickSearch
 	return re, nil
 }
 
@@ -75,6 +74,7 @@ func (b *backtracker) reset(a *vec.Arena, text string) {
 		a.Spend(1)
 	}
 	b.offsets = append(b.offsets, len(text))
+	b.re.MatchTimeout = min(quickSearch+time.Duration(len(text))*quickPerByte, leastTime)
 }
 
 // next moves to the next match, and gives its bounds. The engine can't be paused, so it finds
@@ -124,17 +124,20 @@ func (b *backtracker) attempt(quickly func(*backtracker) (bool, error)) bool {
 
 func (b *backtracker) findQuickly() (bool, error) {
 	var stopped error
-	var began time.Time
+	var rate rate
 	if b.given > 0 { // so a single quick search never reads the clock
-		began = time.Now()
+		rate = newRate(len(b.runes), quickSearch)
 	}
 	b.found = b.found[:0]
 	err := b.re.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
 		stopped = b.note(match, b.width)
-		if stopped == nil && b.given > 0 && time.Since(began) > quickSearch { // quick searches add up
+		if b.given == 0 || stopped != nil {
+			return false
+		}
+		if rate.isHopeless(match) || b.ctx.Err() != nil { // quick searches add up
 			stopped = regexp2.ErrMatchTimeout
 		}
-		return b.given > 0 && stopped == nil
+		return stopped == nil
 	})
 	return len(b.found) > 0, cmp.Or(err, stopped)
 }
@@ -154,7 +157,7 @@ func (b *backtracker) findWatched(width int, all bool) (err error) {
 	b.stepper.MatchTimeout = min(leastTime+time.Duration(len(b.runes))*timePerByte, mostTime)
 	b.found = b.found[:0]
 	var stopped error
-	began := time.Now()
+	rate := newRate(len(b.runes), leastTime)
 	err = b.stepper.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
 		if _, _, isMiss := match.GroupRange(b.groups + 1); !isMiss {
 			stopped = b.note(match, width)
@@ -162,8 +165,7 @@ func (b *backtracker) findWatched(width int, all bool) (err error) {
 				return false
 			}
 		}
-		at, length, _ := match.GroupRange(0)
-		if isHopeless(time.Since(began), at+length+1, len(b.runes)-at-length) {
+		if rate.isHopeless(match) {
 			stopped = errTooHard
 		}
 		stopped = cmp.Or(stopped, b.ctx.Err())
@@ -172,9 +174,28 @@ func (b *backtracker) findWatched(width int, all bool) (err error) {
 	return cmp.Or(err, stopped)
 }
 
-func isHopeless(spent time.Duration, placesTried, placesLeft int) bool {
-	each := float64(spent)/float64(placesTried) - float64(5*timePerByte)
-	return spent > leastTime && each*float64(placesLeft) > float64(mostTimeLeft)
+// A rate is how fast a search goes through the places of a text. It leaves out the slowest
+// attempt, since an anchored pattern does all its work at one.
+type rate struct {
+	places                int
+	began                 time.Time
+	spent, slowest, grace time.Duration
+}
+
+func newRate(places int, grace time.Duration) rate {
+	return rate{places: places, began: time.Now(), grace: grace}
+}
+
+// isHopeless notes how far the search has come, and reports whether the whole would take too long.
+func (r *rate) isHopeless(match regexp2.MatchView) bool {
+	at, length, _ := match.GroupRange(0)
+	return r.isHopelessAt(at+length+1, time.Since(r.began))
+}
+
+func (r *rate) isHopelessAt(placesTried int, spent time.Duration) bool {
+	r.slowest, r.spent = max(r.slowest, spent-r.spent), spent
+	each := float64(spent-r.slowest)/float64(placesTried) - float64(5*timePerByte)
+	return spent > r.grace && each*float64(r.places) > float64(mostTimeInAll)
 }
 
 func (b *backtracker) note(match regexp2.MatchView, width int) error {

@@ -85,6 +85,29 @@ func TestBacktrackingEnds(t *testing.T) {
 	}
 }
 
+func TestASearchIsJudgedByItsRate(t *testing.T) {
+	type reading struct {
+		placesTried int
+		spent       time.Duration
+	}
+	for name, c := range map[string]struct {
+		readings   []reading
+		isHopeless bool
+	}{
+		"slow at one place":  {[]reading{{1, 2 * time.Second}, {2, 2*time.Second + time.Microsecond}}, false},
+		"slow everywhere":    {[]reading{{1, 300 * time.Millisecond}, {2, 600 * time.Millisecond}}, true},
+		"too soon to say":    {[]reading{{1, time.Millisecond}, {2, 2 * time.Millisecond}}, false},
+		"slow, but on track": {[]reading{{1e6, time.Second}, {2e6, 2 * time.Second}}, false},
+		"slow at the end":    {[]reading{{9e6, time.Second}, {9.5e6, 41 * time.Second}, {9.7e6, 81 * time.Second}, {9.9e6, 121 * time.Second}}, true},
+	} {
+		r := newRate(1e7, leastTime)
+		got := slices.ContainsFunc(c.readings, func(at reading) bool { return r.isHopelessAt(at.placesTried, at.spent) })
+		if got != c.isHopeless {
+			t.Errorf("%s: hopeless is %v", name, got)
+		}
+	}
+}
+
 // A search that was only kept waiting takes this way too.
 func TestAWatchedSearchFindsTheSame(t *testing.T) {
 	patterns := []string{`a(?=a)`, `(?<!a)(b*)`, `(a)|(?=b)`, `(?<x>a)(b)?\k<x>`, `\Ga?`, `(?i)A++|$`, `(?=.*b)a??`, `(?>a|ab)c|`}
