@@ -142,6 +142,9 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"array":             {wide("array(" + strings.Repeat("a, ", 100) + "a)"), "67108864"},
 		"concat":            {wide("concat(" + strings.Repeat("a, ", 100) + "a)"), elements},
 		"many lambdas":      {wide(links(300, "transform(a, x -> x + #)", ", ")), "together make"},
+		"many arguments":    {wide("concat(" + strings.Repeat("s, ", 300) + "s)"), bytes},
+		"deep schema":       {selecting("from_json('1', repeat('array<', 100000))"), "256 deep"},
+		"wide schema":       {selecting("from_json('1', repeat('a int,', 2000000))"), "200000 fields"},
 		"to_json":           {wide("to_json(" + shared + ")"), bytes},
 		"escapes":           {selecting("to_json(array(repeat(chr(1), 50000000)))"), bytes},
 		"shared escapes":    {selecting("to_json(transform(sequence(1, 1000), x -> struct(s))) FROM (SELECT repeat(chr(1), 50000 + int(id)) AS s FROM range(1))"), bytes},
@@ -238,11 +241,19 @@ func TestSmallTextsThatClaimMuchAreRefused(t *testing.T) {
 		"wide CSV":        {read("t.csv", func() string { return list(100_001, "c%d") }), "100000 columns"},
 		"endless CSV":     {read("t.csv.zst", endless("a,b\n1,\"")), "128 MiB"},
 		"endless JSON":    {read("t.jsonl.zst", endless(`{"a":"`)), "128 MiB"},
+		"wide JSON":       {read("t.jsonl", func() string { return "{" + list(1_000_000, `"c%d":1`) + "}" }), "100000 columns"},
 		"zstd window":     {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a" }), "window"},
 		"xz window":       {read("t.csv.xz", func() string { return xzHeader + xzVastBlock }), "window"},
 		"later xz block":  {read("t.csv.xz", func() string { return xzNoChecks + xzSmallBlock + xzVastBlock }), "window"},
 		"later xz stream": {read("t.csv.xz", func() string { return xzStream() + "\x00\x00\x00\x00" + xzHeader + xzVastBlock }), "window"},
 	})
+}
+
+func TestAJSONFileMayStartWithALongRecord(t *testing.T) {
+	for _, start := range []string{`{"a":[`, "{\n\"a\":[\n"} {
+		data := start + strings.Repeat("1,", 2_500_000) + "1]}\n" + `{"a":[7]}` + strings.Repeat(" ", 4<<20)
+		sqltest.Want(t, frame.NewSession(frame.View("t", frame.Read("t.json", text(data)))).SQL("SELECT sum(size(a)) FROM t"), "2500002")
+	}
 }
 
 func TestAZstdFileMayHaveALongWindow(t *testing.T) {

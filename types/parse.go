@@ -12,8 +12,8 @@ import (
 	"github.com/weft/weft/internal/base/typedesc"
 )
 
-// maxParseDepth is how deeply the text of a type may nest.
-const maxParseDepth = 256
+// The text of a type may nest so deeply, and list so many fields together.
+const maxParseDepth, maxParseFields = 256, 200_000
 
 // kindsByName has the words that begin a built-in type, but for sizedStrings.
 var kindsByName = func() map[string]Kind {
@@ -247,6 +247,9 @@ func (p *parser) parseFields(end string) (fields Schema) {
 		return nil
 	}
 	for more := true; more; more = p.accept(",") {
+		if len(fields) == maxParseFields {
+			p.fail(p.offset, "LIMIT_EXCEEDED", "a type may have %d fields at most", maxParseFields)
+		}
 		field := Field{Name: p.parseName("a name"), Nullable: true}
 		p.accept(":")
 		field.Type = p.parseType()

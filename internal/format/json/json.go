@@ -50,6 +50,9 @@ func sniff(head *format.Block, o *format.Options) (format.Syntax, error) {
 		s.rules.NullWords = []string{} // JSON has its own null, so "NA" is text
 	}
 	text := strings.TrimLeft(head.Text, blanks)
+	if !head.Last && isOneOpenObject(text, s.lineEnd) {
+		return nil, nil
+	}
 	var scanner jsontext.Scanner
 	scanner.Reset(text)
 	kind, first := scanner.Peek(), scanner.Skip()
@@ -72,6 +75,16 @@ func sniff(head *format.Block, o *format.Options) (format.Syntax, error) {
 	}
 	s.bare = kind != jsontext.Object && kind != jsontext.Null && kind != jsontext.Invalid
 	return s, nil
+}
+
+// isOneOpenObject spares a long head its parsing, which is slow, while its brackets show that the first record goes on.
+// Shorter heads have been parsed, so a line end early in it is not that of a broken line.
+func isOneOpenObject(text string, lineEnd byte) bool {
+	const long = 2 << 20
+	if len(text) < long || text[0] != '{' || strings.IndexByte(text, lineEnd) > long/8 {
+		return false
+	}
+	return (&syntax{layout: run, lineEnd: lineEnd}).Cut(text) == 0
 }
 
 // startsAnother reports whether an object or an array is followed on its line by one more.

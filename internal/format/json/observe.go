@@ -126,6 +126,10 @@ func (o *observer) observe(shape *infer.Shape) {
 		o.objects++
 		for object, next, more := o.objects, 0, s.Enter(); more; more = s.NextMember() {
 			key := s.Key()
+			if len(shape.Fields()) > format.MaxColumns { // the file will be refused
+				s.Skip()
+				continue
+			}
 			field, i := shape.Field(key, next)
 			if field.Row == object && !shape.IsMap() && o.repeated == nil {
 				o.repeated = jsontext.Repeated(key)

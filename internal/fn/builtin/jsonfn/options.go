@@ -2,6 +2,7 @@ package jsonfn
 
 import (
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,14 +27,23 @@ func TypeOf(arg function.Arg) (types.Type, error) {
 	if !ok || arg.Type != str {
 		return types.Type{}, fault.New("INVALID_SCHEMA", "the schema must be a constant string, such as 'a int, b string'")
 	}
-	if t, err := types.Parse(text); err == nil {
-		return t, nil
+	t, err := types.Parse(text)
+	if err == nil || isPastLimit(err) {
+		return t, err
 	}
 	fields, err := types.ParseSchema(text)
+	if isPastLimit(err) {
+		return types.Type{}, err
+	}
 	if err != nil {
 		return types.Type{}, fault.New("PARSE_SYNTAX_ERROR", "the schema is neither a type nor a list of fields: %w", err)
 	}
 	return types.StructType(fields...), nil
+}
+
+func isPastLimit(err error) bool {
+	cause, ok := errors.AsType[*fault.Error](err)
+	return ok && cause.Condition == "LIMIT_EXCEEDED"
 }
 
 // Options are the settings that a call gives in a constant map, by their keys in lower case.

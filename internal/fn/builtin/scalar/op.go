@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/base/calendar"
+	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/codec"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -124,6 +125,7 @@ func explain(name string, args []*vec.Vector, c *Call) error {
 	if c.errRow < 0 {
 		return c.err
 	}
+	const mostCharacters = 250
 	values := make([]string, len(args))
 	for i, arg := range args {
 		values[i] = codec.Excerpt(arg, c.errRow)
@@ -135,7 +137,7 @@ func explain(name string, args []*vec.Vector, c *Call) error {
 	if name == "" {
 		return fmt.Errorf("%w, at the value %s", c.err, values[0])
 	}
-	return fmt.Errorf("%w, in %s(%s)", c.err, name, strings.Join(values, ", "))
+	return fmt.Errorf("%w, in %s(%s)", c.err, name, fault.Shorten(strings.Join(values, ", "), mostCharacters))
 }
 
 // Fast gives op a loop to try first, which returns nil to leave the batch to the general one.
