@@ -33,6 +33,7 @@ type environment struct {
 	routines  map[string]*plan.Routine
 	variables map[string]*plan.Literal
 	defaults  map[string]plan.Slot // of the variables
+	growth    variableGrowth
 
 	streams     streams            // that a frame is built on
 	viewStreams map[string]streams // that each view is built on

@@ -105,6 +105,9 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 		"sorted tables":   {script(tableChain(40, one, "SELECT format_string('%s%<s', a) AS a FROM t# ORDER BY a LIMIT 9")), grown},
 		"lambdas":         {script(tableChain(40, one, "SELECT array_join(transform(array(1, 2), x -> a), '') AS a FROM t#")), grown},
 		"function":        {script("CREATE TEMP FUNCTION f(s STRING) RETURN s || s ; SELECT " + nested(40, "f(@)", "'a'")), grown},
+		"variable":        {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 40) + "SELECT 1"), grown},
+		"variables":       {script("DECLARE v0 = array(1) ; " + links(40, "DECLARE v$ = v# || v# ; ", "") + "SELECT 1"), grown},
+		"appended arrays": {selecting("max(size(a)) FROM (WITH RECURSIVE t(a) AS (SELECT array(1) UNION ALL SELECT a || sequence(1, 300000) FROM t) FROM t)"), "more steps"},
 		"recursion":       {script("WITH RECURSIVE t(s) AS (SELECT 'a' UNION ALL SELECT s || s FROM t) SELECT max(length(s)) FROM t"), grown},
 	})
 }
@@ -117,6 +120,8 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 900), '', (s, i) -> if(i > 9, s, s || space(100000))))"), "900000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, i) -> if(i > 200, s, s || space(10000))))"), "2000000")
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, i) -> if(i > 200, s, s || space(200000))))"), "40000000")
+	sqltest.Want(t, script("DECLARE v = 'a' ; "+strings.Repeat("SET VAR v = v || v ; ", 23)+"SET VAR v = space(10000000) ; SET VAR v = '' ; "+
+		"SET VAR v = space(10000000) ; SET VAR v = v || v ; SELECT length(v)")(), "20000000")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }
@@ -198,17 +203,27 @@ func TestLargeQueriesAreRefusedEarly(t *testing.T) {
 		"wide verbs": {func() *frame.DataFrame {
 			return lo.Reduce(lo.Range(10_000), func(df *frame.DataFrame, _, _ int) *frame.DataFrame { return df.Limit(5) }, frame.SQL(wide()))
 		}, steps},
-		"deep type":  {script(tableChain(40, one, "SELECT "+nested(30, "array(@)", "a")+" AS a FROM t#")), "1000 deep"},
-		"wide type":  {script(tableChain(40, one, "SELECT struct(a AS x, a AS y) AS a FROM t#")), "200000 fields"},
-		"stars":      {script(tableChain(40, one, "SELECT *, * FROM t#")), "200000 columns"},
-		"unions":     {script(tableChain(30, one, twice)), "16777216 times"},
-		"squares":    {script(tableChain(30, "SELECT id AS a FROM range(2)", "SELECT x.a FROM t# x, t# y")), "16777216 times"},
-		"correlated": {selecting("(" + tableChain(40, "SELECT o.id", twice) + ") FROM range(1) o"), steps},
-		"views":      {script("CREATE TEMP VIEW t0 AS " + one + " ; " + links(40, "CREATE TEMP VIEW t$ AS "+twice+" ; ", "") + "FROM t40"), steps},
-		"frames":     {doubled(40, func(df *frame.DataFrame) *frame.DataFrame { return df.Union(df) }), steps},
+		"deep type":       {script(tableChain(40, one, "SELECT "+nested(30, "array(@)", "a")+" AS a FROM t#")), "1000 deep"},
+		"wide type":       {script(tableChain(40, one, "SELECT struct(a AS x, a AS y) AS a FROM t#")), "200000 fields"},
+		"stars":           {script(tableChain(40, one, "SELECT *, * FROM t#")), "200000 columns"},
+		"unions":          {script(tableChain(30, one, twice)), "16777216 times"},
+		"squares":         {script(tableChain(30, "SELECT id AS a FROM range(2)", "SELECT x.a FROM t# x, t# y")), "16777216 times"},
+		"filtered unions": {script(tableChain(60, one, "SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# WHERE a > 0")), "16777216 times"},
+		"filtered rows":   {script(tableChain(30, "SELECT id, space(300) AS a FROM range(1000)", twice+" WHERE id % 3 > 0")), "16777216 times"},
+		"joined squares":  {script(tableChain(30, "SELECT id AS a FROM range(2)", "SELECT x.a FROM t# x JOIN t# y ON x.a % 1 = y.a % 1")), "16777216 times"},
+		"correlated":      {selecting("(" + tableChain(40, "SELECT o.id", twice) + ") FROM range(1) o"), steps},
+		"views":           {script("CREATE TEMP VIEW t0 AS " + one + " ; " + links(40, "CREATE TEMP VIEW t$ AS "+twice+" ; ", "") + "FROM t40"), steps},
+		"frames":          {doubled(40, func(df *frame.DataFrame) *frame.DataFrame { return df.Union(df) }), steps},
 		"functions": {script("CREATE TEMP FUNCTION f0(x INT) RETURN x ; " +
 			links(40, "CREATE TEMP FUNCTION f$(x INT) RETURN f#(x) + f#(x + 1) ; ", "") + "SELECT f40(1)"), steps},
 	})
+}
+
+func TestChainsOfTablesThatStopGrowingHaveTheirAnswers(t *testing.T) {
+	count := func(query string) *frame.DataFrame { return frame.SQL("SELECT count(a) FROM (" + query + ")") }
+	sqltest.Want(t, count(tableChain(60, "SELECT 0 AS a", "SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# WHERE a < 4")), "523686")
+	sqltest.Want(t, count(tableChain(12, "SELECT x.id + y.id AS a FROM range(2000) x, range(2000) y", "SELECT a FROM t# WHERE a % 2 = 0 UNION ALL SELECT a FROM t# WHERE a % 2 = 1")), "4000000")
+	sqltest.Want(t, count(tableChain(23, "SELECT 1 AS a", "SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# WHERE a > 0")), "8388608")
 }
 
 // Its parts repeat enough to be sketched, and then it is analysed again.
@@ -221,10 +236,10 @@ func TestSmallTextsThatClaimMuchAreRefused(t *testing.T) {
 	read := func(name string, data func() string) lazyFrame {
 		return func() *frame.DataFrame { return frame.Read(name, text(data())) }
 	}
-	endless := func(start string) func() string {
+	endless := func(start, filler string) func() string {
 		return func() string {
 			w := lo.Must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)))
-			return string(w.EncodeAll([]byte(start), nil)) + strings.Repeat(string(w.EncodeAll(bytes.Repeat([]byte("a"), 1<<20), nil)), 2000)
+			return string(w.EncodeAll([]byte(start), nil)) + strings.Repeat(string(w.EncodeAll(bytes.Repeat([]byte(filler), 1<<20), nil)), 2000)
 		}
 	}
 	const xzHeader = "\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46"
@@ -239,8 +254,9 @@ func TestSmallTextsThatClaimMuchAreRefused(t *testing.T) {
 		"deep JSON":       {read("t.jsonl", func() string { return `{"a":` + strings.Repeat("[", 200_000) }), "500 levels"},
 		"deep variant":    {selecting("parse_json(repeat('[', 200000))"), "500 levels"},
 		"wide CSV":        {read("t.csv", func() string { return list(100_001, "c%d") }), "100000 columns"},
-		"endless CSV":     {read("t.csv.zst", endless("a,b\n1,\"")), "128 MiB"},
-		"endless JSON":    {read("t.jsonl.zst", endless(`{"a":"`)), "128 MiB"},
+		"endless CSV":     {read("t.csv.zst", endless("a,b\n1,\"", "a")), "128 MiB"},
+		"endless commas":  {read("t.csv.zst", endless("a,b\n1,2\n", ",")), "128 MiB"},
+		"endless JSON":    {read("t.jsonl.zst", endless(`{"a":"`, "a")), "128 MiB"},
 		"wide JSON":       {read("t.jsonl", func() string { return "{" + list(1_000_000, `"c%d":1`) + "}" }), "100000 columns"},
 		"zstd window":     {read("t.csv.zst", func() string { return "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a" }), "window"},
 		"xz window":       {read("t.csv.xz", func() string { return xzHeader + xzVastBlock }), "window"},

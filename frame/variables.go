@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/internal/query/sql"
 	"github.com/weft/weft/types"
@@ -67,6 +68,9 @@ func (s *Session) declare(ctx context.Context, st *sql.Declare, text string) err
 				return env, fault.New("VARIABLE_ALREADY_EXISTS", "there is already a variable named %q; use DECLARE OR REPLACE", name)
 			}
 		}
+		if err := env.growth.step(env.variables, value); err != nil {
+			return env, err
+		}
 		env.variables = engine.Overlay(env.variables, lo.SliceToMap(st.Names, func(name string) (string, *plan.Literal) { return name, value }))
 		env.defaults = engine.Overlay(env.defaults, lo.SliceToMap(st.Names, func(name string) (string, plan.Slot) {
 			return name, plan.Slot{Name: name, Type: vec.Declared(value.Type()), Default: st.Default}
@@ -99,12 +103,37 @@ func (s *Session) setVariables(ctx context.Context, names []string, query plan.N
 		if err := env.checkVariables(names, unknown); err != nil {
 			return env, err
 		}
+		if err := env.growth.step(env.variables, values...); err != nil {
+			return env, err
+		}
 		env.variables = maps.Clone(env.variables)
 		for i, name := range names {
 			env.variables[name] = values[i]
 		}
 		return env, nil
 	})
+}
+
+// A variableGrowth follows the largest variable from statement to statement.
+type variableGrowth struct {
+	limit.Growth
+	size int64
+}
+
+func (g *variableGrowth) step(variables map[string]*plan.Literal, values ...*plan.Literal) error {
+	largest := func(of []*plan.Literal) int64 {
+		return lo.Max(lo.Map(of, func(l *plan.Literal, _ int) int64 { return limit.SizeOfRow(l.Value) }))
+	}
+	after := largest(values)
+	if after < limit.LeastWatched {
+		return nil
+	}
+	before := largest(lo.Values(variables))
+	if before != g.size { // the one that was followed has gone
+		g.Growth = limit.Growth{}
+	}
+	g.size = max(before, after)
+	return g.Step("setting variables", max(before, 1), after)
 }
 
 func (e environment) dropVariable(st *sql.Drop) (environment, error) {

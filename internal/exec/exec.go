@@ -62,6 +62,7 @@ type executor struct {
 	shared   map[*physical.Node]source.Source
 	loops    map[plan.LoopID]*loop
 	kept     map[*physical.Node]*spill.Table
+	chain    chain
 	branches map[*physical.Node][]branch
 }
 

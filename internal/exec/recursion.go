@@ -73,7 +73,8 @@ func (l *loop) rowBytes() int64 {
 	if l.last.Spilled != nil {
 		return l.last.Spilled.Bytes / int64(l.last.Spilled.Rows)
 	}
-	return lo.SumBy(l.last.Runs, func(run buffer.Run) int64 { return run.Used() }) / int64(l.last.Len)
+	sizeOf := func(run buffer.Run) int64 { return lo.SumBy(run.Chunk().Cols, limit.SizeOfRow) * int64(run.Len) }
+	return lo.SumBy(l.last.Runs, sizeOf) / int64(l.last.Len)
 }
 
 func (l *loop) close() {

@@ -31,6 +31,8 @@ type planner struct {
 	plan    *Plan
 	results map[*plan.SharedResult]*Node
 	sizes   map[*plan.SharedResult]leastSize
+	chains  map[*plan.SharedResult]chain
+	links   int // of the chain that is being planned
 	// filterAbove has the filter that stands right on a join, if one does.
 	filterAbove map[*plan.Join]*plan.Filter
 	// buildsLeft is settled while a plan is cut into stages, whose inputs have no estimates.
@@ -110,8 +112,7 @@ func (p *planner) shared(n *Node, op *plan.Shared) {
 		p.results = map[*plan.SharedResult]*Node{}
 	}
 	if p.results[op.Result] == nil {
-		p.checkRepeats(op)
-		p.results[op.Result] = p.lower(op.Result.Input, nil)
+		p.results[op.Result] = p.lowerResult(op)
 	}
 	n.Strategy, n.Inputs = Materialise, []*Node{p.results[op.Result]}
 }

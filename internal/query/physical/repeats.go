@@ -1,10 +1,20 @@
 package physical
 
 import (
+	"math"
+
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
 )
+
+const mostRepeats = 1 << 24
+
+// ErrRepeats refuses a shared result that has too many rows for those of its sources.
+var ErrRepeats = fault.New("LIMIT_EXCEEDED", "a table that is read several times repeats its rows too often, by unions or joins; "+
+	"the limit is %d times, by the end of a chain of such tables", mostRepeats)
 
 // A leastSize is the rows that a plan is sure to have, and those of the largest table that they come from.
 type leastSize struct{ rows, source float64 }
@@ -12,10 +22,8 @@ type leastSize struct{ rows, source float64 }
 // checkRepeats refuses to hold a result that is sure to be vast. Tables that each read the one
 // before twice are quick to plan, and would stop only when memory and disk were full.
 func (p *planner) checkRepeats(reader *plan.Shared) {
-	const mostRepeats = 1 << 24
 	if size := p.leastSizeOf(reader); size.rows > mostRepeats*max(size.source, 1) {
-		bind.Fail(fault.Pos{}, "LIMIT_EXCEEDED", "a table that is read several times repeats its rows too often, by unions or cross joins; "+
-			"the limit is %d times", mostRepeats)
+		bind.Check(fault.Pos{}, ErrRepeats)
 	}
 }
 
@@ -49,4 +57,55 @@ func (p *planner) leastSizeOf(op plan.Operator) (size leastSize) {
 	}
 	rows := float64(p.options.Stats.Bounds(op).AtLeast)
 	return leastSize{rows, rows}
+}
+
+// A chain is shared results that each read those before at least twice. With filters or join
+// conditions between them, only their run shows whether they multiply their rows.
+type chain struct {
+	links  int
+	reads  int     // of shared results, by the last link
+	source float64 // the most rows that any table which it starts from may have
+}
+
+// mostRows returns those of a link past which, at its rate so far, a chain of so many would pass the limit. It is 0 for no limit.
+func (c chain) mostRows(links int) int64 {
+	const fewestLinks = 10
+	repeats := math.Pow(mostRepeats, float64(c.links)/float64(links))
+	if rows := repeats * max(c.source, 1); links >= fewestLinks && rows < math.MaxInt64/2 {
+		return int64(rows)
+	}
+	return 0
+}
+
+func (p *planner) chainOf(op plan.Operator) (c chain) {
+	switch op := op.(type) {
+	case *plan.Shared:
+		if p.chains == nil {
+			p.chains = map[*plan.SharedResult]chain{}
+		}
+		if _, isKnown := p.chains[op.Result]; !isKnown {
+			c = p.chainOf(op.Result.Input)
+			p.chains[op.Result] = chain{links: c.links + min(c.reads/2, 1), reads: 1, source: c.source}
+		}
+		return p.chains[op.Result]
+	case *plan.Project, *plan.Extend, *plan.Filter, *plan.Window, *plan.Sort, *plan.Union, *plan.Join:
+		for _, input := range plan.Inputs(op) {
+			part := p.chainOf(input)
+			c = chain{max(c.links, part.links), c.reads + part.reads, max(c.source, part.source)}
+		}
+		return c
+	}
+	return chain{source: float64(p.options.Stats.Bounds(op).AtMost)}
+}
+
+// lowerResult plans a shared result, which is a link of the chain in hand or the end of another.
+func (p *planner) lowerResult(reader *plan.Shared) *Node {
+	p.checkRepeats(reader)
+	c, outer := p.chainOf(reader), p.links
+	links := max(c.links, outer)
+	mostRows := c.mostRows(links)
+	p.links = lo.Ternary(mostRows > 0, links, 0)
+	n := p.lower(reader.Result.Input, nil)
+	n.MostRows, p.links = mostRows, outer
+	return n
 }
