@@ -196,7 +196,7 @@ func decode(r io.Reader, o *Options) (io.Reader, error) {
 }
 
 func (r *blockReader) sniff(f *Format, o *Options) error {
-	for size := headSize; ; size *= 2 {
+	for size := headSize; ; size = doubled(size) {
 		if err := r.fill(size); err != nil {
 			return err
 		}
@@ -222,14 +222,22 @@ func (r *blockReader) sniff(f *Format, o *Options) error {
 	}
 }
 
+// doubled stops at the longest row on its way, so that no larger buffer is made.
+func doubled(size int) int {
+	if size < MaxRowBytes {
+		return min(2*size, MaxRowBytes)
+	}
+	return 2 * size
+}
+
 // fill reads until it holds size bytes, or the file ends.
 func (r *blockReader) fill(size int) error {
 	b := &r.rest
 	if size > MaxRowBytes && len(b.buffer) >= MaxRowBytes {
 		return fault.Final{Err: b.Fail(0, fmt.Sprintf("the row is longer than the limit of %d MiB; perhaps a quote is never closed, which the quote and escape options may settle", MaxRowBytes>>20))}
 	}
-	if size > MaxRowBytes/4 && cap(b.buffer) < size+Padding { // to go on doubling would leave as much again in garbage
-		b.buffer = append(make([]byte, 0, max(size, MaxRowBytes)+Padding), b.buffer...)
+	if size > MaxRowBytes/8 && cap(b.buffer) < size+Padding { // to go on doubling would leave as much again in garbage
+		b.buffer = append(vec.Unzeroed(max(size, MaxRowBytes) + Padding)[:0], b.buffer...)
 	}
 	b.buffer = slices.Grow(b.buffer, max(size-len(b.buffer), 0)+Padding)
 	for r.text != nil && len(b.buffer) < size {
@@ -278,7 +286,7 @@ func (r *blockReader) next() (*Block, error) {
 	if r.rest.Last {
 		return nil, nil
 	}
-	for size := r.size; ; size *= 2 {
+	for size := r.size; ; size = doubled(size) {
 		if err := r.fill(size); err != nil {
 			return nil, err
 		}
@@ -287,11 +295,19 @@ func (r *blockReader) next() (*Block, error) {
 			b.Last, r.rest = true, Block{Last: true}
 			return &b, r.Close()
 		}
-		if n := r.syntax.Cut(b.Text[:size]); n > 0 {
-			r.rest.line, r.rest.counted, r.rest.First = r.rest.lineAt(n), 0, false
+		n := r.syntax.Cut(b.Text[:size])
+		if n == 0 {
+			continue
+		}
+		r.rest.line, r.rest.counted, r.rest.First = r.rest.lineAt(n), 0, false
+		if cap(b.buffer) < MaxRowBytes || n > maxBlock {
 			r.rest.buffer, b.Text = append(newBuffer(), b.Text[n:]...), b.Text[:n]
 			return &b, nil
 		}
+		// A few rows before a vast one, which keeps the buffer.
+		b.buffer = slices.Grow(append(newBuffer(), b.Text[:n]...), Padding)
+		r.rest.buffer, b.Text = append(r.rest.buffer[:0], b.Text[n:]...), vec.StringOf(b.buffer)
+		return &b, nil
 	}
 }
 

@@ -18,6 +18,7 @@ func BoundHeap(limit int64) {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
+	dropCode()
 	if limit <= 0 {
 		softLimit.Store(0)
 		if Machine() > 0 {
@@ -29,7 +30,6 @@ func BoundHeap(limit int64) {
 	softLimit.Store(max(min(2*limit-code, limit+limit/2), leastResident-code))
 	setSoftLimit()
 	startReviews()
-	dropCode()
 }
 
 var (
