@@ -75,6 +75,9 @@ func unpack(a *Arena, v *Vector) *Vector {
 func Flatten(a *Arena, v *Vector) *Vector {
 	switch v.encoding {
 	case Constant:
+		if v.layout.IsNested() && v.Len == 1 && a != nil { // which may be a long array
+			return v.base
+		}
 		if v.layout.IsNested() {
 			return Take(a, v.base, Alloc[int32](a, v.Len))
 		}

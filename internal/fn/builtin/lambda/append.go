@@ -80,15 +80,15 @@ func (s additions) join(starts *vec.Vector) (*joined, error) {
 
 func (s additions) addTo(results *joined) error {
 	a, offsets := s.in.Arena, s.in.Args[0].Offsets()
-	defer a.Release(a.Open())
-	parents, pace := vec.Parents(a, s.in.Args[0]), vec.Pace{Rows: 1, Bytes: vec.BatchBytes}
-	for lo := 0; lo < len(parents); {
-		if row := parents[lo]; results.nulls[row] {
-			lo = int(offsets[row+1])
+	pace, end := vec.Pace{Rows: 1, Bytes: vec.BatchBytes}, int(offsets[s.in.Len])
+	for lo, row := 0, int32(0); lo < end; {
+		if int(offsets[row+1]) <= lo || results.nulls[row] {
+			row++
+			lo = max(lo, int(offsets[row]))
 			continue
 		}
-		rows := parents[lo : lo+min(pace.Rows, vec.BatchRows, len(parents)-lo)]
 		scope, before := a.Open(), a.Used()
+		rows := rowsFrom(a, offsets, row, lo, min(pace.Rows, vec.BatchRows, end-lo))
 		made, err := s.make(lo, rows)
 		switch {
 		case limit.IsOfSize(err) && len(rows) > 1: // which single steps may not meet
@@ -105,6 +105,18 @@ func (s additions) addTo(results *joined) error {
 		}
 	}
 	return nil
+}
+
+// rowsFrom is [vec.Parents] for so many elements from the lo-th on, which is of the given row.
+func rowsFrom(a *vec.Arena, offsets []int32, row int32, lo, n int) []int32 {
+	rows := vec.Scratch[int32](a, n)
+	for i := range rows {
+		for int(offsets[row+1]) <= lo+i {
+			row++
+		}
+		rows[i] = row
+	}
+	return rows
 }
 
 // make returns the additions from the batch's lo-th on. A row's first step has its start as well.

@@ -75,7 +75,10 @@ func (j *joined) addStrings(a *vec.Arena, rows []int32, made []string) error {
 	if !j.isMeasuredOnly() {
 		a.Charge(j.size - before)
 		at := len(j.text)
-		j.text = slices.Grow(j.text, int(j.size-before))[:j.size]
+		if int(j.size) > cap(j.text) {
+			j.text = slices.Grow(j.text, max(int(j.size-before), at)) // doubling leaves less garbage than append's rule
+		}
+		j.text = j.text[:j.size]
 		kernel.Concatenate(j.text[at:], made)
 	}
 	return limit.CheckBatch("aggregate", 0, j.size)

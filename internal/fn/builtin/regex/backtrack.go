@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
+	"github.com/dlclark/regexp2/v2/syntax"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
@@ -146,7 +147,7 @@ func (b *backtracker) findQuickly() (bool, error) {
 func (b *backtracker) findWatched(width int, all bool) (err error) {
 	if b.stepper == nil {
 		pattern := b.re.String()
-		if !strings.Contains(pattern, `\G`) { // which would hold at every step
+		if !strings.Contains(pattern, `\G`) && !isAnchored(pattern) { // \G would hold at every step
 			pattern = "(?:" + pattern + ")|()"
 		}
 		b.stepper, err = compileBacktracking(pattern)
@@ -172,6 +173,12 @@ func (b *backtracker) findWatched(width int, all bool) (err error) {
 		return stopped == nil
 	})
 	return cmp.Or(err, stopped)
+}
+
+// isAnchored reports whether a pattern has only one place to try.
+func isAnchored(translated string) bool {
+	tree, err := syntax.Parse(translated, syntax.ParseOptions{})
+	return err == nil && tree.FindOptimizations.LeadingAnchor == syntax.NtBeginning
 }
 
 // A rate is how fast a search goes through the places of a text. It leaves out the slowest

@@ -110,7 +110,7 @@ func TestASearchIsJudgedByItsRate(t *testing.T) {
 
 // A search that was only kept waiting takes this way too.
 func TestAWatchedSearchFindsTheSame(t *testing.T) {
-	patterns := []string{`a(?=a)`, `(?<!a)(b*)`, `(a)|(?=b)`, `(?<x>a)(b)?\k<x>`, `\Ga?`, `(?i)A++|$`, `(?=.*b)a??`, `(?>a|ab)c|`}
+	patterns := []string{`a(?=a)`, `(?<!a)(b*)`, `(a)|(?=b)`, `(?<x>a)(b)?\k<x>`, `\Ga?`, `(?i)A++|$`, `(?=.*b)a??`, `(?>a|ab)c|`, `^(?=.*b)a*`, `^a|(?=b)`}
 	dice := rand.New(rand.NewPCG(1, 2))
 	for _, pattern := range patterns {
 		m, err := newMatcher(t.Context(), pattern)
