@@ -122,6 +122,7 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, i) -> if(i > 200, s, s || space(200000))))"), "40000000")
 	sqltest.Want(t, script("DECLARE v = 'a' ; "+strings.Repeat("SET VAR v = v || v ; ", 23)+"SET VAR v = space(10000000) ; SET VAR v = '' ; "+
 		"SET VAR v = space(10000000) ; SET VAR v = v || v ; SELECT length(v)")(), "20000000")
+	sqltest.Want(t, frame.SQL("SELECT array_max(transform(sequence(1, 600000), x -> length(space(if(x % 200000 = 1, 40000000 + x, 1)))))"), "40400001")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }
@@ -150,6 +151,7 @@ func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {
 		"many arguments":    {wide("concat(" + strings.Repeat("s, ", 300) + "s)"), bytes},
 		"deep schema":       {selecting("from_json('1', repeat('array<', 100000))"), "256 deep"},
 		"wide schema":       {selecting("from_json('1', repeat('a int,', 2000000))"), "200000 fields"},
+		"few large":         {wide("transform(a, x -> repeat('a', if(x % 20000 = 1, 100000000 + int(x), 1)))"), "1073741824"},
 		"to_json":           {wide("to_json(" + shared + ")"), bytes},
 		"escapes":           {selecting("to_json(array(repeat(chr(1), 50000000)))"), bytes},
 		"shared escapes":    {selecting("to_json(transform(sequence(1, 1000), x -> struct(s))) FROM (SELECT repeat(chr(1), 50000 + int(id)) AS s FROM range(1))"), bytes},

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -43,7 +44,7 @@ func (e *Evaluator) Review(used int64) (next int64, err error) {
 	err = e.foreseeGrowth(e.calls[e.current], used-e.usedBeforeStep)
 	if err == nil && e.surveyed <= e.current && e.mayPassLimits() {
 		e.surveyed = e.current + 1
-		err = e.survey()
+		err = e.survey(used - e.usedBeforeStep)
 	}
 	return e.reviewAt, err
 }
@@ -60,8 +61,8 @@ func (e *Evaluator) mayPassLimits() bool {
 // A stepSample has the yields of one step for the rows that were tried.
 type stepSample struct{ bytes, text, elements sample }
 
-// survey refuses the rest of the steps, if they would pass a limit.
-func (e *Evaluator) survey() error {
+// survey refuses the rest of the steps, if they would pass a limit. The one in hand has asked for so many bytes.
+func (e *Evaluator) survey(asked int64) error {
 	const fewest, usual, most, margin = 4, 512, 8192, 3
 	t := newTrial(e)
 	steps := make([]stepSample, e.until-e.current)
@@ -79,7 +80,7 @@ func (e *Evaluator) survey() error {
 			continue
 		}
 		seen[row] = true
-		for i, y := range t.run(row) {
+		for i, y := range t.run(row, row+1, e.until) {
 			steps[i].bytes.add(y.bytes)
 			steps[i].text.add(y.text)
 			steps[i].elements.add(y.elements)
@@ -88,7 +89,27 @@ func (e *Evaluator) survey() error {
 			return err
 		}
 	}
-	return e.judge(steps, margin)
+	if err := e.judge(steps, margin); err != nil || len(seen) == e.batch.Len || 2*steps[0].bytes.total(e.batch.Len, margin) >= asked {
+		return err
+	}
+	return e.census(t) // since the sample has missed the large rows
+}
+
+// census tries the step in hand on all the rows, a run at a time, for as long as that takes little work.
+func (e *Evaluator) census(t *trial) error {
+	st := &e.program.steps[e.current]
+	if st.lazy != nil || st.runsUserCode() || st.call.Bound.MayTakeLong || e.isComputedPerValue(st) || vec.LayoutOf(st.call.Type()) != vec.String {
+		return nil
+	}
+	var text int64
+	t.spent = 0
+	for lo := 0; lo < e.batch.Len && t.spent < 8*vec.BatchBytes; lo += vec.BatchRows {
+		text += t.run(lo, min(lo+vec.BatchRows, e.batch.Len), e.current+1)[0].text
+		if err := cmp.Or(limit.CheckBatch(st.call.Bound.Func.Name, 0, text), e.ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // judge holds the steps that are left to the limits, with a margin of so many standard errors in their favour.

@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/types"
 )
 
-// A yield is what one step makes for one row.
+// A yield is what one step makes for the rows that were tried.
 type yield struct {
 	bytes    int64 // of all kinds
 	text     int64
@@ -19,7 +19,7 @@ type yield struct {
 	read     int64 // the length of the longest string that it is made from
 }
 
-// A trial runs the built-ins that an evaluator has left, on one of its rows at a time.
+// A trial runs the built-ins that an evaluator has left, on a few of its rows at a time.
 type trial struct {
 	actual, evaluator *Evaluator
 	arena             vec.Arena // the real one may be in the middle of a string
@@ -34,34 +34,34 @@ func newTrial(e *Evaluator) *trial {
 	t := &trial{actual: e, evaluator: e.program.NewEvaluator()}
 	if e.batch.Len == 1 {
 		t.isAbridged = true
-		t.excerpted = t.run(0)
+		t.excerpted = t.run(0, 1, e.until)
 		t.isAbridged = false
 		clear(t.evaluator.calls) // which remember constants
 	}
 	return t
 }
 
-// run returns the yield of each step. That of one which reads what was not made is 0, unless it keeps lengths.
-func (t *trial) run(row int) []yield {
+// run returns the yield of each step up to some one, for rows lo up to hi. That of one which reads what was not made is 0, unless it keeps lengths.
+func (t *trial) run(lo, hi, until int) []yield {
 	a, actual, e := &t.arena, t.actual, t.evaluator
 	defer a.Release(a.Open())
-	e.ctx, e.batch, e.reviewAt = actual.ctx, vec.NewBatch(a, 1, a.Vectors(actual.batch.Width())...), math.MaxInt64
-	e.order = (&function.Input{Order: actual.order, Orders: actual.orders}).OrderOf(row)
+	e.ctx, e.batch, e.reviewAt = actual.ctx, vec.NewBatch(a, hi-lo, a.Vectors(actual.batch.Width())...), math.MaxInt64
+	e.order = (&function.Input{Order: actual.order, Orders: actual.orders}).OrderOf(lo)
 	clear(e.values)
-	yields, spentBefore := make([]yield, actual.until-actual.current), t.spent
-	for i := actual.current; i < actual.until && actual.ctx.Err() == nil; i++ {
+	yields, spentBefore := make([]yield, until-actual.current), t.spent
+	for i := actual.current; i < until && actual.ctx.Err() == nil; i++ {
 		st, y := &e.program.steps[i], &yields[i-actual.current]
 		switch {
 		case st.literal != nil:
-			e.values[i] = vec.Repeat(a, st.literal, 1)
+			e.values[i] = vec.Repeat(a, st.literal, hi-lo)
 			continue
 		case actual.calls[i] != nil && actual.calls[i].constant != nil:
-			e.values[i] = vec.Repeat(a, actual.calls[i].constant, 1)
+			e.values[i] = vec.Repeat(a, actual.calls[i].constant, hi-lo)
 			continue
 		case st.runsUserCode(), st.call.Bound.MayTakeLong, st.lazy != nil && t.isAbridged:
 			continue
 		}
-		longest, isKnown := t.load(st, row, yields)
+		longest, isKnown := t.load(st, lo, yields)
 		text, isJudged := t.byExcerpt(i, longest)
 		switch {
 		case isJudged:
@@ -105,10 +105,10 @@ func (t *trial) byExcerpt(i int, length int64) (text int64, ok bool) {
 	return length * min(small.text, small.read) / small.read, true
 }
 
-// rowOf returns one row of what the evaluator has.
-func (t *trial) rowOf(at slot, row int) *vec.Vector {
+// rowsOf returns the trial's rows of what the evaluator has, which start at the given one.
+func (t *trial) rowsOf(at slot, row int) *vec.Vector {
 	const pieces, pieceBytes = 8, excerptBytes / 8
-	v := vec.Slice(&t.arena, t.actual.value(at), row, row+1)
+	v := vec.Slice(&t.arena, t.actual.value(at), row, row+t.evaluator.batch.Len)
 	if !t.isAbridged || v.Type != types.StringType || lengthOf(v) <= excerptBytes {
 		return v
 	}
@@ -134,15 +134,15 @@ func lengthOf(v *vec.Vector) int64 {
 func (t *trial) load(st *step, row int, yields []yield) (longest int64, isKnown bool) {
 	actual, e := t.actual, t.evaluator
 	if st.depends >= 0 {
-		e.batch.Set(st.depends, t.rowOf(slot{index: st.depends}, row), nil)
+		e.batch.Set(st.depends, t.rowsOf(slot{index: st.depends}, row), nil)
 	}
 	isKnown = true
 	for _, read := range st.reads {
 		switch {
 		case !read.isStep:
-			e.batch.Set(read.index, t.rowOf(read, row), nil)
+			e.batch.Set(read.index, t.rowsOf(read, row), nil)
 		case read.index < actual.current:
-			e.values[read.index] = t.rowOf(read, row)
+			e.values[read.index] = t.rowsOf(read, row)
 		case e.values[read.index] == nil:
 			longest, isKnown = max(longest, yields[read.index-actual.current].text), false
 			continue
@@ -187,7 +187,7 @@ func (t *trial) step(i int, bytes int64) yield {
 
 // yieldOf measures a result that so many bytes were used for, some of them as text. It leaves out views, and scratch.
 func yieldOf(result *vec.Vector, used, sealed int64) yield {
-	values, text := result.Measure(0, 1)
+	values, text := result.Measure(0, result.Len)
 	text, size := min(text, sealed), min(result.Size(), used-sealed)
 	y := yield{bytes: size + text, text: text}
 	if result.Layout() == vec.List {
