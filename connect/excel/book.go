@@ -17,6 +17,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/samber/lo"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/weft/weft/source"
 )
@@ -268,7 +270,19 @@ func (b *book) decode(name string, into any) error {
 	if p == nil {
 		return err
 	}
-	return p.failure(xml.NewDecoder(p).Decode(into))
+	return p.failure(newDecoder(p).Decode(into))
+}
+
+// newDecoder takes the text of a part, which is UTF-8 by now. A package may have no third encoding.
+func newDecoder(r io.Reader) *xml.Decoder {
+	d := xml.NewDecoder(r)
+	d.CharsetReader = func(name string, same io.Reader) (io.Reader, error) {
+		if !strings.HasPrefix(strings.ToLower(name), "utf-16") {
+			return nil, errors.New("a workbook must be in UTF-8 or UTF-16")
+		}
+		return same, nil
+	}
+	return d
 }
 
 // openPart takes one that has been admitted. It holds nothing that needs closing.
@@ -280,7 +294,7 @@ func (b *book) openPart(name string) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &part{b.ctx, name, r}, nil
+	return &part{b.ctx, name, transform.NewReader(r, unicode.BOMOverride(transform.Nop))}, nil
 }
 
 // scan has a large part unpacked ahead of its scanner, until the book is closed.
@@ -326,8 +340,9 @@ func (p *part) Read(into []byte) (int, error) {
 // failure explains an error in reading it, and passes nil on.
 func (p *part) failure(err error) error {
 	_, isSyntax := errors.AsType[*xml.SyntaxError](err)
+	_, isCorrupt := errors.AsType[flate.CorruptInputError](err)
 	is := func(target error) bool { return errors.Is(err, target) }
-	if isSyntax || is(errTag) || is(io.EOF) || is(io.ErrUnexpectedEOF) || is(zip.ErrChecksum) {
+	if isSyntax || isCorrupt || is(errTag) || is(io.EOF) || is(io.ErrUnexpectedEOF) || is(zip.ErrChecksum) || is(zip.ErrFormat) {
 		return fmt.Errorf("the workbook is damaged: %s: %w", p.name, err)
 	}
 	return err

@@ -174,7 +174,7 @@ func (s *scanner) passEndTag() int {
 
 // passOther takes a comment, CDATA, a declaration or the like.
 func (s *scanner) passOther(text *[]byte) int {
-	d := xml.NewDecoder(bytes.NewReader(s.rest))
+	d := newDecoder(bytes.NewReader(s.rest))
 	token, err := d.RawToken()
 	if err != nil {
 		if d.InputOffset() < int64(len(s.rest)) {
@@ -204,7 +204,9 @@ func (s *scanner) passStartTag() int {
 			}
 			return at + 1
 		}
+		start := at
 		name, at = nameAt(data, at)
+		hasPrefix := at-start > len(name)
 		at = afterSpace(data, at)
 		if at == len(data) || data[at] != '=' {
 			break
@@ -217,7 +219,9 @@ func (s *scanner) passStartTag() int {
 		if size < 0 {
 			return 0
 		}
-		s.attributes = append(s.attributes, attribute{name, data[at+1:][:size]})
+		if !hasPrefix { // or else it is an extension's, or declares a namespace
+			s.attributes = append(s.attributes, attribute{name, data[at+1:][:size]})
+		}
 		at += size + 2
 	}
 	if at+1 < len(data) {

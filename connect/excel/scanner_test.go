@@ -12,7 +12,7 @@ import (
 // FuzzScanner requires the same of the scanner as package xml gives, for an element that that takes, wherever the buffer ends in it.
 func FuzzScanner(f *testing.F) {
 	for _, seed := range []string{
-		`<x:c r = 'A1' x:t="a&amp;>b"><v>1</v><v/><v xml:space="preserve" > a&#10;&lt;é` + "\r\n" + `</v ></x:c>`,
+		`<x:c r = 'A1' xmlns:t="no" t="a&amp;>b"><v>1</v><v/><v xml:space="preserve" > a&#10;&lt;é` + "\r\n" + `</v ></x:c>`,
 		`<?pi <v>?><!-- <v>no</v> --><v><![CDATA[<&>]]>b<!-- c -->d</v><c` + "\n" + `/>`,
 	} {
 		for cut := range len(seed) + 1 {
@@ -47,11 +47,11 @@ func elementsOf(text string) (all string, isSound bool) {
 		switch token := token.(type) {
 		case xml.StartElement:
 			var t []string
-			for _, a := range append(token.Attr, xml.Attr{Name: token.Name}) {
+			for _, a := range append(token.Attr, xml.Attr{Name: xml.Name{Space: "tag", Local: token.Name.Local}}) {
 				if strings.Contains(a.Name.Local, ":") {
 					return "", false
 				}
-				if a.Name.Local == "t" {
+				if a.Name == (xml.Name{Local: "t"}) {
 					t = append(t, a.Value)
 				}
 			}

@@ -119,7 +119,12 @@ func (g *grid) moveTo(reference []byte) error {
 		}
 		column = -1
 		for _, c := range reference[:letters] {
-			column = min((column+1)*26+int(c)-'A', maxColumns)
+			const lowerCase = 'a' - 'A'
+			letter := int((c | lowerCase) - 'a')
+			column = min((column+1)*26+letter, maxColumns)
+			if letter >= 26 {
+				column = maxColumns
+			}
 		}
 	}
 	if column <= g.column || column >= maxColumns || g.row < 0 {
@@ -181,7 +186,11 @@ func (g *grid) readCell(xml *scanner) error {
 		case "v":
 			g.value, hasValue = xml.appendContent(g.value), true
 		case "is":
+			copied := len(g.value) // some writers put the text in both
 			g.value, hasValue = appendRuns(g.value, xml), true
+			if len(g.value) > copied {
+				g.value, k = slices.Delete(g.value, 0, copied), textKind
+			}
 		case "f":
 			hasFormula = true
 		}
@@ -218,9 +227,10 @@ func (g *grid) addCell(k kind, s style) (err error) {
 		g.addText(unescape(g.value), s)
 	case booleanKind:
 		g.startField()
-		g.text.last = strconv.AppendBool(g.text.last, string(g.value) != "0" && string(g.value) != "false")
+		word := bytes.TrimSpace(g.value)
+		g.text.last = strconv.AppendBool(g.text.last, string(word) != "0" && !bytes.EqualFold(word, []byte("false")))
 	case dateKind:
-		g.addText(g.value, style{})
+		g.addText(appendISO(g.value[:0], string(bytes.TrimSpace(g.value)), s), style{})
 	case errorKind:
 		if g.faults == 0 {
 			g.firstFault = string(g.value) + " in " + g.place()
