@@ -36,18 +36,22 @@ type upload struct {
 }
 
 // Create lets an abort reach the client as a failure to read. To cancel it at any moment could
-// lose the answer that names the upload, whose parts would then stay in the bucket.
+// lose the answer that names the upload, or let a part arrive after the others have been removed.
 func (s *store) Create(ctx context.Context, name string, p source.Precondition) (source.Upload, error) {
 	u := &upload{ctx: ctx, done: make(chan struct{})}
 	u.end, u.PipeWriter = io.Pipe()
 	var requests context.Context
 	requests, u.stop = context.WithCancel(context.WithoutCancel(ctx))
+	var body io.Reader = u.end
+	if s.SendParts == nil {
+		body = feed{u}
+	}
 	forget := context.AfterFunc(ctx, u.Abort)
 	go func() {
 		defer close(u.done)
 		defer u.stop()
 		defer forget()
-		u.err = s.send(requests, name, p, feed{u})
+		u.err = s.send(requests, name, p, body)
 		u.end.CloseWithError(u.err)
 	}()
 	return u, nil
