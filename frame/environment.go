@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
+	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
@@ -32,8 +33,8 @@ type environment struct {
 	tables    map[string]*sessionTable
 	routines  map[string]*plan.Routine
 	variables map[string]*plan.Literal
-	defaults  map[string]plan.Slot // of the variables
-	growth    variableGrowth
+	defaults  map[string]plan.Slot    // of the variables
+	growths   map[string]limit.Growth // of the variables
 
 	streams     streams            // that a frame is built on
 	viewStreams map[string]streams // that each view is built on

@@ -107,6 +107,7 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 		"function":        {script("CREATE TEMP FUNCTION f(s STRING) RETURN s || s ; SELECT " + nested(40, "f(@)", "'a'")), grown},
 		"variable":        {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 40) + "SELECT 1"), grown},
 		"variables":       {script("DECLARE v0 = array(1) ; " + links(40, "DECLARE v$ = v# || v# ; ", "") + "SELECT 1"), grown},
+		"two variables":   {script("DECLARE v = 'a' ; DECLARE w = 'abc' ; " + strings.Repeat("SET VAR v = v || v ; SET VAR w = w || w ; ", 40) + "SELECT 1"), grown},
 		"appended arrays": {selecting("max(size(a)) FROM (WITH RECURSIVE t(a) AS (SELECT array(1) UNION ALL SELECT a || sequence(1, 300000) FROM t) FROM t)"), "more steps"},
 		"recursion":       {script("WITH RECURSIVE t(s) AS (SELECT 'a' UNION ALL SELECT s || s FROM t) SELECT max(length(s)) FROM t"), grown},
 	})
@@ -125,6 +126,19 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT array_max(transform(sequence(1, 600000), x -> length(space(if(x % 200000 = 1, 40000000 + x, 1)))))"), "40400001")
 	sqltest.Want(t, frame.SQL("SELECT max(length(repeat(space(shiftleft(1, int(id))), 2))) FROM range(25)"), "33554432")
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
+}
+
+func TestAVariableGrowsOnlyFromThoseThatItReads(t *testing.T) {
+	grown := "DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 23)
+	for _, statements := range []string{
+		grown + "DECLARE w = repeat('a', 20000000)",
+		grown + "DECLARE w = space(10000000) ; SET VAR w = w || w",
+		grown + "SET VAR v = space(20000000) ; DECLARE w = v",
+		"DECLARE w = '' ; " + links(7, "SET VAR w = space(int(20 * pow(10, #))) ; ", "") + "SELECT 1",
+		"DECLARE n = 2 ; DECLARE w = '' ; " + strings.Repeat("SET VAR n = n * 10 ; SET VAR w = space(n) ; ", 7) + "SELECT 1",
+	} {
+		sqltest.Want(t, script(statements+" ; SELECT length(w)")(), "20000000")
+	}
 }
 
 func TestLargeValuesAreRefusedBeforeTheyAreMade(t *testing.T) {

@@ -3,6 +3,7 @@ package frame
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -44,12 +45,16 @@ func onlyRow(ctx context.Context, job engine.Job) ([]*plan.Literal, error) {
 
 // evaluate returns the value of an expression in some SQL.
 func (s *Session) evaluate(ctx context.Context, e plan.Expr, text string) (*plan.Literal, error) {
+	return s.evaluateNoting(ctx, e, text, variablesRead{})
+}
+
+func (s *Session) evaluateNoting(ctx context.Context, e plan.Expr, text string, read variablesRead) (*plan.Literal, error) {
 	if literal, ok := e.(*plan.Literal); ok && literal.Spelling == "" { // or else it depends on the time zone
 		return literal, nil
 	}
 	df := s.frameOf(&plan.Rows{Rows: [][]plan.Expr{{e}}}, text)
 	df.env.streams = nil // they are for the statement itself
-	values, err := onlyRow(ctx, df.locally())
+	values, err := onlyRow(ctx, read.by(df.locally()))
 	return lo.FirstOrEmpty(values), err
 }
 
@@ -58,7 +63,8 @@ func (s *Session) declare(ctx context.Context, st *sql.Declare, text string) err
 	if st.Type != nil {
 		first = plan.NewInvoke(plan.Cast, first, plan.Null(*st.Type))
 	}
-	value, err := s.evaluate(ctx, first, text)
+	read := variablesRead{}
+	value, err := s.evaluateNoting(ctx, first, text, read)
 	if err != nil {
 		return err
 	}
@@ -68,14 +74,10 @@ func (s *Session) declare(ctx context.Context, st *sql.Declare, text string) err
 				return env, fault.New("VARIABLE_ALREADY_EXISTS", "there is already a variable named %q; use DECLARE OR REPLACE", name)
 			}
 		}
-		if err := env.growth.step(env.variables, value); err != nil {
-			return env, err
-		}
-		env.variables = engine.Overlay(env.variables, lo.SliceToMap(st.Names, func(name string) (string, *plan.Literal) { return name, value }))
 		env.defaults = engine.Overlay(env.defaults, lo.SliceToMap(st.Names, func(name string) (string, plan.Slot) {
 			return name, plan.Slot{Name: name, Type: vec.Declared(value.Type()), Default: st.Default}
 		}))
-		return env, nil
+		return env.assign(st.Names, slices.Repeat([]*plan.Literal{value}, len(st.Names)), read)
 	})
 }
 
@@ -95,7 +97,8 @@ func (s *Session) setVariables(ctx context.Context, names []string, query plan.N
 		return err
 	}
 	slots := lo.Map(names, func(name string, _ int) plan.Slot { return env.defaults[name] })
-	values, err := onlyRow(ctx, s.frameOf(&plan.Assign{Input: query, Slots: slots, Casts: true}, text).job(new(option.Settings)))
+	read := variablesRead{}
+	values, err := onlyRow(ctx, read.by(s.frameOf(&plan.Assign{Input: query, Slots: slots, Casts: true}, text).job(new(option.Settings))))
 	if err != nil {
 		return err
 	}
@@ -103,37 +106,40 @@ func (s *Session) setVariables(ctx context.Context, names []string, query plan.N
 		if err := env.checkVariables(names, unknown); err != nil {
 			return env, err
 		}
-		if err := env.growth.step(env.variables, values...); err != nil {
-			return env, err
-		}
-		env.variables = maps.Clone(env.variables)
-		for i, name := range names {
-			env.variables[name] = values[i]
-		}
-		return env, nil
+		return env.assign(names, values, read)
 	})
 }
 
-// A variableGrowth follows the largest variable from statement to statement.
-type variableGrowth struct {
-	limit.Growth
-	size int64
+// variablesRead has the names of those that a value is made from.
+type variablesRead map[string]bool
+
+func (r variablesRead) by(job engine.Job) engine.Job {
+	job.OnVariable = func(name string) { r[name] = true }
+	return job
 }
 
-func (g *variableGrowth) step(variables map[string]*plan.Literal, values ...*plan.Literal) error {
-	largest := func(of []*plan.Literal) int64 {
-		return lo.Max(lo.Map(of, func(l *plan.Literal, _ int) int64 { return limit.SizeOfRow(l.Value) }))
+// assign sets variables. Each value goes on with the growth of the largest variable that was read for it.
+func (e environment) assign(names []string, values []*plan.Literal, read variablesRead) (environment, error) {
+	var from string
+	var before int64
+	for _, name := range slices.Sorted(maps.Keys(read)) {
+		if value := e.variables[name]; value != nil && limit.SizeOfRow(value.Value) > before {
+			from, before = name, limit.SizeOfRow(value.Value)
+		}
 	}
-	after := largest(values)
-	if after < limit.LeastWatched {
-		return nil
+	variables, growths := map[string]*plan.Literal{}, map[string]limit.Growth{}
+	for i, name := range names {
+		var growth limit.Growth
+		if after := limit.SizeOfRow(values[i].Value); before > 0 && 2*after >= before {
+			growth = e.growths[from]
+			if err := growth.Step("setting variables", before, after); err != nil {
+				return e, err
+			}
+		}
+		variables[name], growths[name] = values[i], growth
 	}
-	before := largest(lo.Values(variables))
-	if before != g.size { // the one that was followed has gone
-		g.Growth = limit.Growth{}
-	}
-	g.size = max(before, after)
-	return g.Step("setting variables", max(before, 1), after)
+	e.variables, e.growths = engine.Overlay(e.variables, variables), engine.Overlay(e.growths, growths)
+	return e, nil
 }
 
 func (e environment) dropVariable(st *sql.Drop) (environment, error) {

@@ -158,10 +158,14 @@ func (a *analyzer) sessionValue(id *plan.Ident, in namespace) (plan.Expr, int) {
 	if in.variables[name] == nil {
 		name, used = strings.ToLower(id.Parts[0]), 1
 	}
-	if value := in.variables[name]; value != nil {
-		return a.opaque(value), used
+	value := in.variables[name]
+	if value == nil {
+		return nil, 0
 	}
-	return nil, 0
+	if a.env.OnVariable != nil {
+		a.env.OnVariable(name)
+	}
+	return a.opaque(value), used
 }
 
 // whereabouts returns the value of a built-in that depends on where the query was written, or nil for another call.
