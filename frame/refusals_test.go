@@ -128,6 +128,14 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }
 
+// Its levels are on disk until the short-lived rows end.
+func TestARecursionDoesNotGrowByComingBackToMemory(t *testing.T) {
+	const query = `WITH RECURSIVE t(n, last, a) AS (
+		SELECT 0, if(id = 0, 19, 15), sequence(int(id), 1100000) FROM range(4) UNION ALL SELECT n + 1, last, a FROM t WHERE n < last)
+		SELECT count(*), max(size(a)) FROM t`
+	sqltest.Want(t, frame.SQL(query, frame.MemoryLimit(64<<20)), "68, 1100001")
+}
+
 func TestAVariableGrowsOnlyFromThoseThatItReads(t *testing.T) {
 	grown := "DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 23)
 	for _, statements := range []string{

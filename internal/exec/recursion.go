@@ -47,6 +47,7 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 	defer l.close()
 	const mostForeseen = 100 // levels, since a raised limit says little of when they end
 	var trend limit.Trend
+	var wasSpilled bool
 	err := l.advance(0, n.FromAnchor)
 	for level := int64(1); err == nil && (l.last.Len > 0 || l.last.Spilled != nil && l.last.Spilled.Rows > 0); level++ {
 		if n.MaxLevels != plan.NoLimit && level > n.MaxLevels {
@@ -56,6 +57,9 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 		left := int64(mostForeseen)
 		if n.MaxLevels != plan.NoLimit {
 			left = min(left, n.MaxLevels-level)
+		}
+		if isSpilled := l.last.Spilled != nil; isSpilled != wasSpilled { // the same row has another size there
+			trend, wasSpilled = limit.Trend{}, isSpilled
 		}
 		err = trend.Step("a recursion", l.rowBytes(), left, "if it ends sooner, say so with MAX RECURSION LEVEL")
 		if err == nil {
