@@ -69,8 +69,8 @@ type chain struct {
 
 // mostRows returns those of a link past which, at its rate so far, a chain of so many would pass the limit. It is 0 for no limit.
 func (c chain) mostRows(links int) int64 {
-	const fewestLinks = 10
-	repeats := math.Pow(mostRepeats, float64(c.links)/float64(links))
+	const fewestLinks, fewestRepeats = 10, 64 // a few doublings say nothing of the rest
+	repeats := max(math.Pow(mostRepeats, float64(c.links)/float64(links)), fewestRepeats)
 	if rows := repeats * max(c.source, 1); links >= fewestLinks && rows < math.MaxInt64/2 {
 		return int64(rows)
 	}
