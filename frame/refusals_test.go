@@ -248,6 +248,9 @@ func TestChainsOfTablesThatStopGrowingHaveTheirAnswers(t *testing.T) {
 	sqltest.Want(t, count(tableChain(60, "SELECT 0 AS a", "SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# WHERE a < 4")), "523686")
 	sqltest.Want(t, count(tableChain(12, "SELECT x.id + y.id AS a FROM range(2000) x, range(2000) y", "SELECT a FROM t# WHERE a % 2 = 0 UNION ALL SELECT a FROM t# WHERE a % 2 = 1")), "4000000")
 	sqltest.Want(t, count(tableChain(23, "SELECT 1 AS a", "SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# WHERE a > 0")), "8388608")
+	early := tableChain(40, "SELECT 0 AS n, id, space(2000) || id AS a FROM range(1000)",
+		"SELECT n + 1 AS n, id, a FROM t# WHERE n < 5 OR id = 0 UNION ALL SELECT n + 1, id, a FROM t# WHERE n < 5 AND id > 0")
+	sqltest.Want(t, frame.SQL("SELECT count(*), max(length(a)) FROM ("+early+")"), "1, 2001")
 }
 
 // Its parts repeat enough to be sketched, and then it is analysed again.
