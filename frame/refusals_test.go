@@ -234,6 +234,7 @@ func TestLargeQueriesAreRefusedEarly(t *testing.T) {
 		"squares":         {script(tableChain(30, "SELECT id AS a FROM range(2)", "SELECT x.a FROM t# x, t# y")), "16777216 times"},
 		"filtered unions": {script(tableChain(60, one, "SELECT a FROM t# UNION ALL SELECT a + 1 FROM t# WHERE a > 0")), "16777216 times"},
 		"filtered rows":   {script(tableChain(30, "SELECT id, space(300) AS a FROM range(1000)", twice+" WHERE id % 3 > 0")), "16777216 times"},
+		"unknown source":  {script(tableChain(40, "SELECT explode(sequence(1, 50)) AS a", twice+" WHERE a > 0")), "16777216 times"},
 		"joined squares":  {script(tableChain(30, "SELECT id AS a FROM range(2)", "SELECT x.a FROM t# x JOIN t# y ON x.a % 1 = y.a % 1")), "16777216 times"},
 		"correlated":      {selecting("(" + tableChain(40, "SELECT o.id", twice) + ") FROM range(1) o"), steps},
 		"views":           {script("CREATE TEMP VIEW t0 AS " + one + " ; " + links(40, "CREATE TEMP VIEW t$ AS "+twice+" ; ", "") + "FROM t40"), steps},

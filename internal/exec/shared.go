@@ -22,7 +22,7 @@ func (o *operator) Shared(n *plan.Shared) error {
 			o.shared, o.kept = map[*physical.Node]source.Source{}, map[*physical.Node]*spill.Table{}
 		}
 		o.kept[result] = rows
-		if err := o.chain.watch(o.stream(result), result.MostRows)(pipeline.Encode(o.q, rows.NewWriter)); err != nil {
+		if err := o.chain.watch(o.stream(result), result.Link)(pipeline.Encode(o.q, rows.NewWriter)); err != nil {
 			return err
 		}
 		o.shared[result] = rows.Source()

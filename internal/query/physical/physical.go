@@ -38,10 +38,9 @@ type Node struct {
 
 	Join          *Join // of a join
 	Window        Window
-	StopAfter     int // keys, for FirstDistinct
-	RuntimeFilter int // that TopK makes, or 0
-	// MostRows are those that a shared result may have if it is large and its chain keeps growing, or 0.
-	MostRows int64
+	StopAfter     int   // keys, for FirstDistinct
+	RuntimeFilter int   // that TopK makes, or 0
+	Link          *Link // of a shared result, or nil
 	// Stale are the shared results that each level of a recursion must compute again.
 	Stale []*Node
 	// Guards are runtime filters that all the rows of the input are put to. The scans below may drop

@@ -3,8 +3,6 @@ package physical
 import (
 	"math"
 
-	"github.com/samber/lo"
-
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
@@ -63,18 +61,25 @@ func (p *planner) leastSizeOf(op plan.Operator) (size leastSize) {
 // conditions between them, only their run shows whether they multiply their rows.
 type chain struct {
 	links  int
-	reads  int     // of shared results, by the last link
-	source float64 // the most rows that any table which it starts from may have
+	reads  int   // of shared results, by the last link
+	source int64 // the most rows of the tables that it starts from, as far as those are known
 }
 
-// mostRows returns those of a link past which, at its rate so far, a chain of so many would pass the limit. It is 0 for no limit.
-func (c chain) mostRows(links int) int64 {
+// A Link is a shared result in a long chain.
+type Link struct {
+	// Repeats is how often it may repeat its largest source. Past that, at its rate so far, the chain would pass the limit.
+	Repeats float64
+	// Source has at least the rows of each source whose size is known.
+	Source int64
+}
+
+// link returns nil if a chain of so many is too short to matter.
+func (c chain) link(links int) *Link {
 	const fewestLinks, fewestRepeats = 10, 64 // a few doublings say nothing of the rest
-	repeats := max(math.Pow(mostRepeats, float64(c.links)/float64(links)), fewestRepeats)
-	if rows := repeats * max(c.source, 1); links >= fewestLinks && rows < math.MaxInt64/2 {
-		return int64(rows)
+	if links < fewestLinks {
+		return nil
 	}
-	return 0
+	return &Link{Repeats: max(math.Pow(mostRepeats, float64(c.links)/float64(links)), fewestRepeats), Source: c.source}
 }
 
 func (p *planner) chainOf(op plan.Operator) (c chain) {
@@ -95,17 +100,18 @@ func (p *planner) chainOf(op plan.Operator) (c chain) {
 		}
 		return c
 	}
-	return chain{source: float64(p.options.Stats.Bounds(op).AtMost)}
+	if rows := p.options.Stats.Bounds(op).AtMost; rows < math.MaxInt64 {
+		c.source = rows
+	}
+	return c
 }
 
 // lowerResult plans a shared result, which is a link of the chain in hand or the end of another.
 func (p *planner) lowerResult(reader *plan.Shared) *Node {
 	p.checkRepeats(reader)
 	c, outer := p.chainOf(reader), p.links
-	links := max(c.links, outer)
-	mostRows := c.mostRows(links)
-	p.links = lo.Ternary(mostRows > 0, links, 0)
+	p.links = max(c.links, outer)
 	n := p.lower(reader.Result.Input, nil)
-	n.MostRows, p.links = mostRows, outer
+	n.Link, p.links = c.link(p.links), outer
 	return n
 }
