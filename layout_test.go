@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"expr", "internal/query/sql"},
 	{"internal/query/plan", "internal/query/stats", "internal/fn/function", "internal/format/inmem", "internal/format/native"},
 	{"source"},
-	{"internal/data/hashtable", "internal/data/sortkey"},
+	{"internal/data/growth", "internal/data/hashtable", "internal/data/sortkey"},
 	{"column", "internal/data/vec", "internal/data/codec", "internal/data/jsontext", "internal/data/variant"},
 	{"internal/data/kernel", "internal/base/memory", "internal/base/sched"},
 	{"types", "parallel"},

@@ -9,7 +9,6 @@ import (
 
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
@@ -32,9 +31,8 @@ type environment struct {
 	databases map[string]bool
 	tables    map[string]*sessionTable
 	routines  map[string]*plan.Routine
-	variables map[string]*plan.Literal
-	defaults  map[string]plan.Slot    // of the variables
-	growths   map[string]limit.Growth // of the variables
+	variables map[string]*plan.Variable
+	defaults  map[string]plan.Slot // of the variables
 
 	streams     streams            // that a frame is built on
 	viewStreams map[string]streams // that each view is built on

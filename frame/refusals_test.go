@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,6 +37,11 @@ func nested(n int, text, innermost string) string {
 // tableChain reads the last of n tables, each of which is made from the one before.
 func tableChain(n int, first, next string) string {
 	return fmt.Sprintf("WITH t0 AS (%s), %s SELECT * FROM t%d", first, links(n, "t$ AS ("+next+")", ", "), n)
+}
+
+// storedChain is [tableChain] for tables that statements make.
+func storedChain(n int, create, first, next string) lazyFrame {
+	return script(fmt.Sprintf("%s t0 AS %s ; %s FROM t%d", create, first, links(n, create+" t$ AS "+next+" ; ", ""), n))
 }
 
 type lazyFrame = func() *frame.DataFrame
@@ -108,6 +114,19 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 		"variable":        {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 40) + "SELECT 1"), grown},
 		"variables":       {script("DECLARE v0 = array(1) ; " + links(40, "DECLARE v$ = v# || v# ; ", "") + "SELECT 1"), grown},
 		"two variables":   {script("DECLARE v = 'a' ; DECLARE w = 'abc' ; " + strings.Repeat("SET VAR v = v || v ; SET VAR w = w || w ; ", 40) + "SELECT 1"), grown},
+		"stored tables":   {storedChain(40, "CREATE TABLE", one, "SELECT a || a AS a FROM t#"), grown},
+		"cached tables":   {storedChain(40, "CACHE TABLE", "SELECT array(1) AS a", "SELECT a || a || a AS a FROM t#"), grown},
+		"inserts":         {script("CREATE TABLE t AS " + one + " ; " + strings.Repeat("INSERT OVERWRITE t SELECT a || a FROM t ; ", 40) + "FROM t"), grown},
+		"both stores": {script("DECLARE v = 'a' ; CREATE TABLE t (a STRING) ; " +
+			strings.Repeat("INSERT OVERWRITE t SELECT v || v ; SET VAR v = (FROM t) ; ", 40) + "FROM t"), grown},
+		"listed variable": {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = (SELECT listagg(v) FROM range(2)) ; ", 40) + "SELECT 1"), grown},
+		"exploded":        {script(tableChain(40, "SELECT array(1) AS a", "SELECT collect_list(x) AS a FROM (SELECT explode(a) AS x FROM t#), range(2)")), grown},
+		"listagg":         {script(tableChain(40, one, "SELECT listagg(a) AS a FROM t#, range(2)")), grown},
+		"collect_list":    {script(tableChain(40, one, "SELECT collect_list(a) AS a FROM t#, range(2) GROUP BY id < 9")), grown},
+		"windows":         {script(tableChain(40, one, "SELECT listagg(a) OVER () AS a FROM t#, range(2) LIMIT 1")), grown},
+		"rewritten text":  {selecting("aggregate(sequence(1, 999999), '', (s, x) -> upper(s || repeat('a', 1000)))"), "more steps"},
+		"measured list":   {selecting("aggregate(sequence(1, 999999), array(0), (s, x) -> if(x % 2 = 0, s, s || array_repeat(size(s), 100)))"), "more steps"},
+		"counted list":    {selecting("aggregate(sequence(1, 999999), struct(0 AS n, array(1) AS a), (s, x) -> struct(s.n + 1 AS n, s.a || sequence(1, 99) AS a))"), "more steps"},
 		"appended arrays": {selecting("max(size(a)) FROM (WITH RECURSIVE t(a) AS (SELECT array(1) UNION ALL SELECT a || sequence(1, 300000) FROM t) FROM t)"), "more steps"},
 		"recursion":       {script("WITH RECURSIVE t(s) AS (SELECT 'a' UNION ALL SELECT s || s FROM t) SELECT max(length(s)) FROM t"), grown},
 	})
@@ -128,6 +147,42 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT "+links(10, "length(s || s || #)", " + ")+" FROM (SELECT space(9000000 + id) AS s FROM range(1))"), "180000010")
 }
 
+// Each starts at a rate that would pass the limit.
+func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
+	const longer = "concat_ws('', s, space(10000))"
+	for _, step := range []string{
+		"if(x > 300, s, " + longer + ")",
+		"if(octet_length(s) >= 3000000, s, " + longer + ")",
+		"if(x <= 299 OR x = 30000, " + longer + ", s)",
+		"if(x % 300 = 1, space(10000), " + longer + ")",
+		"if(endswith(s, '.'), s, s || lpad(if(x = 300, '.', ''), 10000))",
+	} {
+		sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, x) -> "+step+"))"), "3000000")
+	}
+	sqltest.Want(t, frame.SQL(`SELECT size(aggregate(sequence(1, 3000), array(''),
+		(s, x) -> if(exists(s, kept -> startswith(kept, x % 100 || ' ')), s, s || array(x % 100 || space(100000)))))`), "101")
+	sqltest.Want(t, frame.SQL(`SELECT length(aggregate(sequence(1, 30000), struct(0 AS n, '' AS a),
+		(s, x) -> if(s.n = 300, s, struct(s.n + 1 AS n, s.a || space(10000) AS a))).a)`), "3000000")
+
+	var longest atomic.Int64
+	pad := udf.Func2("pad", func(s string, x int32) string {
+		longest.Store(max(longest.Load(), int64(len(s))))
+		if x > 300 {
+			return s[:0]
+		}
+		return s + strings.Repeat(" ", 10000)
+	})
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, x) -> pad(s, x)))", frame.Functions(pad)), "0")
+	if longest.Load() != 3_000_000 {
+		t.Errorf("a user's function was passed a state of %d bytes", longest.Load())
+	}
+}
+
+func TestARollUpIsNoChain(t *testing.T) {
+	levels := tableChain(6, "SELECT id AS k, space(5000) || id % 10 AS a FROM range(4096)", "SELECT k DIV 4 AS k, listagg(a) AS a FROM t# GROUP BY 1")
+	sqltest.Want(t, frame.SQL("SELECT length(a) FROM ("+levels+")"), "20484096")
+}
+
 // Its levels are on disk until the short-lived rows end.
 func TestARecursionDoesNotGrowByComingBackToMemory(t *testing.T) {
 	const query = `WITH RECURSIVE t(n, last, a) AS (
@@ -136,12 +191,13 @@ func TestARecursionDoesNotGrowByComingBackToMemory(t *testing.T) {
 	sqltest.Want(t, frame.SQL(query, frame.MemoryLimit(64<<20)), "68, 1100001")
 }
 
-func TestAVariableGrowsOnlyFromThoseThatItReads(t *testing.T) {
+func TestAStoredValueGrowsOnlyFromThoseThatItReads(t *testing.T) {
 	grown := "DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 23)
 	for _, statements := range []string{
 		grown + "DECLARE w = repeat('a', 20000000)",
 		grown + "DECLARE w = space(10000000) ; SET VAR w = w || w",
 		grown + "SET VAR v = space(20000000) ; DECLARE w = v",
+		grown + "CREATE TABLE t AS SELECT v AS a ; INSERT OVERWRITE t SELECT space(10000000) ; DECLARE w = '' ; SET VAR w = (SELECT a || a FROM t)",
 		"DECLARE w = '' ; " + links(7, "SET VAR w = space(int(20 * pow(10, #))) ; ", "") + "SELECT 1",
 		"DECLARE n = 2 ; DECLARE w = '' ; " + strings.Repeat("SET VAR n = n * 10 ; SET VAR w = space(n) ; ", 7) + "SELECT 1",
 	} {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/exec/spill"
@@ -47,8 +48,10 @@ func (t *sessionTable) Schema(ctx context.Context) (types.Schema, error) {
 	return t.rows.Load().Rows().Schema(ctx)
 }
 
-func (t *sessionTable) Snapshot(context.Context) (source.Source, error) {
-	return t.rows.Load().Rows(), nil
+func (t *sessionTable) Snapshot(ctx context.Context) (source.Source, error) {
+	rows := t.rows.Load()
+	growth.ChainOf(ctx).Continue(&rows.Chain)
+	return rows.Rows(), nil
 }
 
 func (t *sessionTable) Scan(ctx context.Context, r *source.Request) (source.Scanner, error) {

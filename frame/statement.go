@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/sched"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
 	"github.com/weft/weft/internal/format/inmem"
@@ -86,6 +87,7 @@ func (s *Session) carryOut(ctx context.Context, statement sql.Statement, query s
 	if err != nil {
 		return failed(err)
 	}
+	ctx = growth.WithChain(ctx)
 	switch st := statement.(type) {
 	case *sql.Query:
 		return s.frameOf(st.Node, query)

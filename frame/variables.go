@@ -2,16 +2,15 @@ package frame
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/option"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/internal/query/sql"
 	"github.com/weft/weft/types"
@@ -45,16 +44,12 @@ func onlyRow(ctx context.Context, job engine.Job) ([]*plan.Literal, error) {
 
 // evaluate returns the value of an expression in some SQL.
 func (s *Session) evaluate(ctx context.Context, e plan.Expr, text string) (*plan.Literal, error) {
-	return s.evaluateNoting(ctx, e, text, variablesRead{})
-}
-
-func (s *Session) evaluateNoting(ctx context.Context, e plan.Expr, text string, read variablesRead) (*plan.Literal, error) {
 	if literal, ok := e.(*plan.Literal); ok && literal.Spelling == "" { // or else it depends on the time zone
 		return literal, nil
 	}
 	df := s.frameOf(&plan.Rows{Rows: [][]plan.Expr{{e}}}, text)
 	df.env.streams = nil // they are for the statement itself
-	values, err := onlyRow(ctx, read.by(df.locally()))
+	values, err := onlyRow(ctx, df.locally())
 	return lo.FirstOrEmpty(values), err
 }
 
@@ -63,8 +58,7 @@ func (s *Session) declare(ctx context.Context, st *sql.Declare, text string) err
 	if st.Type != nil {
 		first = plan.NewInvoke(plan.Cast, first, plan.Null(*st.Type))
 	}
-	read := variablesRead{}
-	value, err := s.evaluateNoting(ctx, first, text, read)
+	value, err := s.evaluate(ctx, first, text)
 	if err != nil {
 		return err
 	}
@@ -77,7 +71,7 @@ func (s *Session) declare(ctx context.Context, st *sql.Declare, text string) err
 		env.defaults = engine.Overlay(env.defaults, lo.SliceToMap(st.Names, func(name string) (string, plan.Slot) {
 			return name, plan.Slot{Name: name, Type: vec.Declared(value.Type()), Default: st.Default}
 		}))
-		return env.assign(st.Names, slices.Repeat([]*plan.Literal{value}, len(st.Names)), read)
+		return env.assign(st.Names, slices.Repeat([]*plan.Literal{value}, len(st.Names)), growth.ChainOf(ctx)), nil
 	})
 }
 
@@ -97,8 +91,7 @@ func (s *Session) setVariables(ctx context.Context, names []string, query plan.N
 		return err
 	}
 	slots := lo.Map(names, func(name string, _ int) plan.Slot { return env.defaults[name] })
-	read := variablesRead{}
-	values, err := onlyRow(ctx, read.by(s.frameOf(&plan.Assign{Input: query, Slots: slots, Casts: true}, text).job(new(option.Settings))))
+	values, err := onlyRow(ctx, s.frameOf(&plan.Assign{Input: query, Slots: slots, Casts: true}, text).job(new(option.Settings)))
 	if err != nil {
 		return err
 	}
@@ -106,40 +99,17 @@ func (s *Session) setVariables(ctx context.Context, names []string, query plan.N
 		if err := env.checkVariables(names, unknown); err != nil {
 			return env, err
 		}
-		return env.assign(names, values, read)
+		return env.assign(names, values, growth.ChainOf(ctx)), nil
 	})
 }
 
-// variablesRead has the names of those that a value is made from.
-type variablesRead map[string]bool
-
-func (r variablesRead) by(job engine.Job) engine.Job {
-	job.OnVariable = func(name string) { r[name] = true }
-	return job
-}
-
-// assign sets variables. Each value goes on with the growth of the largest variable that was read for it.
-func (e environment) assign(names []string, values []*plan.Literal, read variablesRead) (environment, error) {
-	var from string
-	var before int64
-	for _, name := range slices.Sorted(maps.Keys(read)) {
-		if value := e.variables[name]; value != nil && limit.SizeOfRow(value.Value) > before {
-			from, before = name, limit.SizeOfRow(value.Value)
-		}
-	}
-	variables, growths := map[string]*plan.Literal{}, map[string]limit.Growth{}
+func (e environment) assign(names []string, values []*plan.Literal, chain *growth.Chain) environment {
+	variables := map[string]*plan.Variable{}
 	for i, name := range names {
-		var growth limit.Growth
-		if after := limit.SizeOfRow(values[i].Value); before > 0 && 2*after >= before {
-			growth = e.growths[from]
-			if err := growth.Step("setting variables", before, after); err != nil {
-				return e, err
-			}
-		}
-		variables[name], growths[name] = values[i], growth
+		variables[name] = &plan.Variable{Value: values[i], Chain: chain}
 	}
-	e.variables, e.growths = engine.Overlay(e.variables, variables), engine.Overlay(e.growths, growths)
-	return e, nil
+	e.variables = engine.Overlay(e.variables, variables)
+	return e
 }
 
 func (e environment) dropVariable(st *sql.Drop) (environment, error) {
@@ -163,7 +133,7 @@ func (s *Session) execute(ctx context.Context, st *sql.Execute, outer string) *D
 	case !isQuery:
 		err = fault.New("INVALID_STATEMENT_FOR_EXECUTE_INTO", "INTO needs a query")
 	default:
-		err = s.setVariables(ctx, st.Into, query.Node, text)
+		err = s.setVariables(growth.WithChain(ctx), st.Into, query.Node, text)
 	}
 	return s.outcome(err)
 }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/exec/spill"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
@@ -14,6 +15,7 @@ import (
 // A Cache is a result that outlasts its query. Its snapshots keep it until they are closed.
 type Cache struct {
 	schema types.Schema
+	chain  *growth.Chain
 	*cached
 }
 
@@ -26,7 +28,8 @@ type cached struct {
 
 // Cache runs the query into a cache. That is released when nothing refers to it, if not before.
 func (j Job) Cache(ctx context.Context) (*Cache, error) {
-	c := &Cache{cached: new(cached)}
+	ctx = growth.WithChain(ctx)
+	c := &Cache{chain: growth.ChainOf(ctx), cached: new(cached)}
 	err := j.Run(ctx, Staging(func(rows *spill.Table) { c.table, rows.OnlyDisk = rows, j.ForceSpill }))
 	if err != nil {
 		c.Release()
@@ -70,7 +73,8 @@ func (*Cache) Scan(context.Context, *source.Request) (source.Scanner, error) {
 }
 
 // Snapshot implements [source.Snapshotter].
-func (c *Cache) Snapshot(context.Context) (source.Source, error) {
+func (c *Cache) Snapshot(ctx context.Context) (source.Source, error) {
+	growth.ChainOf(ctx).Continue(c.chain)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.rows == nil {

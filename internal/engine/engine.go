@@ -39,8 +39,6 @@ type Job struct {
 	Streams []*inmem.Stream
 	// OnView, unless nil, is told the key of each view that analysis reads.
 	OnView func(key string)
-	// OnVariable is the same for the names of variables.
-	OnVariable func(name string)
 	Config
 
 	readsRows   bool // and so must be admitted
@@ -190,7 +188,7 @@ func (r *run) analyze() (plan.Operator, error) {
 	return analyze.Run(r.Functions.Ctx, r.job.Node, analyze.Env{
 		IDs: &r.ids, Query: r.Functions, Views: r.job.Views, Functions: r.job.Functions,
 		Snapshots: &r.snapshots, Conditions: conditions{r}, ReadsRows: r.job.readsRows && r.job.Cluster == nil,
-		OnView: r.job.OnView, OnVariable: r.job.OnVariable, Collect: r.collect, HoldsResult: r.job.holdsResult, OnlyChecks: r.job.onlyChecks,
+		OnView: r.job.OnView, Collect: r.collect, HoldsResult: r.job.holdsResult, OnlyChecks: r.job.onlyChecks,
 	})
 }
 

@@ -7,13 +7,13 @@ import (
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/aggregate"
 	"github.com/weft/weft/internal/exec/buffer"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/exec/spill"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/query/physical"
 	"github.com/weft/weft/internal/query/plan"
 	"github.com/weft/weft/source"
@@ -46,7 +46,7 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 	o.loops[n.Loop] = l
 	defer l.close()
 	const mostForeseen = 100 // levels, since a raised limit says little of when they end
-	var trend limit.Trend
+	var trend growth.Trend
 	var wasSpilled bool
 	err := l.advance(0, n.FromAnchor)
 	for level := int64(1); err == nil && (l.last.Len > 0 || l.last.Spilled != nil && l.last.Spilled.Rows > 0); level++ {
@@ -59,7 +59,7 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 			left = min(left, n.MaxLevels-level)
 		}
 		if isSpilled := l.last.Spilled != nil; isSpilled != wasSpilled { // the same row has another size there
-			trend, wasSpilled = limit.Trend{}, isSpilled
+			trend, wasSpilled = growth.Trend{}, isSpilled
 		}
 		err = trend.Step("a recursion", l.rowBytes(), left, "if it ends sooner, say so with MAX RECURSION LEVEL")
 		if err == nil {
@@ -77,7 +77,7 @@ func (l *loop) rowBytes() int64 {
 	if l.last.Spilled != nil {
 		return l.last.Spilled.Bytes / int64(l.last.Spilled.Rows)
 	}
-	sizeOf := func(run buffer.Run) int64 { return lo.SumBy(run.Chunk().Cols, limit.SizeOfRow) * int64(run.Len) }
+	sizeOf := func(run buffer.Run) int64 { return lo.SumBy(run.Chunk().Cols, growth.SizeOfRow) * int64(run.Len) }
 	return lo.SumBy(l.last.Runs, sizeOf) / int64(l.last.Len)
 }
 

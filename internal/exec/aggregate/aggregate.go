@@ -57,7 +57,8 @@ func New(q *pipeline.Query, n *plan.Aggregate, offered physical.Alternative, inp
 		if slices.ContainsFunc(l.exprs, func(e plan.Expr) bool { return plan.TypeOf(e).Kind().IsNested() }) {
 			fold = fold.Copying() // as it flattens them
 		}
-		err := input(projection.Into(fold))
+		link := pipeline.NewLink(q, n.Input, n.Measures)
+		err := input(projection.Into(link.Reading(fold)))
 		for i := 0; i < len(distinct) && err == nil; i++ {
 			if distinct[i] != nil {
 				err = distinct[i].finish(pipeline.Consumer{Push: func(w *pipeline.Worker, b *vec.Batch) error {
@@ -68,6 +69,9 @@ func New(q *pipeline.Query, n *plan.Aggregate, offered physical.Alternative, inp
 		}
 		if err != nil {
 			return err
+		}
+		if main.hasFewGroups() {
+			out = link.Making(out)
 		}
 		return main.finish(out)
 	}
@@ -107,6 +111,12 @@ func newGrouping(q *pipeline.Query, offered physical.Alternative, keys []types.T
 }
 
 func (g *grouping) partials() []*partial { return slices.Collect(g.workers.All()) }
+
+// hasFewGroups leaves out the levels of a roll-up, whose values grow only as they become fewer.
+func (g *grouping) hasFewGroups() bool {
+	const few = 16
+	return len(g.keys) == 0 || !g.hasDeferred() && lo.EveryBy(g.partials(), func(s *partial) bool { return s.table.len() <= few })
+}
 
 func (g *grouping) release() {
 	if g.hasDeferred() {

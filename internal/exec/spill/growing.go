@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/memory"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/format/inmem"
 	"github.com/weft/weft/source"
@@ -19,6 +20,9 @@ import (
 // A Growing table outlasts queries, and gains the rows of other tables. Like those it keeps its first
 // rows in memory and the rest on disk. It gives both back once nothing refers to it.
 type Growing struct {
+	// Chain is that of the queries whose rows it has gained.
+	Chain growth.Chain
+
 	schema types.Schema
 	head   *inmem.Growing
 
@@ -53,6 +57,7 @@ func (g *Growing) Append(ctx context.Context, rows *Table) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.Chain.Continue(growth.ChainOf(ctx))
 	g.head.Append(t.chunks...)
 	g.stored, g.snapshot = t.stored, nil
 	return nil

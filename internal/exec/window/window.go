@@ -41,8 +41,8 @@ type measure struct {
 // New returns the stream of a window operator.
 func New(q *pipeline.Query, n *plan.Window, how *physical.Node, input pipeline.Stream) pipeline.Stream {
 	return func(out pipeline.Consumer) error {
-		s := &order.Sort{Owner: owner}
-		op := &window{query: q, node: n, how: how, out: out, outputs: s.Layout.AddColumns(n.Input.Columns())}
+		s, link := &order.Sort{Owner: owner}, pipeline.NewLink(q, n.Input, n.Measures)
+		op := &window{query: q, node: n, how: how, out: link.Making(out), outputs: s.Layout.AddColumns(n.Input.Columns())}
 		op.partition, op.keys = s.GroupBy(n.PartitionBy), s.By(n.OrderBy)
 		for i := range n.Measures {
 			op.measures = append(op.measures, newMeasure(&n.Measures[i], &s.Layout))
@@ -52,7 +52,8 @@ func New(q *pipeline.Query, n *plan.Window, how *physical.Node, input pipeline.S
 		s.LargeGroup = func(rows int, sort func(order.Reader) error) error {
 			return op.computeLarge(s.Layout.Types, rows, sort)
 		}
-		buf, err := s.Collect(q, s.Layout.Compute(q, n.Input.Columns(), input))
+		rows := s.Layout.Compute(q, n.Input.Columns(), input)
+		buf, err := s.Collect(q, func(in pipeline.Consumer) error { return rows(link.Reading(in)) })
 		if err != nil {
 			return err
 		}

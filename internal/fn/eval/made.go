@@ -1,14 +1,14 @@
 package eval
 
 import (
-	"sync"
+	"cmp"
 	"sync/atomic"
 
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 )
 
@@ -49,19 +49,19 @@ func (e *Evaluator) checkRoom(more int64) error {
 	return nil
 }
 
-// A growth follows the largest value of a whole query, since a chain of calls may run through
-// any operators. Each call counts once, so rows that come in order of size are no chain.
-type growth struct {
-	sync.Mutex
-	limit.Growth
-}
+type chainKey struct{}
 
-type growthKey struct{}
+// ChainOf returns a query's chain. Each call counts once in it, so rows that come in order of size are none.
+func ChainOf(q *function.Query) *growth.Chain {
+	chain, _ := function.Shared(q, chainKey{}, func() (*growth.Chain, error) {
+		return cmp.Or(growth.ChainOf(q.Ctx), new(growth.Chain)), nil
+	})
+	return chain
+}
 
 // mayGrow reports whether a step's result is to be looked at as a link of a chain.
 func (e *Evaluator) mayGrow(st *step) bool {
-	const fewRows = vec.BatchRows / 8 // the pace sees to it that large values come in such batches
-	isUnlikely := e.batch.Len > fewRows && st.depends != onNothing
+	isUnlikely := e.batch.Len > growth.FewRows && st.depends != onNothing
 	return !isUnlikely && st.call.Bound.Func.Builtin && !vec.LayoutOf(st.call.Type()).IsFixed() && atomic.LoadUint32(&st.hasCounted) == 0
 }
 
@@ -69,14 +69,11 @@ func (e *Evaluator) checkGrowth(st *step, result *vec.Vector) error {
 	if result.Layout().IsFixed() || !e.mayGrow(st) {
 		return nil
 	}
-	size := limit.SizeOfRow(result)
-	if size < limit.LeastWatched || atomic.SwapUint32(&st.hasCounted, 1) != 0 {
+	size := growth.SizeOfRow(result)
+	if size < growth.LeastWatched || atomic.SwapUint32(&st.hasCounted, 1) != 0 {
 		return nil
 	}
-	largest, g := e.largestRead(st), e.growth()
-	g.Lock()
-	defer g.Unlock()
-	return g.Step(st.call.Bound.Func.Name, largest, size)
+	return ChainOf(e.program.query).Step(st.call.Bound.Func.Name, e.largestRead(st), size)
 }
 
 // foreseeGrowth is [Evaluator.checkGrowth] for a call that has only asked for so many bytes.
@@ -84,22 +81,14 @@ func (e *Evaluator) foreseeGrowth(c *callState, bytes int64) error {
 	if c.lazy != nil || !e.mayGrow(c.step) {
 		return nil
 	}
-	g := e.growth()
-	g.Lock()
-	ahead := g.Growth
-	g.Unlock()
+	ahead := ChainOf(e.program.query).Record()
 	rows := lo.Ternary(c.depends == onNothing, 1, e.batch.Len)
 	return ahead.Step(c.call.Bound.Func.Name, e.largestRead(c.step), bytes/int64(rows))
 }
 
-func (e *Evaluator) growth() *growth {
-	g, _ := function.Shared(e.program.query, growthKey{}, func() (*growth, error) { return new(growth), nil })
-	return g
-}
-
 func (e *Evaluator) largestRead(st *step) (size int64) {
 	for _, read := range st.reads {
-		size = max(size, limit.SizeOfRow(e.value(read)))
+		size = max(size, growth.SizeOfRow(e.value(read)))
 	}
 	return size
 }

@@ -27,13 +27,12 @@ type Env struct {
 	// Views, by name in lower case, and Functions override those of every [plan.Scope].
 	Views       map[string]plan.Node
 	Functions   []*function.Function
-	Snapshots   *Snapshots        // gets those that are taken, which the caller must release
-	ReadsRows   bool              // this process is about to scan the sources
-	HoldsResult bool              // and to collect the result in memory
-	OnlyChecks  bool              // the plan will be dropped, so parts that repeat may be left out of it
-	Conditions  Conditions        // may be nil
-	OnView      func(key string)  // unless nil, is told of each that is read
-	OnVariable  func(name string) // likewise
+	Snapshots   *Snapshots       // gets those that are taken, which the caller must release
+	ReadsRows   bool             // this process is about to scan the sources
+	HoldsResult bool             // and to collect the result in memory
+	OnlyChecks  bool             // the plan will be dropped, so parts that repeat may be left out of it
+	Conditions  Conditions       // may be nil
+	OnView      func(key string) // unless nil, is told of each that is read
 	// Collect runs a part of the query, for a pivot that finds or prints its values.
 	Collect func(plan.Operator) ([]vec.Chunk, error)
 }

@@ -18,7 +18,7 @@ import (
 type namespace struct {
 	names     *plan.Scope
 	functions *function.Registry
-	variables map[string]*plan.Literal
+	variables map[string]*plan.Variable
 	arguments *routineCall // of the function whose body this is, if any
 	ctes      *cte
 	outer     *scope // of the enclosing query, if this is a subquery

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/internal/query/plan"
@@ -158,14 +159,12 @@ func (a *analyzer) sessionValue(id *plan.Ident, in namespace) (plan.Expr, int) {
 	if in.variables[name] == nil {
 		name, used = strings.ToLower(id.Parts[0]), 1
 	}
-	value := in.variables[name]
-	if value == nil {
+	variable := in.variables[name]
+	if variable == nil {
 		return nil, 0
 	}
-	if a.env.OnVariable != nil {
-		a.env.OnVariable(name)
-	}
-	return a.opaque(value), used
+	growth.ChainOf(a.ctx).Continue(variable.Chain)
+	return a.opaque(variable.Value), used
 }
 
 // whereabouts returns the value of a built-in that depends on where the query was written, or nil for another call.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/source"
 )
@@ -31,9 +32,9 @@ type Scope struct {
 	Input     Node
 	Views     map[string]Node // by name in lower case
 	Functions *function.Registry
-	Variables map[string]*Literal // by name in lower case
-	Database  string              // in which a plain name is sought last; empty for the default
-	User      string              // that current_user gives; empty for none
+	Variables map[string]*Variable // by name in lower case
+	Database  string               // in which a plain name is sought last; empty for the default
+	User      string               // that current_user gives; empty for none
 	// Catalog, if not nil, is where the views came from. A run takes them from there afresh.
 	Catalog Catalog
 	// Defines, if not empty, says that Input is the catalog's view of that name. Within it the
@@ -56,8 +57,14 @@ type Catalog interface {
 // Definitions are what SQL has declared besides views. A statement takes them as they were when
 // it was parsed, and a view or a function as they are when it runs.
 type Definitions struct {
-	Variables map[string]*Literal
+	Variables map[string]*Variable
 	Routines  []*function.Function
+}
+
+// A Variable is the value that a session's variable has been given.
+type Variable struct {
+	Value *Literal
+	Chain *growth.Chain // of the statement that made it
 }
 
 func (n *Scope) describe(p *printer) { p.line(n.Input) }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/factory"
-	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
 )
@@ -68,9 +68,10 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 	}
 	defer a.LeaveRoom()()
 	var done []vec.Piece
-	var growth limit.Growth
-	var trend limit.Trend
-	stateSize := limit.SizeOfRow(states)
+	var record growth.Record
+	var trend growth.Trend
+	ahead := lookout{in: in, merge: merge, row: order[0]}
+	stateSize := growth.SizeOfRow(states)
 	for position := int32(0); ; position++ {
 		going := len(order)
 		for going > 0 && size(order[going-1]) == position {
@@ -78,7 +79,7 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 		}
 		if going < len(order) {
 			done = append(done, vec.Piece{Values: vec.Slice(a, states, going, len(order)), Rows: order[going:]})
-			trend = limit.Trend{} // since the mean is of other rows
+			trend = growth.Trend{} // since the mean is of other rows
 		}
 		order = order[:going]
 		if going == 0 {
@@ -92,12 +93,13 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 		next, err := merge.run(in, order, vec.Slice(a, states, 0, going), vec.Take(a, elements, picked))
 		if err == nil {
 			before := stateSize
-			stateSize = limit.SizeOfRow(next)
+			stateSize = growth.SizeOfRow(next)
 			left := int64(size(order[going-1]) - position - 1)
-			err = cmp.Or(growth.Step("aggregate", before, stateSize), trend.Step("aggregate", stateSize, left, "array_join and flatten take one step"))
+			err = cmp.Or(record.Step("aggregate", before, stateSize), trend.Step("aggregate", stateSize, left, foldRemedy))
 		}
 		if err == nil {
-			states, err = lasting(a, next), in.Ctx.Err()
+			states = lasting(a, next)
+			err = cmp.Or(ahead.step(states, stateSize, int64(position)+1), in.Ctx.Err())
 		}
 		a.Release(scope)
 		if err != nil {
