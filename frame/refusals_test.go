@@ -127,6 +127,7 @@ func TestGrowthIsRefusedEarly(t *testing.T) {
 		"rewritten text":  {selecting("aggregate(sequence(1, 999999), '', (s, x) -> upper(s || repeat('a', 1000)))"), "more steps"},
 		"measured list":   {selecting("aggregate(sequence(1, 999999), array(0), (s, x) -> if(x % 2 = 0, s, s || array_repeat(size(s), 100)))"), "more steps"},
 		"counted list":    {selecting("aggregate(sequence(1, 999999), struct(0 AS n, array(1) AS a), (s, x) -> struct(s.n + 1 AS n, s.a || sequence(1, 99) AS a))"), "more steps"},
+		"counted levels":  {selecting("max(length(s)) FROM (WITH RECURSIVE t(n, s) AS (SELECT 0, '' UNION ALL SELECT n + 1, s || space(3000000) FROM t WHERE n < 99) FROM t) LIMIT 5"), "more steps"},
 		"appended arrays": {selecting("max(size(a)) FROM (WITH RECURSIVE t(a) AS (SELECT array(1) UNION ALL SELECT a || sequence(1, 300000) FROM t) FROM t)"), "more steps"},
 		"recursion":       {script("WITH RECURSIVE t(s) AS (SELECT 'a' UNION ALL SELECT s || s FROM t) SELECT max(length(s)) FROM t"), grown},
 	})
@@ -181,6 +182,14 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 func TestARollUpIsNoChain(t *testing.T) {
 	levels := tableChain(6, "SELECT id AS k, space(5000) || id % 10 AS a FROM range(4096)", "SELECT k DIV 4 AS k, listagg(a) AS a FROM t# GROUP BY 1")
 	sqltest.Want(t, frame.SQL("SELECT length(a) FROM ("+levels+")"), "20484096")
+}
+
+func TestARecursionThatEndsInTimeMayGrow(t *testing.T) {
+	for _, test := range []string{"n < 12", "n + 1 <= 12 AND n >= 0", "12 <> n", "24 - 2 * n > 0", "octet_length(s) < 3.5e7"} {
+		query := "WITH RECURSIVE t(n, s) AS (SELECT 0, '' UNION ALL SELECT n + 1, s || space(3000000) FROM t WHERE " + test + ") SELECT max(octet_length(s)) FROM t"
+		sqltest.Want(t, frame.SQL(query), "36000000")
+	}
+	sqltest.Want(t, frame.SQL("WITH RECURSIVE t(s) AS (SELECT '' UNION ALL SELECT s || space(3000000) FROM t) SELECT max(length(s)) FROM (FROM t LIMIT 13)"), "36000000")
 }
 
 // Its levels are on disk until the short-lived rows end.

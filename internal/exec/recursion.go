@@ -3,11 +3,8 @@ package exec
 import (
 	"sync/atomic"
 
-	"github.com/samber/lo"
-
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/memory"
-	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/hashtable"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/aggregate"
@@ -45,23 +42,14 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 	}
 	o.loops[n.Loop] = l
 	defer l.close()
-	const mostForeseen = 100 // levels, since a raised limit says little of when they end
-	var trend growth.Trend
-	var wasSpilled bool
+	var ahead forecast
 	err := l.advance(0, n.FromAnchor)
 	for level := int64(1); err == nil && (l.last.Len > 0 || l.last.Spilled != nil && l.last.Spilled.Rows > 0); level++ {
 		if n.MaxLevels != plan.NoLimit && level > n.MaxLevels {
 			return fault.New("RECURSION_LEVEL_LIMIT_EXCEEDED", "a recursive query still finds rows after %d levels; if it does end, "+
 				"give it MAX RECURSION LEVEL or SET spark.sql.cteRecursionLevelLimit", n.MaxLevels)
 		}
-		left := int64(mostForeseen)
-		if n.MaxLevels != plan.NoLimit {
-			left = min(left, n.MaxLevels-level)
-		}
-		if isSpilled := l.last.Spilled != nil; isSpilled != wasSpilled { // the same row has another size there
-			trend, wasSpilled = growth.Trend{}, isSpilled
-		}
-		err = trend.Step("a recursion", l.rowBytes(), left, "if it ends sooner, say so with MAX RECURSION LEVEL")
+		err = ahead.check(l, level)
 		if err == nil {
 			err = l.rows(o.out)
 		}
@@ -70,15 +58,6 @@ func (o *operator) Recursion(n *plan.Recursion) error {
 		}
 	}
 	return err
-}
-
-// rowBytes returns the mean size of the last level's rows.
-func (l *loop) rowBytes() int64 {
-	if l.last.Spilled != nil {
-		return l.last.Spilled.Bytes / int64(l.last.Spilled.Rows)
-	}
-	sizeOf := func(run buffer.Run) int64 { return lo.SumBy(run.Chunk().Cols, growth.SizeOfRow) * int64(run.Len) }
-	return lo.SumBy(l.last.Runs, sizeOf) / int64(l.last.Len)
 }
 
 func (l *loop) close() {
