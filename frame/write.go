@@ -75,7 +75,7 @@ func (df *DataFrame) WriteSink(ctx context.Context, to source.Destination, opts 
 
 func ownSink(ctx context.Context, to source.Destination) engine.NewSink {
 	return func(schema types.Schema, pool *memory.Pool) (source.Sink, error) {
-		return native.Declared(memory.NewContext(ctx, pool), to, schema)
+		return native.Declared(engine.Within(ctx, pool), to, schema)
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 )
 
 // A Destination starts the sink of a query whose result has the given columns. The
-// context is the query's, and lasts until the sink is committed or aborted.
+// context is the query's, and lasts until the sink is committed or aborted. A query that
+// the sink starts with it shares that one's memory limit and spill files.
 type Destination func(ctx context.Context, schema types.Schema) (Sink, error)
 
 // TimeZone returns the name of the query's time zone, given the context of its [Destination].

@@ -6,9 +6,10 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/base/calendar"
+	"github.com/weft/weft/internal/base/memory"
 )
 
-// A Scope is the batch job that queries belong to.
+// A Scope is what queries belong to: a batch job, or the query whose sink starts them.
 type Scope struct {
 	Config              // for what a query doesn't set; its pool overrides the query's
 	Rows   atomic.Int64 // that the queries have written
@@ -19,6 +20,13 @@ type scopeKey struct{}
 // Context returns a context whose queries belong to s. A nil s stands for no job.
 func (s *Scope) Context(ctx context.Context) context.Context {
 	return context.WithValue(ctx, scopeKey{}, s)
+}
+
+// Within returns the context for a sink of the query that has a budget. The queries that the sink starts with it
+// take their memory from that budget, and have its workers and spill files. No scheduler holds them up.
+func Within(ctx context.Context, budget *memory.Pool) context.Context {
+	inner := &Scope{Config: Config{Pool: &Pool{memory: budget}, Workers: budget.Workers, Spill: budget.Overflow}}
+	return inner.Context(memory.NewContext(ctx, budget))
 }
 
 func scopeOf(ctx context.Context) *Scope {

@@ -68,6 +68,9 @@ func (p *Pool) Lasting() *Pool {
 	if p.parent == nil {
 		return NewPool(max(p.limit/2, 1))
 	}
+	if p.parent.parent != nil { // the query is within another
+		return p.parent.Lasting()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.parent.lasting == nil {
