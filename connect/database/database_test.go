@@ -78,7 +78,7 @@ func (s *server) run(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *server){
 		"types": testTypes, "filters": testFilters, "queries": testQueries, "runs": testRuns, "names": testNames, "round trip": testRoundTrip,
 		"modes": testModes, "upserts": testUpserts, "failures": testFailures, "conversions": testConversions, "sizes": testSizes,
-		"one state": testOneState,
+		"one state": testOneState, "splits": testSplits,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
 	}

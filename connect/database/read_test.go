@@ -3,11 +3,17 @@ package database_test
 import (
 	"encoding/csv"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
+
+	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/sqltest"
+	"github.com/weft/weft/source"
 	"github.com/weft/weft/sourcetest"
 )
 
@@ -84,6 +90,27 @@ func testOneState(t *testing.T, s *server) {
 		plan, err := s.session.SQL(c.query).Explain()
 		if err != nil || strings.Count(plan, "Scan table staff") != 1 || !strings.Contains(plan, c.applied) {
 			t.Errorf("%s has not one scan: %v\n%s", c.query, err, plan)
+		}
+	}
+}
+
+func testSplits(t *testing.T, s *server) {
+	table := s.Table("splits")
+	rows := frame.SQL("SELECT space(1000) || id AS s FROM range(2000)")
+	lo.Must0(rows.WriteSink(t.Context(), table.Create(), frame.MemoryLimit(4<<20)))
+	for limit, wantsOne := range map[int64]bool{8 << 20: false, 1 << 30: true} {
+		ctx := memory.NewContext(t.Context(), memory.NewPool(limit))
+		now := lo.Must(table.Snapshot(ctx))
+		var sizes []int
+		lo.Must0(source.Each(ctx, now, source.Project(lo.Must(now.Schema(ctx)), 0), func(b source.Batch) error {
+			sizes = append(sizes, b.Len())
+			return nil
+		}))
+		if closer, ok := now.(io.Closer); ok {
+			lo.Must0(closer.Close())
+		}
+		if lo.Sum(sizes) != 2000 || (len(sizes) == 1) != wantsOne {
+			t.Errorf("under a limit of %d MiB, the rows come in %v", limit>>20, sizes)
 		}
 	}
 }

@@ -264,7 +264,7 @@ func (w *writer) Flush() (source.Piece, error) {
 	w.rows, w.usual = nil, len(rows)
 	return source.Piece{Bytes: int64(cap(rows)), Write: func() error {
 		s.pending, s.bytes = append(s.pending, rows), s.bytes+cap(rows)
-		if s.bytes < copyBytes {
+		if int64(s.bytes) < min(copyBytes, source.MemoryShare(s.Ctx)/8) {
 			return nil
 		}
 		return s.copy()

@@ -24,10 +24,11 @@ type Chunk[S any] struct {
 	Builders    []Builder[S]
 	Rows, Bytes int
 	names       []string
+	mostBytes   int
 }
 
 // IsFull reports whether c is enough for a worker.
-func (c *Chunk[S]) IsFull() bool { return c.Rows >= 8192 || c.Bytes >= 4<<20 }
+func (c *Chunk[S]) IsFull() bool { return c.Rows >= 8192 || c.Bytes >= c.mostBytes }
 
 // Blame names the column of an error.
 func (c *Chunk[S]) Blame(column int, err error) error {
@@ -119,7 +120,9 @@ func (s *scanner[S]) fetch() (_ *Chunk[S], err error) {
 			return nil, err
 		}
 	}
+	const leastBytes, usualBytes = 128 << 10, 4 << 20
 	chunk := s.newChunk()
+	chunk.mostBytes = int(min(max(source.MemoryShare(s.ctx)/32, leastBytes), usualBytes))
 	return chunk, s.cursor.Fill(chunk)
 }
 
