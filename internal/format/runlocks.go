@@ -18,6 +18,8 @@ type scans struct {
 	listings []fs.File
 	listed   bool
 	patience *time.Timer
+
+	copies *copies // nil until the run makes one
 }
 
 type scansKey struct{}
@@ -35,6 +37,17 @@ var outsideRuns = &scans{done: true, listed: true}
 func scansOf(ctx context.Context) *scans {
 	s, _ := ctx.Value(scansKey{}).(*scans)
 	return cmp.Or(s, outsideRuns)
+}
+
+// sharedCopies returns the run's, or else new ones that nothing shares.
+func (s *scans) sharedCopies() *copies {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.done {
+		return new(copies)
+	}
+	s.copies = cmp.Or(s.copies, new(copies))
+	return s.copies
 }
 
 func (s *scans) has(dir string) bool {
@@ -95,5 +108,5 @@ func (s *scans) end() {
 	for _, lock := range s.held {
 		closeLock(lock)
 	}
-	s.held, s.done = nil, true
+	s.held, s.copies, s.done = nil, nil, true
 }

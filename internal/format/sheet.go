@@ -36,7 +36,7 @@ func SheetFormat(extension string, book *source.Workbook, csv *Format) *Format {
 	}
 }
 
-// A sheetText is a workbook's sheet as CSV, in a temporary file that all the passes over it share.
+// A sheetText is a workbook's sheet as CSV, in a copy that all the passes over it share.
 type sheetText struct {
 	mu       sync.Mutex
 	text     *version // nil until it is needed
@@ -98,10 +98,7 @@ func (s *sheetText) fill(ctx context.Context, v *version, book *source.Workbook,
 	if err != nil {
 		return err
 	}
-	text, err := copyToTemp(ctx, sheet.CSV)
-	if err != nil {
-		return err
-	}
-	s.text, s.isTable, s.warnings = fixedVersion(v.name, text, text.All().Size()), sheet.IsTable, sheet.Warnings
-	return nil
+	s.isTable, s.warnings = sheet.IsTable, sheet.Warnings
+	s.text, err = keepCopy(ctx, v.name, sheet.CSV)
+	return err
 }

@@ -101,11 +101,10 @@ func (p *storePath) version(ctx context.Context, o source.Object, footer *atomic
 		return nil, p.failure(err)
 	}
 	defer whole.Close()
-	copied, err := copyToTemp(ctx, whole)
+	v, err := keepCopy(ctx, p.root+o.Name, whole)
 	if err != nil {
 		return nil, p.failure(err)
 	}
-	v := fixedVersion(p.root+o.Name, copied, copied.All().Size())
 	v.listed.Changed = time.Now().UnixNano()
 	return v, nil
 }

@@ -218,12 +218,8 @@ func (v *version) spool(ctx context.Context, open func() (io.ReadCloser, error))
 		return nil, v.named(err)
 	}
 	defer from.Close()
-	copied, err := copyToTemp(ctx, from)
-	if err != nil {
-		return nil, v.named(err)
-	}
-	v.copied = fixedVersion(v.name, copied, copied.All().Size())
-	return v.copied, nil
+	v.copied, err = keepCopy(ctx, v.name, from)
+	return v.copied, v.named(err)
 }
 
 // spooled returns a stream as a file.
@@ -233,7 +229,7 @@ func (v *version) spooled(ctx context.Context) (*version, error) {
 	return v.spool(ctx, func() (io.ReadCloser, error) { return v.open() })
 }
 
-// copyToTemp returns a copy that lasts until it is closed or is garbage.
+// copyToTemp returns a copy for the caller to close. One that is to last is made by [keepCopy].
 func copyToTemp(ctx context.Context, from io.Reader) (*temp.File, error) {
 	const step = 1 << 20
 	file := &temp.File{Space: memory.FromContext(ctx).Disk()}

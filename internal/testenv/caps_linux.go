@@ -35,6 +35,12 @@ func CapTime(t testing.TB) {
 	setLimit(t, syscall.RLIMIT_CPU, uint64(used/time.Second)+2)
 }
 
+// CapFiles lets the process have only so many descriptors.
+func CapFiles(t testing.TB, most uint64) {
+	t.Helper()
+	setLimit(t, syscall.RLIMIT_NOFILE, most)
+}
+
 func setLimit(t testing.TB, resource int, most uint64) {
 	t.Helper()
 	if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: most, Max: most}); err != nil {
