@@ -28,9 +28,15 @@ const (
 	maxPartBytes = 2 << 30
 	maxGrowth    = 250
 	freeBytes    = 64 << 20 // to which any workbook may grow
+	// maxTextBytes bounds a cell's text and each token of XML. It is 128 bytes for each character that Excel's cells hold.
+	maxTextBytes = 4 << 20
+	maxRowBytes  = 128 << 20 // as in CSV
 )
 
-var errGrowth = fmt.Errorf("it would grow to over %d times the workbook's size, as a zip bomb does", maxGrowth)
+var (
+	errGrowth = fmt.Errorf("it would grow to over %d times the workbook's size, as a zip bomb does", maxGrowth)
+	errLong   = fmt.Errorf("a text or a tag is longer than the limit of %d MiB", maxTextBytes>>20)
+)
 
 // A book is an opened workbook.
 type book struct {
@@ -270,7 +276,23 @@ func (b *book) decode(name string, into any) error {
 	if p == nil {
 		return err
 	}
-	return p.failure(newDecoder(p).Decode(into))
+	text := &io.LimitedReader{R: p}
+	return p.failure(xml.NewTokenDecoder(shortTokens{newDecoder(text), text}).Decode(into))
+}
+
+// shortTokens refuses a long token before its decoder has gathered it all.
+type shortTokens struct {
+	decoder *xml.Decoder
+	text    *io.LimitedReader // which that reads
+}
+
+func (t shortTokens) Token() (xml.Token, error) {
+	t.text.N = maxTextBytes
+	token, err := t.decoder.RawToken()
+	if t.text.N == 0 {
+		return nil, errLong
+	}
+	return token, err
 }
 
 // newDecoder takes the text of a part, which is UTF-8 by now. A package may have no third encoding.
@@ -344,6 +366,9 @@ func (p *part) failure(err error) error {
 	is := func(target error) bool { return errors.Is(err, target) }
 	if isSyntax || isCorrupt || is(errTag) || is(io.EOF) || is(io.ErrUnexpectedEOF) || is(zip.ErrChecksum) || is(zip.ErrFormat) {
 		return fmt.Errorf("the workbook is damaged: %s: %w", p.name, err)
+	}
+	if is(errLong) {
+		return fmt.Errorf("%s: %w", p.name, err)
 	}
 	return err
 }

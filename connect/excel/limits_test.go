@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -109,6 +110,20 @@ func TestRefusalsToReadAreQuickAndSmall(t *testing.T) {
 	}
 	repeated := func(rows int) string { return strings.Repeat("<row>"+shared(last)+"</row>", rows) }
 	const far = `<c r="XFD"><v>1</v></c>`
+	// vast repeats a piece for 200 MB, with enough noise to be no zip bomb.
+	vast := func(piece string) string {
+		var all strings.Builder
+		all.Grow(210e6)
+		before, after, _ := strings.Cut(piece, "?")
+		for random := rand.New(rand.NewPCG(1, 2)); all.Len() < 200e6; {
+			all.WriteString(before + strconv.FormatUint(random.Uint64(), 36) + strings.Repeat("x", 1500) + after)
+		}
+		return all.String()
+	}
+	inRow := func(before, piece, after string) func() []byte {
+		return func() []byte { return packed("", "", "", header+"<row>"+before+vast(piece)+after+"</row>") }
+	}
+	const tooLong = "a text or a tag is longer than the limit of 4 MiB"
 	for name, c := range map[string]struct {
 		book func() []byte
 		want string
@@ -117,7 +132,17 @@ func TestRefusalsToReadAreQuickAndSmall(t *testing.T) {
 		"stray cell": {func() []byte {
 			return packed("", "", many(), strings.Repeat(header, 200_000)+"<row>"+shared(last)+far+"</row>")
 		}, "nearly empty"},
-		"far column": {func() []byte { return packed("", "", many(), strings.Repeat("<row>"+shared(0)+far+"</row>", 140_000)) }, "2 GiB"},
+		"far column":   {func() []byte { return packed("", "", many(), strings.Repeat("<row>"+shared(0)+far+"</row>", 140_000)) }, "2 GiB"},
+		"vast cell":    {inRow(`<c t="str"><v>`, "?", "</v></c>"), "cell A2: " + tooLong},
+		"vast in runs": {inRow(`<c><is>`, "<r><t>?</t></r>", "</is></c>"), "cell A2: " + tooLong},
+		"vast comment": {inRow("<!--", "<?", "-->"), "sheet.xml: " + tooLong},
+		"vast string": {func() []byte {
+			return packed("", "", "<si><t>"+vast("?")+"</t></si>", "<row>"+shared(0)+"</row>")
+		}, "cell A1: strings.xml: " + tooLong},
+		"vast style": {func() []byte { return packed(`<numFmt formatCode="`+vast("?")+`"/>`, "", "", header) }, "styles.xml: " + tooLong},
+		"vast row": {func() []byte {
+			return packed("", "", many(), "<row>"+strings.Repeat(shared(last), 7000)+"</row>")
+		}, "the row has more text than the limit of 128 MiB"},
 		"repeats": {func() []byte {
 			return packed("", "", "<si><t>"+strings.Repeat("x", 30_000)+"</t></si>", strings.Repeat("<row>"+shared(0)+"</row>", 3000))
 		}, "zip bomb"},
@@ -154,6 +179,27 @@ func TestRefusalsToWriteAreQuickAndSmall(t *testing.T) {
 				t.Errorf("gives %.300v", err)
 			}
 		})
+	}
+}
+
+func TestACellMayBeFarLongerThanExcels(t *testing.T) {
+	book := handmade("", "", header+`<row><c t="str"><v>`+strings.Repeat("x", 4<<20)+"</v></c></row>")
+	sqltest.Want(t, frame.SQL("SELECT length(n) FROM t", frame.View("t", book)), "4194304")
+}
+
+func TestManyWorkbooksNeedFewDescriptors(t *testing.T) {
+	if !testenv.Alone(t) {
+		return
+	}
+	folder := t.TempDir()
+	for i := range 200 {
+		rows := strings.Repeat(fmt.Sprintf("<row><c><v>%d</v></c></row>", 1000+i), lo.Ternary(i%50 == 0, 100_000, 1))
+		check(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".xlsx")), packed("", "", "", header+rows), 0o600))
+	}
+	testenv.CapFiles(t, 64)
+	sums := frame.SQL("SELECT count(*), sum(n) FROM t", frame.View("t", frame.Read(filepath.Join(folder, "*.xlsx"))))
+	for range 2 {
+		sqltest.Want(t, sums, "400196, 430215600")
 	}
 }
 

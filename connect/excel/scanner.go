@@ -49,6 +49,9 @@ func (s *scanner) skip() {
 func (s *scanner) appendContent(dst []byte) []byte {
 	for depth := s.depth; s.err == nil && s.depth >= depth; {
 		s.step(&dst)
+		if len(dst) > maxTextBytes {
+			s.err = errLong
+		}
 	}
 	return dst
 }
@@ -108,6 +111,9 @@ func (s *scanner) step(text *[]byte) (starts bool) {
 // fill adds to what is left, which is less than a whole token.
 func (s *scanner) fill() {
 	const usual = 64 << 10
+	if s.err == nil && len(s.rest) > maxTextBytes {
+		s.err = errLong
+	}
 	if s.err != nil {
 		return
 	}

@@ -25,7 +25,8 @@ type grid struct {
 	first, last int
 	filled      int // the rows that have any
 
-	row, column int // of the latest cell
+	row, column int   // of the latest cell
+	rowStart    int64 // in the text, when that is spelt out
 	value       []byte
 	faults      int // cells that show an error
 	firstFault  string
@@ -68,6 +69,9 @@ func (g *grid) readRows(xml *scanner) (err error) {
 			xml.skip()
 		}
 	}
+	if errors.Is(err, errLong) { // which names the cell
+		return err
+	}
 	return cmp.Or(xml.failure(), err, g.check())
 }
 
@@ -103,7 +107,7 @@ func (g *grid) startRow(given []byte) error {
 	if number <= g.row || number >= maxRows {
 		return fmt.Errorf("the workbook is damaged: row %d follows row %d", number+1, g.row+1)
 	}
-	g.row, g.column = number, -1
+	g.row, g.column, g.rowStart = number, -1, g.text.spelledLen()
 	g.rows = append(g.rows, row{number: int32(number), first: -1})
 	return nil
 }
@@ -197,6 +201,8 @@ func (g *grid) readCell(xml *scanner) error {
 	}
 	hasValue = hasValue && (len(g.value) > 0 || k == textKind)
 	switch {
+	case errors.Is(xml.err, errLong):
+		return fmt.Errorf("cell %s: %w", g.place(), errLong)
 	case !hasValue && !hasFormula:
 		return nil
 	case g.isGlance:
@@ -245,6 +251,8 @@ func (g *grid) addCell(k kind, s style) (err error) {
 		return fmt.Errorf("the sheet has more text than the limit of %d GiB", maxPartBytes>>30)
 	case size > g.book.mostBytes:
 		return errGrowth
+	case size-g.rowStart > maxRowBytes:
+		return fmt.Errorf("the row has more text than the limit of %d MiB", maxRowBytes>>20)
 	}
 	return err
 }
