@@ -32,7 +32,7 @@ type instance struct {
 
 	module        api.Module
 	buffer, serve api.Function
-	memory        []byte
+	memory        linearMemory
 	request       wire.Writer
 	stack         [1]uint64
 
@@ -77,7 +77,7 @@ func (p *plugin) start(ctx context.Context, pool *pool, output io.Writer) (*inst
 }
 
 func (in *instance) initialize() error {
-	if err := in.account(len(in.memory)); err != nil {
+	if err := in.account(len(in.memory.bytes)); err != nil {
 		return err
 	}
 	if f := in.module.ExportedFunction("_initialize"); f != nil {
@@ -164,10 +164,10 @@ var errAddress = errors.New("it gave an address outside its memory")
 // span lends some of the guest's memory, until the guest next runs.
 func (in *instance) span(at, size uint32) ([]byte, error) {
 	end := uint64(at) + uint64(size)
-	if end > uint64(len(in.memory)) {
+	if end > uint64(len(in.memory.bytes)) {
 		return nil, errAddress
 	}
-	return in.memory[at:end], nil
+	return in.memory.bytes[at:end], nil
 }
 
 // call sends a request, and has read take the whole of a good reply. Read may be nil.

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"math"
+
 	"github.com/dustin/go-humanize"
 	"github.com/tetratelabs/wazero/experimental"
 
@@ -22,19 +24,27 @@ func (in *instance) Reallocate(size uint64) []byte {
 		panic(in.stopped())
 	}
 	if in.module != nil { // nothing would catch a trap before; the first size is accounted for afterwards
-		if err := in.account(int(size) - len(in.memory)); err != nil {
+		if err := in.account(int(size) - len(in.memory.bytes)); err != nil {
 			panic(err)
 		}
 	}
-	if size > uint64(cap(in.memory)) {
-		in.memory = append(make([]byte, 0, min(2*size, limit)), in.memory...)
+	if err := in.memory.grow(int(size), int(min(limit, math.MaxInt))); err != nil {
+		in.stop(fault.New("SANDBOX_MEMORY_LIMIT", "the system has no %s for the plugin: %w", humanize.IBytes(size), err))
+		panic(in.stopped())
 	}
-	in.memory = in.memory[:size]
-	return in.memory
+	return in.memory.bytes
 }
 
-// Free leaves the memory to the collector.
-func (in *instance) Free() {}
+// Free is called as the module is closed. No guest's code may run afterwards.
+func (in *instance) Free() { in.memory.free() }
+
+// growOnHeap leaves the earlier bytes to the collector.
+func growOnHeap(bytes []byte, size, limit int) []byte {
+	if size > cap(bytes) {
+		bytes = append(make([]byte, 0, min(2*size, limit)), bytes...)
+	}
+	return bytes[:size]
+}
 
 // account stops the instance if its query has no room for more bytes.
 func (in *instance) account(bytes int) error {

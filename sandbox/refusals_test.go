@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/frame"
+	"github.com/weft/weft/internal/sqltest"
 	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/sandbox"
 )
@@ -21,8 +22,10 @@ func crowded(last string) string {
 		"\x0a" + sized(count+strings.Repeat(sized("\x00"+strings.Repeat("\x42\x80\x80\x80\x01\x1a", 85_000)+"\x0b"), before)+sized(last+"\x0b"))
 }
 
+const growBy2GiB = "\x41\x80\x80\x02\x40\x00\x1a"
+
 func TestRefusalsAreQuickAndSmall(t *testing.T) {
-	const growBy2GiB, recurse = "\x41\x80\x80\x02\x40\x00\x1a", "\x41\x7f\x10\x04\x1a"
+	const recurse = "\x41\x7f\x10\x04\x1a"
 	for name, c := range map[string]struct {
 		module func() string
 		want   string
@@ -55,4 +58,17 @@ func TestRefusalsAreQuickAndSmall(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestGrowingTakesNoMoreThanTheLimit(t *testing.T) {
+	if !testenv.Alone(t) {
+		return
+	}
+	const growForever = "\x03\x40\x41\x10\x40\x00\x1a\x0c\x00\x0b"
+	df := puppet{code: growForever}.call(t, sandbox.MemoryLimit(150<<20))
+	testenv.Cap(t)
+	for range 3 { // each gives its memory back
+		sqltest.WantError(t, df, "memory limit of 150 MiB")
+	}
+	sqltest.WantError(t, puppet{code: growBy2GiB}.call(t, sandbox.MemoryLimit(4<<30)), "SANDBOX_MEMORY_LIMIT", "the system has no")
 }
