@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	// mostHeld bounds the rows that wait in all open files together, as a fifth of the memory limit does. Past it, some are closed early.
+	// mostHeld bounds the rows that wait in all open files together. Past it, some are closed early.
+	// If a fifth of the memory limit is less, few files are written as their rows come, and the others' wait in a spool.
 	mostHeld = 256 << 20
 	// heldByFile is about the most that one file holds where memory is plentiful: a row group, and a part of its upload.
 	heldByFile = 32 << 20
@@ -44,7 +45,9 @@ type dataFiles struct {
 	mu      sync.Mutex
 	current map[string]*dataFile // by partition
 	all     []*dataFile
-	turn    int // counts the pieces written
+	turn    int            // counts the pieces written
+	busy    int64          // the files that workers have rows for, but for those in a spool
+	spool   *parquet.Spool // for new files; nil until one needs it
 }
 
 // A dataFile is finished once it is no longer its partition's current one, and no worker has rows for it.
@@ -54,13 +57,14 @@ type dataFile struct {
 	values    tuple
 	uri       string
 	sink      *parquet.Sink
+	isSpooled bool
 	upload    source.Upload // nil until there is something to write
 	size      int64
 	finished  ice.DataFile
 
 	idle     []source.Writer
 	users    int
-	held     int64
+	taken    int64 // the bytes of its pieces
 	lastTurn int
 }
 
@@ -126,17 +130,19 @@ func (s filesSink) Abort() {
 }
 
 // acquire gives a worker a share of a partition's current file, until its piece is written.
-func (d *dataFiles) acquire(partition string, values tuple) (_ *part, err error) {
+func (d *dataFiles) acquire(partition string, values tuple) (*part, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	f := d.current[partition]
 	if f == nil {
 		f = &dataFile{files: d, partition: partition, values: values, uri: d.newURI(values)}
-		f.sink, err = parquet.NewSink(d.ctx, f, d.schema, d.options)
-		if err != nil {
+		if err := d.start(f); err != nil {
 			return nil, err
 		}
 		d.current[partition], d.all = f, append(d.all, f)
+	}
+	if f.users == 0 && !f.isSpooled {
+		d.busy++
 	}
 	f.users++
 	if len(f.idle) == 0 {
@@ -145,6 +151,20 @@ func (d *dataFiles) acquire(partition string, values tuple) (_ *part, err error)
 	writer := f.idle[0]
 	f.idle = f.idle[1:]
 	return &part{file: f, writer: writer}, nil
+}
+
+// start gives a file its sink. Rows that come sorted keep few files busy, and so need no spool.
+func (d *dataFiles) start(f *dataFile) (err error) {
+	f.isSpooled = d.heldBytes < mostHeld && d.busy >= max(d.heldBytes/heldByFile, 2)
+	if !f.isSpooled {
+		f.sink, err = parquet.NewSink(d.ctx, f, d.schema, d.options)
+		return err
+	}
+	if d.spool == nil {
+		d.spool = parquet.NewSpool(d.ctx, d.schema, d.options)
+	}
+	f.sink = d.spool.NewSink(f)
+	return nil
 }
 
 // newURI names a partition's folder too, for people's sake, unless that would be too long.
@@ -165,32 +185,53 @@ func (d *dataFiles) release(parts []*part, pieces []source.Piece) (due []*dataFi
 	for i, p := range parts {
 		f := p.file
 		f.users--
-		f.idle, f.held, f.lastTurn = append(f.idle, p.writer), min(f.held+pieces[i].Bytes, heldByFile, d.heldBytes/2), d.turn
-		if d.current[f.partition] == f && f.size >= d.targetBytes {
+		if f.users == 0 && !f.isSpooled {
+			d.busy--
+		}
+		f.idle, f.taken, f.lastTurn = append(f.idle, p.writer), f.taken+pieces[i].Bytes, d.turn
+		if d.current[f.partition] == f && f.isLargeEnough() {
 			delete(d.current, f.partition)
 		}
 		if d.current[f.partition] != f && f.users == 0 {
 			due = append(due, f)
 		}
 	}
-	open := slices.Collect(maps.Values(d.current))
-	held := lo.SumBy(open, func(f *dataFile) int64 { return f.held })
-	if held <= d.heldBytes {
-		return due
-	}
-	// Rows that come sorted leave their old partitions idle. Otherwise the largest files go first.
-	slices.SortFunc(open, func(a, b *dataFile) int {
-		return cmp.Or(cmp.Compare(a.lastTurn, b.lastTurn), cmp.Compare(b.held, a.held))
-	})
-	for i := 0; held > d.heldBytes; i++ {
-		f := open[i]
-		held -= f.held
+	for _, f := range d.surplus() {
 		delete(d.current, f.partition)
 		if f.users == 0 {
 			due = append(due, f)
 		}
 	}
 	return due
+}
+
+// isLargeEnough goes by the rows of a file in a spool, which has no size yet.
+func (f *dataFile) isLargeEnough() bool {
+	return lo.Ternary(f.isSpooled, f.taken, f.size) >= f.files.targetBytes
+}
+
+// held is about the memory that a file outside the spool takes.
+func (f *dataFile) held() int64 { return min(f.taken, heldByFile, f.files.heldBytes/2) }
+
+// surplus returns the current files that must be closed early to make room.
+func (d *dataFiles) surplus() (files []*dataFile) {
+	spooled, open := lo.FilterReject(lo.Values(d.current), func(f *dataFile, _ int) bool { return f.isSpooled })
+	if d.spool != nil && d.spool.IsFull(mostHeld) {
+		files, d.spool = spooled, nil
+	}
+	held := lo.SumBy(open, (*dataFile).held)
+	if held <= d.heldBytes {
+		return files
+	}
+	// Rows that come sorted leave their old partitions idle. Otherwise the largest files go first.
+	slices.SortFunc(open, func(a, b *dataFile) int {
+		return cmp.Or(cmp.Compare(a.lastTurn, b.lastTurn), cmp.Compare(b.held(), a.held()))
+	})
+	for i := 0; held > d.heldBytes; i++ {
+		held -= open[i].held()
+		files = append(files, open[i])
+	}
+	return files
 }
 
 // Write starts the upload with the first row group, so that a write of many small partitions has few open.

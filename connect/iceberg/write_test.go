@@ -148,7 +148,17 @@ func TestNewTables(t *testing.T) {
 
 func TestOpenFilesKeepToTheMemoryLimit(t *testing.T) {
 	const limit, rows = 32 << 20, 80_000
-	for partitions, files := range map[int]string{1: "= 1", 20: "> 20"} {
+	for _, c := range []struct {
+		key   string
+		disk  int64
+		files string
+	}{
+		{"0", 1, "= 1"},
+		{"id DIV 8000", 1, "= 10"},
+		{"id % 20", 0, "= 20"},
+		{"id % 20", 30 << 20, "BETWEEN 21 AND 80"},
+		{"id % 20", 1, "> 80"},
+	} {
 		dir, before := t.TempDir(), testenv.LiveBytes()
 		var most int64
 		watched := udf.Func1("watched", func(id int64) int64 {
@@ -157,14 +167,30 @@ func TestOpenFilesKeepToTheMemoryLimit(t *testing.T) {
 			}
 			return id
 		})
-		df := frame.SQL(fmt.Sprintf("SELECT watched(id) AS id, id %% %d AS k, space(1000) || id AS s FROM range(%d)", partitions, rows), frame.Functions(watched))
-		lo.Must0(df.WriteSink(t.Context(), iceberg.Create(dir, iceberg.PartitionBy("k"), iceberg.Compression("snappy")), frame.MemoryLimit(limit), frame.Workers(1)))
+		df := frame.SQL(fmt.Sprintf("SELECT watched(id) AS id, %s AS k, space(1000) || id AS s FROM range(%d)", c.key, rows), frame.Functions(watched))
+		to := iceberg.Create(dir, iceberg.PartitionBy("k"), iceberg.Compression("snappy"))
+		lo.Must0(df.WriteSink(t.Context(), to, frame.MemoryLimit(limit), frame.Workers(1), frame.SpillTo(t.TempDir(), c.disk)))
 		if most > limit {
-			t.Errorf("a write to %d partitions holds %d MiB", partitions, most>>20)
+			t.Errorf("%v: the write holds %d MiB", c, most>>20)
 		}
-		check(t, query(frame.Read(dir), "SELECT count(DISTINCT id), every(s = space(1000) || id) FROM t"), "80000,true")
+		check(t, query(frame.Read(dir), "SELECT count(DISTINCT id), count_if(s = space(1000) || id AND k = "+c.key+") FROM t"), "80000,80000")
 		written := lo.Must(filepath.Glob(filepath.Join(dir, "data", "*", "*.parquet")))
-		check(t, frame.SQL(fmt.Sprint("SELECT ", len(written), files)), "true")
+		check(t, frame.SQL(fmt.Sprint("SELECT ", len(written), " ", c.files)), "true")
+	}
+}
+
+func TestSpooledFilesOfManyWorkers(t *testing.T) {
+	const rows = "SELECT id, id % 30 AS k, array(repeat(id, 20), NULL) AS list FROM range(100000)"
+	dir, small := t.TempDir(), []frame.Option{frame.MemoryLimit(16 << 20), frame.Workers(4)}
+	lo.Must0(frame.SQL(rows).WriteSink(t.Context(), iceberg.Create(dir, iceberg.PartitionBy("k")), small...))
+	lo.Must0(frame.SQL(rows+" WHERE id < 50000").WriteSink(t.Context(), iceberg.Overwrite(dir, expr.Parse("id < 50000")), small...))
+	const sums = "SELECT k, count(*), bit_xor(xxhash64(id, list)) FROM t GROUP BY k"
+	laketest.Same(t, query(frame.Read(dir), sums), query(frame.SQL(rows), sums))
+
+	before := filesIn(dir)
+	err := frame.SQL(rows+" WHERE 1 / (id - 99999) < 1").WriteSink(t.Context(), iceberg.Append(dir), small...)
+	if after := filesIn(dir); err == nil || !slices.Equal(before, after) {
+		t.Errorf("a write gave %v, and left %d files of %d", err, len(after), len(before))
 	}
 }
 

@@ -68,10 +68,9 @@ func stageFile(stage staging, path string, f *Format, schema types.Schema, o Opt
 
 type heldFolder struct {
 	stagedPartition
-	runs     []spooledRun // which come before the chunks
+	heldRows
 	runBytes int64
-	chunks   []vec.Chunk
-	bytes    int64
+	bytes    int64 // of the chunks
 }
 
 // partitionID returns text that is the same only for the same values.

@@ -9,10 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/format/native"
 	"github.com/weft/weft/parallel"
-	"github.com/weft/weft/source"
 )
 
 // hold adds rows to their folders.
@@ -127,49 +124,10 @@ func (s *partitionedSink) writeFile(f *heldFolder) error {
 	if err != nil {
 		return err
 	}
-	err = s.writeRows(sink, f)
+	err = f.writeTo(context.Background(), sink, s.spool)
 	if err != nil {
 		sink.Abort()
 	}
 	*f = heldFolder{stagedPartition: f.stagedPartition}
 	return err
-}
-
-func (s *partitionedSink) writeRows(sink source.Sink, f *heldFolder) error {
-	var a vec.Arena
-	encoder, full := sink.NewWriter(), false
-	flush := func() error {
-		piece, err := encoder.Flush()
-		if err != nil {
-			return err
-		}
-		return piece.Write()
-	}
-	add := func(b *vec.Batch) (err error) {
-		if full {
-			err = flush()
-		}
-		if err == nil {
-			full, err = encoder.Add(native.Batch(b))
-		}
-		return err
-	}
-	for _, run := range f.runs {
-		c, err := s.spool.read(run)
-		if err == nil {
-			err = c.Each(&a, vec.BatchRows, add)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, c := range f.chunks {
-		if err := c.Each(&a, vec.BatchRows, add); err != nil {
-			return err
-		}
-	}
-	if err := flush(); err != nil {
-		return err
-	}
-	return sink.Commit()
 }
