@@ -106,3 +106,36 @@ func TestExecutorsOfAnotherUser(t *testing.T) {
 		})
 	}
 }
+
+// This needs no root, and looks at the permissions that [TestExecutorsOfAnotherUser] relies on.
+func TestStagingIsOpenToOtherUsers(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o077))
+	for _, opts := range [][]frame.Option{nil, {frame.PartitionBy("k")}} {
+		dir, staged := t.TempDir(), 0
+		need := func(path string, ofOthers fs.FileMode) {
+			if mode := lo.Must(os.Stat(path)).Mode(); mode&0o007 != ofOthers {
+				t.Errorf("%s is %v", path, mode)
+			}
+		}
+		workers := &inprocess.Transport{Width: 1}
+		workers.Meddle = func(_, _ int, run func() (frames, error)) (frames, error) {
+			sent, err := run()
+			for _, part := range lo.Must(filepath.Glob(filepath.Join(dir, "*", "*", "shared", "*", "*"))) {
+				const read, write, pass = 4, 2, 1
+				staged++
+				need(part, read)
+				folder := filepath.Dir(part)
+				need(folder, read|write|pass)
+				for above := filepath.Dir(folder); above != dir; above = filepath.Dir(above) {
+					need(above, pass)
+				}
+			}
+			return sent, err
+		}
+		opts = append(opts, frame.Option(option.Cluster(&cluster.Driver{Transport: workers}, nil)))
+		err := frame.SQL("SELECT id, id % 2 AS k FROM range(100)").WriteParquet(t.Context(), filepath.Join(dir, "t"), opts...)
+		if err != nil || staged == 0 {
+			t.Errorf("%d files were staged: %v", staged, err)
+		}
+	}
+}
