@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
-	"github.com/dlclark/regexp2/v2/syntax"
 
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/data/vec"
@@ -20,32 +20,45 @@ type backtracker struct {
 	ctx    context.Context
 	re     *regexp2.Regexp
 	groups int
-	// stepper also matches, with one more group, wherever re fails. So its progress can be watched. It is compiled at first need.
-	stepper *regexp2.Regexp
+	// resumes says that a search may go on from any place, which would move a \G.
+	resumes bool
+	stepper *stepper // compiled at first need
 
+	arena   *vec.Arena
+	text    string
 	runes   []rune
-	offsets []int // of each rune in the text, and of its end
-	found   []int // the bounds of the first match, or of them all
-	width   int   // of one
-	given   int   // how many matches next has given
-	err     error
+	offsets []int // of each rune in the text, and of its end; listed at first need
+
+	at        int  // the next place to try
+	isOver    bool // none is left
+	isWatched bool
+	rate      rate
+
+	found  []int // the bounds of some matches, in runes
+	width  int   // of one
+	wanted int   // how many bounds end a stint of searching
+	given  int   // how many next has given
+	err    error
 }
 
 const (
 	// A search may run unwatched for quickSearch, and quickPerByte more for each byte of the text, up to leastTime.
-	quickSearch, quickPerByte = 100 * time.Millisecond, 10 * time.Nanosecond
-	// The attempt at one place may take leastTime, and timePerByte more for each byte of the text, up to mostTime.
-	leastTime, timePerByte, mostTime = 450 * time.Millisecond, 200 * time.Nanosecond, 5 * time.Second
+	quickSearch, quickPerByte = 50 * time.Millisecond, 5 * time.Nanosecond
+	// The attempt at one place may take leastTime, and timePerByte more for each byte that it might
+	// read, up to mostTime. The engine's clock adds a tenth of a second or two.
+	leastTime, timePerByte, mostTime = 390 * time.Millisecond, 200 * time.Nanosecond, 5 * time.Second
 	// mostTimeInAll is what all the places may need, besides a few times timePerByte each.
 	mostTimeInAll = time.Minute
 
-	maxStack  = 1 << 22 // words
-	maxBounds = 1 << 26 // of all the matches in one text
+	longText = 1 << 20 // bytes
+	maxStack = 1 << 22 // words
+	// The bounds of matches that are found at a time, and the most of a search that can't pause.
+	stintBounds, maxBounds = 1 << 14, 1 << 26
 )
 
 var errTooHard = fault.New("LIMIT_EXCEEDED",
-	"a regular expression backtracks too much on one value (it may take about %v at one place, a minute in all, and %d MiB); avoid repeats within repeats, or make them possessive",
-	leastTime, maxStack*8>>20)
+	"a regular expression backtracks too much on one value (it may take half a second at one place, a minute in all, and %d MiB); avoid repeats within repeats, or make them possessive",
+	maxStack*8>>20)
 
 func newBacktracker(ctx context.Context, pattern string, groups int) (*backtracker, error) {
 	translated, err := (&translator{dotNet: true, groups: groups}).translate(pattern)
@@ -53,7 +66,7 @@ func newBacktracker(ctx context.Context, pattern string, groups int) (*backtrack
 		return nil, err
 	}
 	re, err := compileBacktracking(translated)
-	return &backtracker{ctx: ctx, re: re, groups: groups}, err
+	return &backtracker{ctx: ctx, re: re, groups: groups, resumes: !strings.Contains(translated, `\G`)}, err
 }
 
 func compileBacktracking(translated string) (*regexp2.Regexp, error) {
@@ -67,52 +80,111 @@ func compileBacktracking(translated string) (*regexp2.Regexp, error) {
 func (b *backtracker) reset(a *vec.Arena, text string) {
 	b.err = b.ctx.Err()
 	if b.err != nil {
-		return // a search that was abandoned may still be reading the runes
+		return // a search that was abandoned may still be running
 	}
-	b.runes, b.offsets, b.given = slices.Grow(b.runes[:0], len(text)), slices.Grow(b.offsets[:0], len(text)+1), 0
-	for at, r := range text {
-		b.runes, b.offsets = append(b.runes, r), append(b.offsets, at)
+	runes := slices.Grow(b.runes[:0], len(text))
+	for _, r := range text {
+		runes = append(runes, r)
 		a.Spend(1)
 	}
-	b.offsets = append(b.offsets, len(text))
+	b.arena, b.text, b.runes, b.offsets = a, text, runes, b.offsets[:0]
+	b.at, b.isOver, b.isWatched = 0, false, false
+	b.found, b.wanted, b.given = b.found[:0], 0, 0
 	b.re.MatchTimeout = min(quickSearch+time.Duration(len(text))*quickPerByte, leastTime)
+	if len(text) > longText && b.needStepper() == nil {
+		b.isWatched = !b.stepper.steps // that is then as fast, and needn't start again
+	}
 }
 
-// next moves to the next match, and gives its bounds. The engine can't be paused, so it finds
-// just the first, and all of them once a second is wanted.
+// next moves to the next match, and gives its bounds.
 func (b *backtracker) next(bounds []int) bool {
-	if b.given < 2 {
-		b.width = len(bounds)
+	if b.err == nil && b.given == len(b.found) && !b.isOver {
+		b.startStint(len(bounds))
 		b.attempt((*backtracker).findQuickly)
 	}
-	if b.err != nil || b.given*b.width >= len(b.found) {
+	if b.err != nil || b.given == len(b.found) {
 		return false
 	}
-	copy(bounds, b.found[b.given*b.width:])
-	b.given++
+	b.given += copy(bounds, b.found[b.given:])
+	if len(b.runes) < len(b.text) {
+		b.toBytes(bounds)
+	}
 	return true
+}
+
+// startStint asks for just the first match, which may be all that is needed, and then for many at a time.
+func (b *backtracker) startStint(width int) {
+	switch b.wanted {
+	case 0:
+		b.width, b.wanted = width, width
+		if b.isWatched { // a single quick search never reads the clock
+			b.rate = newRate(0, len(b.runes), leastTime)
+		}
+	case width:
+		b.wanted, b.isWatched = math.MaxInt, false
+		if b.resumes {
+			b.wanted = width + stintBounds
+		}
+		b.rewind()
+		b.rate = newRate(b.at, len(b.runes), 2*quickSearch)
+	default:
+		b.rate.resume()
+	}
+	if b.resumes {
+		b.found, b.given = b.found[:0], 0
+	}
+}
+
+// rewind goes back to the start, unless the search can go on from where it is.
+func (b *backtracker) rewind() {
+	if !b.resumes {
+		b.at, b.found = 0, b.found[:0]
+	}
+}
+
+func (b *backtracker) toBytes(bounds []int) {
+	if len(b.offsets) == 0 {
+		b.offsets = slices.Grow(b.offsets, len(b.runes)+1)
+		for at := range b.text {
+			b.offsets = append(b.offsets, at)
+			b.arena.Spend(1)
+		}
+		b.offsets = append(b.offsets, len(b.text))
+	}
+	for i, at := range bounds {
+		if at >= 0 {
+			bounds[i] = b.offsets[at]
+		}
+	}
 }
 
 // matches is cheaper than next, as it keeps no groups.
 func (b *backtracker) matches() bool {
-	b.width = 2
-	return b.attempt(func(b *backtracker) (bool, error) { return b.re.MatchRunes(b.runes) })
-}
-
-// attempt runs a search. One that isn't quick, if only because its goroutine was kept waiting,
-// starts again and is watched. The engine knows only deadlines, so that has a goroutine of its
-// own, which is left to finish with its place if the query ends first.
-func (b *backtracker) attempt(quickly func(*backtracker) (bool, error)) bool {
-	b.err = cmp.Or(b.err, b.ctx.Err())
 	if b.err != nil {
 		return false
 	}
-	found, err := quickly(b)
+	b.startStint(2)
+	return b.attempt(func(b *backtracker) (bool, error) { return b.re.MatchRunes(b.runes) })
+}
+
+// attempt runs a stint of the search. One that isn't quick, if only because its goroutine was kept
+// waiting, is watched from then on. The engine knows only deadlines, so that has a goroutine of
+// its own, which is left to finish with its place if the query ends first.
+func (b *backtracker) attempt(quickly func(*backtracker) (bool, error)) (found bool) {
+	err := b.ctx.Err()
+	if err == nil && !b.isWatched {
+		found, err = quickly(b)
+	}
 	if errors.Is(err, regexp2.ErrMatchTimeout) {
+		b.rewind()
+		b.isWatched, b.rate, err = true, newRate(b.at, len(b.runes), leastTime), nil
+	}
+	if err == nil && b.isWatched {
 		done := make(chan error, 1)
-		go func(width int, all bool) { done <- b.findWatched(width, all) }(b.width, b.given > 0)
+		go func() { done <- b.findWatched() }()
 		select {
 		case <-b.ctx.Done():
+			err = b.ctx.Err()
 		case err = <-done:
 			found = len(b.found) > 0
 		}
@@ -124,97 +196,62 @@ func (b *backtracker) attempt(quickly func(*backtracker) (bool, error)) bool {
 }
 
 func (b *backtracker) findQuickly() (bool, error) {
-	var stopped error
-	var rate rate
-	if b.given > 0 { // so a single quick search never reads the clock
-		rate = newRate(len(b.runes), quickSearch)
-	}
-	b.found = b.found[:0]
-	err := b.re.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
-		stopped = b.note(match, b.width)
-		if b.given == 0 || stopped != nil {
-			return false
+	err := b.search(b.re, func() (goOn bool, _ error) {
+		b.rate.note(b.at, time.Since(b.rate.began))
+		if b.rate.isHopeless() || b.rate.isSlowing() || b.ctx.Err() != nil { // quick searches add up
+			return false, regexp2.ErrMatchTimeout
 		}
-		if rate.isHopeless(match) || b.ctx.Err() != nil { // quick searches add up
-			stopped = regexp2.ErrMatchTimeout
-		}
-		return stopped == nil
+		return true, nil
 	})
-	return len(b.found) > 0, cmp.Or(err, stopped)
+	return len(b.found) > 0, err
 }
 
-// findWatched gives up on a search that is stuck at one place, or that is hopeless at its rate so far.
-func (b *backtracker) findWatched(width int, all bool) (err error) {
-	if b.stepper == nil {
-		pattern := b.re.String()
-		if !strings.Contains(pattern, `\G`) && !isAnchored(pattern) { // \G would hold at every step
-			pattern = "(?:" + pattern + ")|()"
-		}
-		b.stepper, err = compileBacktracking(pattern)
-		if err != nil {
-			return err
-		}
+// search goes on from b.at. It asks whether to go further after each match, or each step of a [stepper].
+func (b *backtracker) search(re *regexp2.Regexp, ask func() (goOn bool, _ error)) error {
+	if b.at > len(b.runes) {
+		b.isOver = true
+		return nil
 	}
-	b.stepper.MatchTimeout = min(leastTime+time.Duration(len(b.runes))*timePerByte, mostTime)
-	b.found = b.found[:0]
 	var stopped error
-	rate := newRate(len(b.runes), leastTime)
-	err = b.stepper.FindRunesMatches(b.runes, 0, func(match regexp2.MatchView) bool {
-		if _, _, isMiss := match.GroupRange(b.groups + 1); !isMiss {
-			stopped = b.note(match, width)
-			if !all {
-				return false
-			}
+	goOn := true
+	err := re.FindRunesMatches(b.runes, b.at, func(match regexp2.MatchView) bool {
+		b.at = placeAfter(match)
+		if b.isReal(match) {
+			b.keep(match)
 		}
-		if rate.isHopeless(match) {
-			stopped = errTooHard
+		switch {
+		case len(b.found) > maxBounds:
+			goOn, stopped = false, errTooHard
+		case b.hasEnough():
+			goOn = false
+		default:
+			goOn, stopped = ask()
 		}
-		stopped = cmp.Or(stopped, b.ctx.Err())
-		return stopped == nil
+		return goOn
 	})
+	b.isOver = goOn && err == nil
 	return cmp.Or(err, stopped)
 }
 
-// isAnchored reports whether a pattern has only one place to try.
-func isAnchored(translated string) bool {
-	tree, err := syntax.Parse(translated, syntax.ParseOptions{})
-	return err == nil && tree.FindOptimizations.LeadingAnchor == syntax.NtBeginning
-}
+func (b *backtracker) hasEnough() bool { return len(b.found) >= b.wanted }
 
-// A rate is how fast a search goes through the places of a text. It leaves out the slowest
-// attempt, since an anchored pattern does all its work at one.
-type rate struct {
-	places                int
-	began                 time.Time
-	spent, slowest, grace time.Duration
-}
-
-func newRate(places int, grace time.Duration) rate {
-	return rate{places: places, began: time.Now(), grace: grace}
-}
-
-// isHopeless notes how far the search has come, and reports whether the whole would take too long.
-func (r *rate) isHopeless(match regexp2.MatchView) bool {
+func placeAfter(match regexp2.MatchView) int {
 	at, length, _ := match.GroupRange(0)
-	return r.isHopelessAt(at+length+1, time.Since(r.began))
+	return at + max(length, 1)
 }
 
-func (r *rate) isHopelessAt(placesTried int, spent time.Duration) bool {
-	r.slowest, r.spent = max(r.slowest, spent-r.spent), spent
-	each := float64(spent-r.slowest)/float64(placesTried) - float64(5*timePerByte)
-	return spent > r.grace && each*float64(r.places) > float64(mostTimeInAll)
+// isReal tells a match from the step past a place that has none.
+func (b *backtracker) isReal(match regexp2.MatchView) bool {
+	_, _, isMiss := match.GroupRange(b.groups + 1)
+	return !isMiss
 }
 
-func (b *backtracker) note(match regexp2.MatchView, width int) error {
-	for group := range width / 2 {
+func (b *backtracker) keep(match regexp2.MatchView) {
+	for group := range b.width / 2 {
 		if at, length, ok := match.GroupRange(group); ok {
-			b.found = append(b.found, b.offsets[at], b.offsets[at+length])
+			b.found = append(b.found, at, at+length)
 		} else {
 			b.found = append(b.found, -1, -1)
 		}
 	}
-	if len(b.found) > maxBounds {
-		return errTooHard
-	}
-	return nil
 }

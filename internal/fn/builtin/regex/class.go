@@ -80,8 +80,12 @@ func (t *translator) cased(in span) set {
 	if !t.has('i') {
 		return set{in}
 	}
-	t.spend(int(in.last-in.first) / 64)
-	return in.inAnyCase(t.has('u'))
+	lastCased := rune(utf8.RuneSelf - 1)
+	if t.has('u') {
+		lastCased = rune(unicode.CaseRanges[len(unicode.CaseRanges)-1].Hi)
+	}
+	t.spend(int(max(min(in.last, lastCased)-in.first, 0)) / 3)
+	return in.inAnyCase(lastCased)
 }
 
 // namedClass reads what follows a backslash, if that is a class such as \d or \p{Alpha}.

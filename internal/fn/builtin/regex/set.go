@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"unicode"
-	"unicode/utf8"
 )
 
 // A set is some characters, as spans in order that don't touch. Its methods leave it unchanged.
@@ -74,12 +73,9 @@ func (s set) not() (others set) {
 
 func (s set) and(other set) set { return union(s.not(), other.not()).not() }
 
-// inAnyCase adds the other cases of a span's letters. Unless wide, only ASCII has cases.
-func (in span) inAnyCase(wide bool) set {
-	s, last := set{in}, rune(utf8.RuneSelf-1)
-	if wide {
-		last = rune(unicode.CaseRanges[len(unicode.CaseRanges)-1].Hi)
-	}
+// inAnyCase adds the other cases of a span's letters, where both are no later than last.
+func (in span) inAnyCase(last rune) set {
+	s := set{in}
 	for r := in.first; r <= min(in.last, last); r++ {
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
 			if other <= last {

@@ -139,12 +139,21 @@ func (t *translator) write(item string) {
 	t.atom, t.out = len(t.out), append(t.out, item...)
 }
 
+// writeClass keeps the backtracking engine from seeing a class as all but one character past U+FFFE, with
+// which it would start no match at the higher ones. To leave out the surrogates too changes nothing else.
+func (t *translator) writeClass(members set) {
+	if others := members.not(); t.dotNet && len(others) > 0 && others[0].first >= 0xffff {
+		members = members.and(set{{0xd800, 0xdfff}}.not())
+	}
+	t.write(members.String())
+}
+
 func (t *translator) item() {
 	switch r := t.takeRune(); r {
 	case '\\':
 		t.escape()
 	case '[':
-		t.write(t.class(1).String())
+		t.writeClass(t.class(1))
 	case '(':
 		t.group()
 	case ')':
@@ -189,7 +198,10 @@ func (t *translator) quantifier(r rune) {
 		counts += "?"
 	case t.take("+"): // Java gives back neither a repetition nor a part of one
 		t.backtracks = true
-		t.out, counts = slices.Insert(t.out, t.atom, []byte("(?>(?>")...), ")"+counts+")"
+		if t.out[t.atom] == '(' { // a repeat of anything else has no parts, and then takes no stack
+			t.out = append(slices.Insert(t.out, t.atom, []byte("(?>")...), ')')
+		}
+		t.out, counts = slices.Insert(t.out, t.atom, []byte("(?>")...), counts+")"
 	}
 	t.atom, t.out = -1, append(t.out, counts...)
 }

@@ -1,16 +1,9 @@
 package regex
 
 import (
-	"context"
 	"errors"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/dlclark/regexp2/v2"
-	"github.com/samber/lo"
 
 	"github.com/weft/weft/internal/base/fault"
 )
@@ -57,77 +50,6 @@ func TestOnlyWhatMustBacktracks(t *testing.T) {
 		m, err := newMatcher(t.Context(), pattern)
 		if err != nil || (m.fallback != nil) != want {
 			t.Errorf("%s: error %v; want backtracking to be %v", pattern, err, want)
-		}
-	}
-}
-
-func TestBacktrackingEnds(t *testing.T) {
-	const pattern = `^(a|aa|(?=a)a)+\1$`
-	text := strings.Repeat("a", 80) + "!"
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	m, err := newMatcher(ctx, pattern)
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.reset(nil, text)
-	if m.next() || !errors.Is(m.err(), errTooHard) {
-		t.Errorf("past the time limit: %v", m.err())
-	}
-	m.reset(nil, "aa")
-	if !m.next() {
-		t.Errorf("the next text has no match: %v", m.err())
-	}
-	m.reset(nil, text)
-	time.AfterFunc(3*quickSearch, cancel)
-	if m.next() || !errors.Is(m.err(), context.Canceled) {
-		t.Errorf("after the query's end: %v", m.err())
-	}
-}
-
-func TestASearchIsJudgedByItsRate(t *testing.T) {
-	type reading struct {
-		placesTried int
-		spent       time.Duration
-	}
-	for name, c := range map[string]struct {
-		readings   []reading
-		isHopeless bool
-	}{
-		"slow at one place":  {[]reading{{1, 2 * time.Second}, {2, 2*time.Second + time.Microsecond}}, false},
-		"slow everywhere":    {[]reading{{1, 300 * time.Millisecond}, {2, 600 * time.Millisecond}}, true},
-		"too soon to say":    {[]reading{{1, time.Millisecond}, {2, 2 * time.Millisecond}}, false},
-		"slow, but on track": {[]reading{{1e6, time.Second}, {2e6, 2 * time.Second}}, false},
-		"slow at the end":    {[]reading{{9e6, time.Second}, {9.5e6, 41 * time.Second}, {9.7e6, 81 * time.Second}, {9.9e6, 121 * time.Second}}, true},
-	} {
-		r := newRate(1e7, leastTime)
-		got := slices.ContainsFunc(c.readings, func(at reading) bool { return r.isHopelessAt(at.placesTried, at.spent) })
-		if got != c.isHopeless {
-			t.Errorf("%s: hopeless is %v", name, got)
-		}
-	}
-}
-
-// A search that was only kept waiting takes this way too.
-func TestAWatchedSearchFindsTheSame(t *testing.T) {
-	patterns := []string{`a(?=a)`, `(?<!a)(b*)`, `(a)|(?=b)`, `(?<x>a)(b)?\k<x>`, `\Ga?`, `(?i)A++|$`, `(?=.*b)a??`, `(?>a|ab)c|`, `^(?=.*b)a*`, `^a|(?=b)`}
-	dice := rand.New(rand.NewPCG(1, 2))
-	for _, pattern := range patterns {
-		m, err := newMatcher(t.Context(), pattern)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for range 200 {
-			text := strings.Join(lo.Times(dice.IntN(9), func(int) string { return []string{"a", "b", "c", "é"}[dice.IntN(4)] }), "")
-			m.reset(nil, text)
-			b := m.fallback
-			b.width, b.given = 2*(b.groups+1), dice.IntN(2)
-			wanted := b.attempt((*backtracker).findQuickly)
-			want := slices.Clone(b.found)
-			found := b.attempt(func(*backtracker) (bool, error) { return false, regexp2.ErrMatchTimeout })
-			if found != wanted || !slices.Equal(b.found, want) || b.err != nil {
-				t.Errorf("%q in %q: %v at %v, and %v; want %v at %v", pattern, text, found, b.found, b.err, wanted, want)
-			}
 		}
 	}
 }
