@@ -115,11 +115,11 @@ func readScript(ctx context.Context, args []string, path string) (string, error)
 		defer file.Close()
 		source = file
 	}
-	text, err := io.ReadAll(decoded(source))
+	text, err := sql.ReadScript(decoded(source))
 	if err != nil {
 		return "", fmt.Errorf("reading %s: %w", path, err)
 	}
-	return string(text), nil
+	return text, nil
 }
 
 // decoded reads UTF-8, or what a byte-order mark says.

@@ -12,8 +12,8 @@ import (
 	"github.com/weft/weft/internal/base/typedesc"
 )
 
-// The text of a type may nest so deeply, and list so many fields together.
-const maxParseDepth, maxParseFields = 256, 200_000
+// maxParseDepth is how deeply the text of a type may nest.
+const maxParseDepth = 256
 
 // kindsByName has the words that begin a built-in type, but for sizedStrings.
 var kindsByName = func() map[string]Kind {
@@ -74,6 +74,7 @@ type parser struct {
 	token  string // a word, quoted text with its quotes, one other character, or "" at the end
 	offset int
 	depth  int
+	fields int // so far, at all depths
 	err    error
 }
 
@@ -247,8 +248,9 @@ func (p *parser) parseFields(end string) (fields Schema) {
 		return nil
 	}
 	for more := true; more; more = p.accept(",") {
-		if len(fields) == maxParseFields {
-			p.fail(p.offset, "LIMIT_EXCEEDED", "a type may have %d fields at most", maxParseFields)
+		p.fields++
+		if p.fields > typedesc.MaxFields {
+			p.fail(p.offset, "LIMIT_EXCEEDED", "a type may have %d fields at most", typedesc.MaxFields)
 		}
 		field := Field{Name: p.parseName("a name"), Nullable: true}
 		p.accept(":")

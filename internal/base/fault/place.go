@@ -81,7 +81,7 @@ func At(pos Pos, err error) error {
 	place.Line, place.Column = 1+strings.Count(text[:offset], "\n"), 1+utf8.RuneCountInString(before)
 	line := maskSecrets(before + after)
 	before, after = line[:len(before)], line[len(before):]
-	if runes := []rune(before); len(runes) > reach {
+	if runes := []rune(before[max(len(before)-utf8.UTFMax*(reach+1), 0):]); len(runes) > reach {
 		before = "…" + string(runes[len(runes)-reach:])
 	}
 	return &Located{place, fmt.Errorf("%w (line %d, column %d)\n  %s\n  %*s", err, place.Line, place.Column,

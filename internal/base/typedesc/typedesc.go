@@ -111,3 +111,6 @@ func UserOf[T Type](t T) *User {
 
 // ForeignNames holds the foreign types that the whole program knows, by name in lower case.
 var ForeignNames sync.Map // string → Handle
+
+// MaxFields is the most columns that a query's table may have, and the most fields of a type at all its depths.
+const MaxFields = 200_000

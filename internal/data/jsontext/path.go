@@ -17,6 +17,9 @@ const (
 	Every = -2
 )
 
+// mostSteps is more than any value has levels. A path that is longer matches nothing, and so needn't be kept whole.
+const mostSteps = 1 << 16
+
 // ParsePath appends the steps of a path such as $.a['b c'][0][*], and reports whether it is one.
 func ParsePath(steps []Step, path string) (_ []Step, ok bool) {
 	for path, ok = strings.CutPrefix(path, "$"); ok && path != ""; {
@@ -40,7 +43,11 @@ func ParsePath(steps []Step, path string) (_ []Step, ok bool) {
 			index, err := strconv.ParseUint(strings.TrimLeft(digits, " "), 10, 31)
 			step.Index, path, ok = int(index), rest, path[0] == '[' && closed && err == nil
 		}
-		steps = append(steps, step)
+		if len(steps) <= mostSteps {
+			steps = append(steps, step)
+		} else if step.Index == Every { // which some callers refuse
+			steps[mostSteps] = step
+		}
 	}
 	return steps, ok
 }

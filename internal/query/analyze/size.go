@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/base/typedesc"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/query/analyze/bind"
 	"github.com/weft/weft/types"
@@ -10,7 +11,7 @@ import (
 // A short query can double at each step: by reading a view twice, by two stars, or by a struct
 // of two copies. So the limits on its text don't bound what it stands for, and these do.
 const (
-	maxColumns   = 200_000    // of a table, or fields at any depth of a type
+	maxColumns   = typedesc.MaxFields
 	maxSize      = 16_000_000 // in columns, summed over the steps
 	maxTypeDepth = 1000
 	// What a step and a call cost to plan, against a column.

@@ -52,7 +52,7 @@ func (p *parser) arguments(c *plan.Invoke) {
 		p.expect("AS")
 		c.Name, c.Args = name, []plan.Expr{operand, plan.Null(p.dataType())}
 	case rowFunction:
-		c.Name, c.Args = name, list(p, p.item)
+		c.Name, c.Args = name, list(p, columns(p, p.item))
 	case "extract":
 		if p.peek().isName() && p.ahead(1).key == "FROM" {
 			c.Args = []plan.Expr{stringLiteral(p.name("a field"))}

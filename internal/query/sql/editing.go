@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"math"
 	"strings"
 )
 
@@ -22,36 +23,29 @@ type Word struct {
 }
 
 // Words returns the tokens of unfinished SQL, and the rest from any quote or comment that is still open.
-func Words(text string) (words []Word, open string) {
+func Words(text string) (words []Word, open string) { return firstWords(text, math.MaxInt) }
+
+func firstWords(text string, most int) (words []Word, rest string) {
 	for offset := 0; ; {
-		t, err := scan(&text, offset)
-		if err != nil {
-			open, _ = skipBlanks(text[offset:])
-			return words, open
+		kind, start, end, err := scan(&text, offset)
+		if err != nil || len(words) == most {
+			rest, _ = skipBlanks(text[offset:])
+			return words, rest
 		}
-		if t.kind == endToken {
+		if kind == endToken {
 			return words, ""
 		}
-		w := Word{Key: t.key, Name: t.isName(), Text: t.kind == stringToken, Start: t.start, End: t.end}
+		w := Word{Name: kind == wordToken || kind == quotedToken, Text: kind == stringToken, Start: start, End: end}
+		if kind == wordToken || kind == symbolToken {
+			w.Key = strings.ToUpper(text[start:end])
+		}
 		if w.Text {
-			w.Value = string(appendUnquoted(nil, text[t.start:t.end]))
+			w.Value = string(appendUnquoted(nil, text[start:end]))
 		} else if w.Name {
-			w.Value = unquoteName(text[t.start:t.end])
+			w.Value = unquoteName(text[start:end])
 		}
-		words, offset = append(words, w), t.end
+		words, offset = append(words, w), end
 	}
-}
-
-// Cut divides text after the last semicolon that ends a statement.
-func Cut(text string) (ended, rest string) {
-	words, _ := Words(text)
-	end := 0
-	for _, w := range words {
-		if w.Key == ";" {
-			end = w.End
-		}
-	}
-	return text[:end], text[end:]
 }
 
 // IsBlank reports whether text is only space and finished comments.

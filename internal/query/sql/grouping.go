@@ -64,7 +64,12 @@ func (p *parser) groupingSet(g *plan.Grouping) []plan.Expr {
 // groupingOperator reads ROLLUP, CUBE or GROUPING SETS, or returns nil.
 func (p *parser) groupingOperator(g *plan.Grouping) (sets groupingSets) {
 	defer p.leave(p.enter())
-	set := func() []plan.Expr { return p.groupingSet(g) }
+	least := 0 // sets, so that a long list is refused as it is read
+	set := func() []plan.Expr {
+		least++
+		p.checkSets(least)
+		return p.groupingSet(g)
+	}
 	switch {
 	case p.is("ROLLUP", "("):
 		p.next()
@@ -75,11 +80,12 @@ func (p *parser) groupingOperator(g *plan.Grouping) (sets groupingSets) {
 	case p.accept("GROUPING", "SETS"):
 		sets = slices.Concat(bracketed(p, func() groupingSets {
 			if nested := p.groupingOperator(g); nested != nil {
+				least += len(nested)
+				p.checkSets(least)
 				return nested
 			}
 			return groupingSets{set()}
 		})...)
-		p.checkSets(len(sets))
 	default:
 		return nil
 	}

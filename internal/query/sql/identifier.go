@@ -12,44 +12,46 @@ import (
 // computeNames puts a name's tokens in place of each IDENTIFIER(text), so that the clause goes
 // wherever a name does. The text can only ever be names: it is never read as other SQL.
 func (p *parser) computeNames() {
-	if !slices.ContainsFunc(p.tokens, func(t token) bool { return t.key == "IDENTIFIER" }) {
+	if !slices.ContainsFunc(p.tokens, p.isIdentifier) {
 		return
 	}
-	var done []token
+	done := make([]lexeme, 0, len(p.tokens))
 	var open []int
 	for _, t := range p.tokens {
 		done = append(done, t)
 		switch {
-		case t.key == "(":
+		case t.is(*p.source, '('):
 			open = append(open, len(done)-1)
-		case t.key == ")" && len(open) > 0:
+		case t.is(*p.source, ')') && len(open) > 0:
 			bracket := open[len(open)-1]
 			open = open[:len(open)-1]
-			if bracket > 0 && done[bracket-1].key == "IDENTIFIER" {
+			if bracket > 0 && p.isIdentifier(done[bracket-1]) {
 				done = append(done[:bracket-1], p.computeName(done[bracket-1], done[bracket:])...)
 			}
 		}
 	}
-	p.tokens, p.at = pair(done), 0
+	p.tokens, p.at = pair(*p.source, done), 0
 }
 
-func (p *parser) computeName(keyword token, brackets []token) (name []token) {
+func (p *parser) isIdentifier(l lexeme) bool { return p.keyOf(l) == "IDENTIFIER" }
+
+func (p *parser) computeName(keyword lexeme, brackets []lexeme) (name []lexeme) {
 	end := brackets[len(brackets)-1].end
-	p.tokens, p.at = pair(append(slices.Clone(brackets), token{start: end, end: end})), 1
-	pos := fault.Pos{Text: p.source, Offset: keyword.start}
+	p.tokens, p.at = pair(*p.source, append(slices.Clone(brackets), lexeme{start: end, end: end})), 1
+	pos := fault.Pos{Text: p.source, Offset: int(keyword.start)}
 	text := p.constantText(p.expr(), pos)
 	p.expect(")")
 	const mostParts = 256
-	words, unclosed := Words(text)
-	isName := unclosed == "" && len(words)%2 == 1 && len(words) < 2*mostParts
+	words, rest := firstWords(text, 2*mostParts)
+	isName := rest == "" && len(words)%2 == 1
 	if p.computed == nil {
-		p.computed = map[token]string{}
+		p.computed = map[lexeme]string{}
 	}
 	for i, w := range words {
-		t := token{kind: symbolToken, key: ".", computed: int16(i + 1), start: keyword.start, end: end}
+		t := lexeme{kind: symbolToken, computed: int16(i + 1), start: keyword.start, end: end}
 		spelling := "."
 		if i%2 == 0 {
-			t.kind, t.key, spelling = quotedToken, "", backquote(w.Value)
+			t.kind, spelling = quotedToken, backquote(w.Value)
 		}
 		isName = isName && (i%2 == 0 && w.Name || i%2 == 1 && w.Key == ".")
 		p.computed[t], name = spelling, append(name, t)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/data/vec"
 )
 
 type tokenKind uint8
@@ -20,21 +21,42 @@ const (
 	symbolToken
 )
 
-type token struct {
+// A lexeme is what is kept of a token. It is small and has no pointers, since a statement may have millions.
+type lexeme struct {
 	kind       tokenKind
-	computed   int16  // its place, from 1, in a name that IDENTIFIER gave
-	closer     int32  // of an opening round bracket: the index of its partner, or of the end
-	key        string // a word in upper case, or a symbol; empty for other kinds
-	start, end int
+	computed   int16 // its place, from 1, in a name that IDENTIFIER gave
+	closer     int32 // of an opening round bracket: the index of its partner, or of the end
+	start, end int32
+}
+
+// is reports whether l is a symbol of one byte that starts no longer one.
+func (l lexeme) is(source string, symbol byte) bool {
+	return l.kind == symbolToken && source[l.start] == symbol
+}
+
+type token struct {
+	lexeme
+	key string // a word with its ASCII in upper case, or a symbol; empty for other kinds
+}
+
+// upperASCII keeps each byte in its place.
+func upperASCII(s string) string {
+	upper := []byte(s)
+	for i, c := range upper {
+		if c-'a' < 26 {
+			upper[i] -= 'a' - 'A'
+		}
+	}
+	return vec.StringOf(upper)
 }
 
 // longSymbols is ordered so that the first match is the longest.
 var longSymbols = []string{"<=>", ">>>", "<=", ">=", "<>", "!=", "==", "!<", "!>", "<<", ">>", "||", "|>", "::", "->", "=>"}
 
 // lex returns all the tokens of a text, ending with an endToken.
-func lex(source *string, params Params) (tokens []token, err error) {
+func lex(source *string, params Params) (tokens []lexeme, err error) {
 	if len(*source) > MaxLength {
-		return nil, fault.New(limitExceeded, "SQL text may be %d MiB long at most", MaxLength>>20)
+		return nil, errTooLong
 	}
 	room := min(len(*source)/2+2, 1024)
 	if len(*source) > longText {
@@ -43,24 +65,25 @@ func lex(source *string, params Params) (tokens []token, err error) {
 			return nil, err
 		}
 	}
-	tokens = make([]token, 0, room)
+	tokens = make([]lexeme, 0, room)
 	for offset, depth := 0, 0; ; {
-		t, err := scan(source, offset)
+		kind, start, end, err := scan(source, offset)
 		if err = cmp.Or(err, params.poll(len(tokens))); err != nil {
 			return nil, err
 		}
+		t := lexeme{kind: kind, start: int32(start), end: int32(end)}
 		switch {
-		case t.key == "(":
+		case t.is(*source, '('):
 			depth++
 			if depth > maxNesting {
-				return nil, fault.At(fault.Pos{Text: source, Offset: t.start}, errTooDeep)
+				return nil, fault.At(fault.Pos{Text: source, Offset: start}, errTooDeep)
 			}
-		case t.key == ")":
+		case t.is(*source, ')'):
 			depth = max(depth-1, 0)
 		case t.kind == endToken:
-			return pair(append(tokens, t)), nil
+			return pair(*source, append(tokens, t)), nil
 		}
-		tokens, offset = append(tokens, t), t.end
+		tokens, offset = append(tokens, t), end
 	}
 }
 
@@ -94,13 +117,13 @@ func (p *Params) poll(tokens int) error {
 }
 
 // pair tells each opening bracket where it is closed.
-func pair(tokens []token) []token {
+func pair(source string, tokens []lexeme) []lexeme {
 	var open []int
 	for i, t := range tokens {
 		switch {
-		case t.key == "(":
+		case t.is(source, '('):
 			tokens[i].closer, open = int32(len(tokens)-1), append(open, i)
-		case t.key == ")" && len(open) > 0:
+		case t.is(source, ')') && len(open) > 0:
 			tokens[open[len(open)-1]].closer, open = int32(i), open[:len(open)-1]
 		}
 	}
@@ -108,22 +131,18 @@ func pair(tokens []token) []token {
 }
 
 // scan returns the first token at or after an offset.
-func scan(source *string, offset int) (token, error) {
+func scan(source *string, offset int) (kind tokenKind, start, end int, err error) {
 	rest, closed := skipBlanks((*source)[offset:])
-	start := len(*source) - len(rest)
+	start = len(*source) - len(rest)
 	pos := fault.Pos{Text: source, Offset: start}
 	if !closed {
-		return token{}, fault.At(pos, fault.New("UNCLOSED_BRACKETED_COMMENT", "this comment is never closed"))
+		return 0, 0, 0, fault.At(pos, fault.New("UNCLOSED_BRACKETED_COMMENT", "this comment is never closed"))
 	}
 	kind, size := measure(rest)
 	if size < 0 {
-		return token{}, fault.At(pos, fault.New(syntaxError, "this quote is never closed"))
+		return 0, 0, 0, fault.At(pos, fault.New(syntaxError, "this quote is never closed"))
 	}
-	t := token{kind: kind, start: start, end: start + size}
-	if kind == wordToken || kind == symbolToken {
-		t.key = strings.ToUpper(rest[:size])
-	}
-	return t, nil
+	return kind, start, start + size, nil
 }
 
 // skipBlanks drops leading space and comments, hints among them. It stops at a comment that is not closed.
@@ -175,8 +194,8 @@ func measure(s string) (kind tokenKind, size int) {
 		return endToken, 0
 	}
 	switch c := s[0]; {
-	case c == ',' || c == '(' || c == ')':
-		return symbolToken, 1
+	case isSymbol[c]:
+		return symbolToken, symbolLength(s)
 	case c == '`':
 		return quotedToken, quotedLength(s, false)
 	case isQuote(c):
@@ -193,13 +212,27 @@ func measure(s string) (kind tokenKind, size int) {
 	if size := wordLength(s); size > 0 {
 		return wordToken, size
 	}
-	for _, symbol := range longSymbols {
-		if strings.HasPrefix(s, symbol) {
-			return symbolToken, len(symbol)
-		}
-	}
 	_, size = utf8.DecodeRuneInString(s)
 	return symbolToken, size
+}
+
+// isSymbol has the bytes that start symbols, and no other token.
+var isSymbol = func() (table [256]bool) {
+	for _, c := range "!%&()*+,-/:;<=>?[]^|~" {
+		table[c] = true
+	}
+	return table
+}()
+
+func symbolLength(s string) int {
+	if len(s) > 1 && isSymbol[s[1]] {
+		for _, symbol := range longSymbols {
+			if symbol[0] == s[0] && strings.HasPrefix(s, symbol) {
+				return len(symbol)
+			}
+		}
+	}
+	return 1
 }
 
 func isQuote(c byte) bool { return c == '\'' || c == '"' }
@@ -217,7 +250,7 @@ func quotedLength(s string, escapes bool) int {
 }
 
 func wordLength(s string) int {
-	if s == "" || s[0] < '0' {
+	if s == "" || s[0] < '0' || isSymbol[s[0]] {
 		return 0
 	}
 	return len(s) - len(strings.TrimLeftFunc(s, func(r rune) bool {
@@ -251,8 +284,11 @@ func numberLength(s string) int {
 		}
 	}
 	end := i + wordLength(s[i:])
+	if end == i {
+		return end
+	}
 	switch strings.ToUpper(s[i:end]) {
-	case "", "D", "F", "BD":
+	case "D", "F", "BD":
 		return end
 	case "Y", "S", "L":
 		if i == whole {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/base/fault"
+	"github.com/weft/weft/internal/base/typedesc"
 	"github.com/weft/weft/internal/query/plan"
 )
 
@@ -25,6 +26,7 @@ const (
 )
 
 var (
+	errTooLong  = fault.New(limitExceeded, "SQL text may be %d MiB long at most", MaxLength>>20)
 	errTooLarge = fault.New(limitExceeded, "a statement may have %d tokens at most", maxSize)
 	errTooDeep  = fault.New(limitExceeded, "SQL may nest %d deep at most", maxNesting)
 )
@@ -33,15 +35,16 @@ var (
 // Its methods stop at the first error by panicking with a bailout.
 type parser struct {
 	source *string
-	tokens []token
+	upper  string // the source, for the keys of its tokens
+	tokens []lexeme
 	at     int
 
 	nesting  int // of the construct being read
 	height   int // of the tallest part of it so far
 	repeated int // tokens that lowering has used more than once
 
-	begun    Statement        // one that changes the session, as far as it has been read
-	computed map[token]string // the spellings of the names that IDENTIFIER gave
+	begun    Statement         // one that changes the session, as far as it has been read
+	computed map[lexeme]string // the spellings of the names that IDENTIFIER gave
 
 	params         Params
 	markers        []int // where each ? starts
@@ -59,6 +62,7 @@ func parse[T any](text string, params Params, rule func(*parser) T) (result T, e
 	if p.tokens, err = lex(&text, params); err != nil {
 		return result, err
 	}
+	p.upper = upperASCII(text)
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -131,14 +135,28 @@ func (p *parser) repeat(size int) {
 	}
 }
 
-func (p *parser) token(i int) token { return p.tokens[min(i, len(p.tokens)-1)] }
+func (p *parser) keyOf(l lexeme) string {
+	switch {
+	case l.kind != wordToken && l.kind != symbolToken:
+		return ""
+	case l.computed > 0:
+		return "."
+	}
+	return p.upper[l.start:l.end]
+}
+
+func (p *parser) token(i int) token {
+	l := p.tokens[min(i, len(p.tokens)-1)]
+	return token{l, p.keyOf(l)}
+}
+
 func (p *parser) peek() token       { return p.token(p.at) }
 func (p *parser) ahead(n int) token { return p.token(p.at + n) }
-func (p *parser) pos() fault.Pos    { return fault.Pos{Text: p.source, Offset: p.peek().start} }
+func (p *parser) pos() fault.Pos    { return fault.Pos{Text: p.source, Offset: int(p.peek().start)} }
 
 func (p *parser) spelling(t token) string {
 	if t.computed > 0 {
-		return p.computed[t]
+		return p.computed[t.lexeme]
 	}
 	return (*p.source)[t.start:t.end]
 }
@@ -199,6 +217,9 @@ func unquoteName(text string) string {
 func (p *parser) dottedName(what string) []string {
 	parts := []string{p.name(what)}
 	for p.is(".") && p.ahead(1).isName() {
+		if len(parts) == maxHeight {
+			p.fail(p.pos(), limitExceeded, "a name may have %d parts at most", maxHeight)
+		}
 		p.next()
 		parts = append(parts, p.name(what))
 	}
@@ -211,7 +232,7 @@ func (p *parser) fullName(what string) string { return strings.Join(p.dottedName
 func (p *parser) columnName() string { return p.name("a column's name") }
 
 // names reads (a, b, …).
-func (p *parser) names() []string { return bracketed(p, p.columnName) }
+func (p *parser) names() []string { return bracketed(p, columns(p, p.columnName)) }
 
 // list reads one or more items with commas between them.
 func list[T any](p *parser, item func() T) []T {
@@ -220,6 +241,18 @@ func list[T any](p *parser, item func() T) []T {
 		items = append(items, item())
 	}
 	return items
+}
+
+// columns makes a rule count its items, where each stands for a column or a field.
+func columns[T any](p *parser, item func() T) func() T {
+	n := 0
+	return func() T {
+		n++
+		if n > typedesc.MaxFields {
+			p.fail(p.pos(), limitExceeded, "a table may have %d columns at most, and a type %[1]d fields", typedesc.MaxFields)
+		}
+		return item()
+	}
 }
 
 // bracketed reads a list in round brackets.

@@ -113,7 +113,7 @@ func (p *parser) row() plan.Expr {
 	if !p.accept(",") {
 		p.unexpected(`")" or ","`)
 	}
-	fields = append(fields, list(p, p.item)...)
+	fields = append(fields, list(p, columns(p, p.item))...)
 	p.expect(")")
 	return call(pos, rowFunction, fields...)
 }
@@ -243,11 +243,12 @@ func (p *parser) dataType() types.Type {
 			}
 		}
 	}
-	var words []string
+	var text strings.Builder
 	for i := first; i < p.at; i++ {
-		words = append(words, p.spelling(p.token(i)))
+		text.WriteString(p.spelling(p.token(i)))
+		text.WriteByte(' ')
 	}
-	t, err := types.Parse(strings.Join(words, " "))
+	t, err := types.Parse(text.String())
 	if cause, ok := errors.AsType[*fault.Error](err); ok {
 		panic(bailout{fault.At(pos, cause)})
 	}

@@ -149,12 +149,13 @@ func (p *parser) selectList(from plan.Node) *plan.Select {
 	if after := p.ahead(1).key; !p.is("ALL") || after != "," && after != "FROM" && after != "AS" { // or it is a column
 		s.Distinct = !p.accept("ALL") && p.accept("DISTINCT")
 	}
-	s.Items = []plan.Expr{p.item()}
+	item := columns(p, p.item)
+	s.Items = []plan.Expr{item()}
 	for p.accept(",") {
 		if p.isFromClause() {
 			p.fail(p.pos(), "TRAILING_COMMA_IN_SELECT", "syntax error: a comma comes just before FROM")
 		}
-		s.Items = append(s.Items, p.item())
+		s.Items = append(s.Items, item())
 	}
 	return s
 }

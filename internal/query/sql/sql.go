@@ -98,30 +98,6 @@ func ParseName(text string) ([]string, error) {
 	return parse(text, Params{}, func(p *parser) []string { return p.dottedName("a table") })
 }
 
-// Split divides a script at its semicolons, leaving out empty statements. Text that
-// can't be divided, such as an open quote, stays in the last one for [Parse] to report.
-func Split(script string) (statements []string) {
-	start, empty := 0, true
-	for offset := 0; ; {
-		t, err := scan(&script, offset)
-		if err != nil {
-			return append(statements, script[start:])
-		}
-		offset = t.end
-		if !t.ends() {
-			empty = false
-			continue
-		}
-		if !empty {
-			statements = append(statements, script[start:t.start])
-		}
-		if t.kind == endToken {
-			return statements
-		}
-		start, empty = offset, true
-	}
-}
-
 func (p *parser) statement() Statement {
 	switch p.peek().key {
 	case "SET":
@@ -203,8 +179,8 @@ func (p *parser) set() Statement {
 
 func (p *parser) findMarkers() {
 	for _, t := range p.tokens {
-		if t.key == "?" {
-			p.markers = append(p.markers, t.start)
+		if t.is(*p.source, '?') {
+			p.markers = append(p.markers, int(t.start))
 		}
 	}
 }

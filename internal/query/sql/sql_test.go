@@ -1,7 +1,10 @@
 package sql_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -244,6 +247,44 @@ func TestSplit(t *testing.T) {
 	want := []string{"SELECT ';' /* ; */", " -- ;\nSET `;`=1", " SELECT 'open; 2"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// endless repeats a byte, and counts what has been read.
+type endless struct {
+	filler byte
+	read   int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	if e.read > 4*sql.MaxLength {
+		return 0, errors.New("far too much was read")
+	}
+	e.read += copy(p, bytes.Repeat([]byte{e.filler}, len(p)))
+	return len(p), nil
+}
+
+func TestAScriptIsNotReadFarPastAStatementThatIsTooLong(t *testing.T) {
+	for start, filler := range map[string]byte{"SELECT 1 /*": ';', "SELECT '": ';', "SELECT 1 --": 'a', "SELECT ": ','} {
+		_, err := sql.ReadScript(io.MultiReader(strings.NewReader("SELECT 1;\n-- next\n"+start), &endless{filler: filler}))
+		if got := fmt.Sprint(err); got != "line 3: [LIMIT_EXCEEDED] SQL text may be 16 MiB long at most" {
+			t.Errorf("%s…: %s", start, got)
+		}
+	}
+}
+
+func TestAScriptMayBeLongerThanAStatement(t *testing.T) {
+	long := strings.Repeat("a", sql.MaxLength+sql.MaxLength/4)
+	for script, want := range map[string]int{
+		strings.Repeat("SELECT '"+long[:1000]+";';\n", 40_000):    40_000,
+		strings.Repeat("SELECT '"+long[:sql.MaxLength-9]+"';", 2): 2,
+		"SELECT 1; SELECT 2; /*" + long + "*/":                    2,
+		"SELECT 1; SELECT 2; --" + long:                           2,
+	} {
+		got, err := sql.ReadScript(strings.NewReader(script))
+		if statements := len(sql.Split(got)); err != nil || got != script || statements != want {
+			t.Errorf("%.30s…: %d bytes in %d statements, and %v", script, len(got), statements, err)
+		}
 	}
 }
 

@@ -69,8 +69,9 @@ func (p *parser) slot() plan.Slot {
 // slots reads some in brackets. A name that is repeated is an error of the given condition.
 func (p *parser) slots(ifRepeated string) []plan.Slot {
 	seen := map[string]bool{}
+	slot := columns(p, p.slot)
 	return bracketed(p, func() plan.Slot {
-		pos, s := p.pos(), p.slot()
+		pos, s := p.pos(), slot()
 		if seen[strings.ToLower(s.Name)] {
 			p.fail(pos, ifRepeated, "the name %s is given twice", quote(s.Name))
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/base/decimal"
 	"github.com/weft/weft/internal/base/fault"
 	"github.com/weft/weft/internal/base/numtext"
+	"github.com/weft/weft/internal/base/typedesc"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/builtin/cast"
 	"github.com/weft/weft/internal/fn/builtin/jsonfn"
@@ -145,9 +146,15 @@ func chooseSchema(args []function.Arg) (op scalar.Op, err error) {
 	}
 	var fields []string
 	for more := true; more; {
+		if len(fields) == typedesc.MaxFields {
+			return op, fault.New("LIMIT_EXCEEDED", "a type may have %d fields at most", typedesc.MaxFields)
+		}
 		var field string
 		field, record, more = r.cut(nil, record)
-		fields = append(fields, fmt.Sprintf("_c%d: %s", len(fields), strings.ToUpper(r.typeOf(field, candidates).String())))
+		fields = append(fields, field)
+	}
+	for i, field := range fields {
+		fields[i] = fmt.Sprintf("_c%d: %s", i, strings.ToUpper(r.typeOf(field, candidates).String()))
 	}
 	return scalar.Constant(str, "STRUCT<"+strings.Join(fields, ", ")+">"), nil
 }
