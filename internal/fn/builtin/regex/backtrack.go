@@ -33,6 +33,7 @@ type backtracker struct {
 	isOver    bool // none is left
 	isWatched bool
 	rate      rate
+	perByte   time.Duration // that a linear search may need just now; 0 until measured
 
 	found  []int // the bounds of some matches, in runes
 	width  int   // of one
@@ -45,8 +46,8 @@ const (
 	// A search may run unwatched for quickSearch, and quickPerByte more for each byte of the text, up to leastTime.
 	quickSearch, quickPerByte = 50 * time.Millisecond, 5 * time.Nanosecond
 	// The attempt at one place may take leastTime, and timePerByte more for each byte that it might
-	// read, up to mostTime. The engine's clock adds a tenth of a second or two.
-	leastTime, timePerByte, mostTime = 390 * time.Millisecond, 200 * time.Nanosecond, 5 * time.Second
+	// read. The engine's clock adds a tenth of a second or two.
+	leastTime, timePerByte = 390 * time.Millisecond, 200 * time.Nanosecond
 	// mostTimeInAll is what all the places may need, besides a few times timePerByte each.
 	mostTimeInAll = time.Minute
 
@@ -88,7 +89,7 @@ func (b *backtracker) reset(a *vec.Arena, text string) {
 		a.Spend(1)
 	}
 	b.arena, b.text, b.runes, b.offsets = a, text, runes, b.offsets[:0]
-	b.at, b.isOver, b.isWatched = 0, false, false
+	b.at, b.isOver, b.isWatched, b.perByte = 0, false, false, 0
 	b.found, b.wanted, b.given = b.found[:0], 0, 0
 	b.re.MatchTimeout = min(quickSearch+time.Duration(len(text))*quickPerByte, leastTime)
 	if len(text) > longText && b.needStepper() == nil {

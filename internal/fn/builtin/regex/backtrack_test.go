@@ -121,13 +121,13 @@ func TestStintsFindTheSameWhetherWatchedOrNot(t *testing.T) {
 	}
 	dice, fixed := rand.New(rand.NewPCG(1, 2)), len(patterns)
 	starts := []string{"", "", "a*", "[^b]+", "[^b]+?", "[ab]*+", "(?>[aé]{2,}a)", "(?>.*?b)", "(?i)A+", "(?<=a)", `(a*)\1`, `\b`, `\X`, "[^😀]", "(?!a)"}
-	for range 300 {
+	for range lo.Ternary(testing.Short(), 50, 300) {
 		patterns = append(patterns, starts[dice.IntN(len(starts))]+randomPattern(dice, dice.IntN(3))+"(?!c)")
 	}
 	for n, pattern := range patterns {
 		m := lo.Must(newMatcher(t.Context(), pattern))
 		for i := range 50 {
-			length := lo.Ternary(n < fixed && i == 0, 3*stintBounds, dice.IntN(12))
+			length := lo.Ternary(n < fixed && i == 0 && !testing.Short(), 3*stintBounds, dice.IntN(12))
 			text := strings.Join(lo.Times(length, func(int) string { return []string{"a", "a", "b", "c", "é", "\xff", "😁", "\n"}[dice.IntN(8)] }), "")
 			m.reset(nil, text)
 			b := m.fallback
@@ -156,5 +156,14 @@ func TestAWatchedSearchPassesWhatCannotMatch(t *testing.T) {
 		if steps := lo.Must(s.re.FindAllRunesIndex(text, -1)); len(steps) > 4 {
 			t.Errorf("%s takes %d steps", pattern, len(steps))
 		}
+	}
+}
+
+// Under the race detector this takes seconds at its one place.
+func TestALinearSearchMayTakeLongAtOnePlace(t *testing.T) {
+	m := lo.Must(newMatcher(t.Context(), `(?s)^(?!.*?foo)(?=.*?bar)`))
+	m.reset(nil, strings.Repeat("ab ", 300_000)+"bar")
+	if !m.matches() {
+		t.Errorf("no match: %v", m.err())
 	}
 }

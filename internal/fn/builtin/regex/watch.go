@@ -2,6 +2,7 @@ package regex
 
 import (
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -51,12 +52,27 @@ func (b *backtracker) step(timeout time.Duration, goOn bool) error {
 // patience is how long the attempt at the next place may take. A long text earns more only as far as that might read it.
 func (b *backtracker) patience() time.Duration {
 	const passes = 8
-	const most = int((mostTime - leastTime) / timePerByte)
-	size := min(len(b.runes), most)
+	size := len(b.runes)
 	if b.resumes {
-		size = min(size, passes*b.stepper.reach.around(b.runes, min(b.at, len(b.runes)), most/passes+1))
+		size = min(size, passes*b.stepper.reach.around(b.runes, min(b.at, size), size/passes+1))
 	}
-	return leastTime + time.Duration(size)*timePerByte
+	if size >= trialRunes && b.perByte == 0 {
+		b.perByte = timeLinearSearch(b.runes[:trialRunes])
+	}
+	return min(leastTime+time.Duration(size)*max(b.perByte, timePerByte), mostTimeInAll)
+}
+
+const trialRunes = 1 << 18
+
+var trial = sync.OnceValue(func() *regexp2.Regexp { return regexp2.MustCompile(`(?s)\A.*?(?!.)`) })
+
+// timeLinearSearch returns what a few passes take for each rune. That is many times
+// [timePerByte] on a machine that is slow or busy, or under the race detector.
+func timeLinearSearch(runes []rune) time.Duration {
+	const passes = 4
+	re, began := trial(), time.Now()
+	_, _ = re.MatchRunes(runes) // it has no time limit, and needs no stack
+	return passes * time.Since(began) / time.Duration(len(runes))
 }
 
 // sample briefly searches from a place ahead. It returns how long that took, and for how many places.
