@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/base/calendar"
 	"github.com/weft/weft/internal/base/memory"
+	"github.com/weft/weft/internal/base/sched"
 )
 
 // A Scope is what queries belong to: a batch job, or the query whose sink starts them.
@@ -23,10 +24,14 @@ func (s *Scope) Context(ctx context.Context) context.Context {
 }
 
 // Within returns the context for a sink of the query that has a budget. The queries that the sink starts with it
-// take their memory from that budget, and have its workers and spill files. No scheduler holds them up.
+// take their memory from that budget, and have its workers and spill files. They run in this process, and wait for no other query.
 func Within(ctx context.Context, budget *memory.Pool) context.Context {
 	inner := &Scope{Config: Config{Pool: &Pool{memory: budget}, Workers: budget.Workers, Spill: budget.Overflow}}
-	return inner.Context(memory.NewContext(ctx, budget))
+	if job := scopeOf(ctx); job != nil {
+		inner.Config = inner.Or(job.Config)
+		inner.Cluster = nil
+	}
+	return inner.Context(memory.NewContext(sched.Nest(ctx), budget))
 }
 
 func scopeOf(ctx context.Context) *Scope {

@@ -70,6 +70,11 @@ func (s *Scheduler) Begin(ctx context.Context) (context.Context, *Query) {
 	return context.WithValue(ctx, contextKey{}, &Worker{query: q}), q
 }
 
+// Nest returns a context whose queries count as nested, for code that may run on any of a query's workers.
+func Nest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, contextKey{}, &Worker{query: &Query{isNested: true}})
+}
+
 // Current returns the worker that a context was made for, or nil outside a query.
 func Current(ctx context.Context) *Worker {
 	w, _ := ctx.Value(contextKey{}).(*Worker)
