@@ -28,7 +28,7 @@ const (
 	maxPartBytes = 2 << 30
 	maxGrowth    = 250
 	freeBytes    = 64 << 20 // to which any workbook may grow
-	// maxTextBytes bounds a cell's text and each token of XML. It is 128 bytes for each character that Excel's cells hold.
+	// maxTextBytes bounds a cell's text and each token of XML that is held. It is 128 bytes for each character that Excel's cells hold.
 	maxTextBytes = 4 << 20
 	maxRowBytes  = 128 << 20 // as in CSV
 )

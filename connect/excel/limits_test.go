@@ -187,6 +187,21 @@ func TestACellMayBeFarLongerThanExcels(t *testing.T) {
 	sqltest.Want(t, frame.SQL("SELECT length(n) FROM t", frame.View("t", book)), "4194304")
 }
 
+// Writers list the cells of a validation or a conditional format one by one.
+func TestWhatIsNotReadMayBeLong(t *testing.T) {
+	var cells []byte
+	for row := range int64(1 << 20) {
+		cells = strconv.AppendInt(append(cells, " AB"...), row+1, 10)
+	}
+	const row = "<row><c><v>1</v></c></row>"
+	for _, unread := range []string{
+		`<dataValidation type="list" sqref="?" allowBlank="1"/>`, "<extLst><ext><xm:sqref>?</xm:sqref></ext></extLst>", strings.Repeat("\r\n", 5<<20),
+	} {
+		sqltest.Want(t, handmade("", "", header+row+strings.Replace(unread, "?", string(cells), 1)+row), "1; 1")
+	}
+	sqltest.WantError(t, handmade("", "", header+`<dataValidation sqref="`+string(cells)), "damaged: sheet.xml")
+}
+
 func TestManyWorkbooksNeedFewDescriptors(t *testing.T) {
 	if !testenv.Alone(t) {
 		return

@@ -142,6 +142,9 @@ func (s *scanner) fill() {
 func (s *scanner) passText(text *[]byte) {
 	size := bytes.IndexByte(s.rest, '<')
 	for size < 0 && s.err == nil {
+		if text == nil { // so it may have any length
+			s.rest = nil
+		}
 		s.fill()
 		size = bytes.IndexByte(s.rest, '<')
 	}
@@ -223,6 +226,9 @@ func (s *scanner) passStartTag() int {
 		}
 		size := slices.Index(data[at+1:], data[at])
 		if size < 0 {
+			if string(name) == "sqref" { // a list of cells, which nothing reads and may have any length
+				s.rest = data[:at+1]
+			}
 			return 0
 		}
 		if !hasPrefix { // or else it is an extension's, or declares a namespace

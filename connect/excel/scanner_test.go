@@ -13,6 +13,7 @@ import (
 func FuzzScanner(f *testing.F) {
 	for _, seed := range []string{
 		`<x:c r = 'A1' xmlns:t="no" t="a&amp;>b"><v>1</v><v/><v xml:space="preserve" > a&#10;&lt;é` + "\r\n" + `</v ></x:c>`,
+		`<a x:sqref="A1 B2" sqref = 'C3 "D4"' t="b"/> skipped <v>1</v>`,
 		`<?pi <v>?><!-- <v>no</v> --><v><![CDATA[<&>]]>b<!-- c -->d</v><c` + "\n" + `/>`,
 	} {
 		for cut := range len(seed) + 1 {
