@@ -106,6 +106,24 @@ func TestCancellationStopsASpinningGuest(t *testing.T) {
 	}
 }
 
+// On Linux a large memory moves as it grows and is unmapped at its end, so a stale view of it would crash the test.
+func TestLargeGuestsEndSafely(t *testing.T) {
+	s := frame.NewSession(guest(t), frame.Workers(2))
+	const large = " FROM range(3) LATERAL VIEW ballast(20) t AS n"
+	sqltest.Want(t, s.SQL("SELECT string(cents(n + id))"+large), "$0.20; $0.21; $0.22")
+	const grow = "\x41\x80\x04\x40\x00\x1a" // by 32 MiB
+	sqltest.Want(t, puppet{code: grow + grow, result: typed("string"), reply: message(1, 0, 0, "kept")}.call(t), "kept")
+	sqltest.WantError(t, puppet{code: grow + "\x00"}.call(t), "SANDBOX_CRASH")
+	const store = "\x03\x40\x41\x80\x80\x80\x08\x41\x01\x36\x02\x00\x0c\x00\x0b" // for ever, at 16 MiB
+	sqltest.WantError(t, puppet{code: grow + store}.call(t, sandbox.TimeLimit(300*time.Millisecond)), "SANDBOX_TIME_LIMIT")
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := (puppet{code: grow + store}).call(t).Collect(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	sqltest.WantError(t, s.SQL("SELECT quit(kind(repeat('x', 20000000 + id))) FROM range(1)"), "exit_code(3)")
+}
+
 func TestInstancesAreBoundedTogether(t *testing.T) {
 	s := frame.NewSession(guest(t, sandbox.MemoryLimit(32<<20)), frame.Workers(1))
 	ballasted := func(times int) *frame.DataFrame {

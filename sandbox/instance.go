@@ -93,6 +93,7 @@ func (in *instance) initialize() error {
 	return err
 }
 
+// close may unmap the memory, so no call may be under way. To end one, use stop.
 func (in *instance) close() {
 	in.stop(errors.New("the query has ended"))
 	for _, s := range in.streams {

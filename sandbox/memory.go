@@ -35,7 +35,7 @@ func (in *instance) Reallocate(size uint64) []byte {
 	return in.memory.bytes
 }
 
-// Free is called as the module is closed. No guest's code may run afterwards.
+// Free is called by close, and by the guest's proc_exit, which then traps. Either way the instance is stopped, and runs no more.
 func (in *instance) Free() { in.memory.free() }
 
 // growOnHeap leaves the earlier bytes to the collector.

@@ -1,6 +1,7 @@
 package iceberg_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	ice "github.com/apache/iceberg-go"
 	"github.com/samber/lo"
 
 	"github.com/weft/weft/connect/iceberg"
@@ -19,6 +21,7 @@ import (
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/testenv"
 	"github.com/weft/weft/source"
+	"github.com/weft/weft/source/parquet"
 	"github.com/weft/weft/sourcetest"
 	"github.com/weft/weft/udf"
 )
@@ -176,6 +179,35 @@ func TestOpenFilesKeepToTheMemoryLimit(t *testing.T) {
 		check(t, query(frame.Read(dir), "SELECT count(DISTINCT id), count_if(s = space(1000) || id AND k = "+c.key+") FROM t"), "80000,80000")
 		written := lo.Must(filepath.Glob(filepath.Join(dir, "data", "*", "*.parquet")))
 		check(t, frame.SQL(fmt.Sprint("SELECT ", len(written), " ", c.files)), "true")
+	}
+}
+
+// The limit leaves room for two files, and the others' rows pass through the spill file.
+func TestSpooledFilesAreLikeOthers(t *testing.T) {
+	const rows = `SELECT t.*, r.id AS turn, CAST('00010203-0405-0607-0809-0a0b0c0d0e0f' AS uuid) AS u, CAST('01:02:03.123456' AS time) AS at,
+		parse_json(string(r.id)) AS v FROM range(1000) r, (` + everyType + ") t ORDER BY turn, t.id"
+	written := func(opts ...frame.Option) (files []string) {
+		dir := t.TempDir()
+		lo.Must0(frame.SQL(rows).WriteSink(t.Context(), iceberg.Create(dir, iceberg.PartitionBy("id")), opts...))
+		const texts = "SELECT string(struct(*)) FROM t"
+		laketest.Same(t, query(frame.Read(dir), texts), query(frame.SQL(rows), texts))
+		for _, path := range lo.Must(filepath.Glob(filepath.Join(dir, "data", "*", "*.parquet"))) {
+			data := lo.Must(os.ReadFile(path))
+			file := lo.Must(parquet.Open(t.Context(), path, bytes.NewReader(data), int64(len(data)), parquet.ReadOptions{}))
+			check(t, query(frame.FromSource(file), "SELECT collect_list(turn) = sequence(0L, 999L) FROM t"), "true")
+			files = append(files, fmt.Sprint(file.IDs()))
+		}
+		manifest := lo.Must(filepath.Glob(filepath.Join(dir, "metadata", "*-m*.avro")))[0]
+		entries := lo.Must(ice.ReadManifest(ice.NewManifestFile(3, manifest, 0, 0, 1).Build(), bytes.NewReader(lo.Must(os.ReadFile(manifest))), false))
+		for _, e := range entries {
+			f := e.DataFile()
+			files = append(files, fmt.Sprint(f.Count(), f.ValueCounts(), f.NullValueCounts(), f.LowerBoundValues(), f.UpperBoundValues()))
+		}
+		return slices.Sorted(slices.Values(files))
+	}
+	plain, spooled := written(), written(frame.MemoryLimit(16<<20), frame.Workers(2))
+	if len(plain) != 2*25 || !slices.Equal(plain, spooled) {
+		t.Errorf("got %v, want %v", spooled, plain)
 	}
 }
 

@@ -119,6 +119,9 @@ func (s *Spool) spill() error {
 		s.disk = newRowSpool(s.columns, s.pool)
 	}
 	for sink := range s.waiting {
+		if sink.rows.chunks == nil {
+			continue
+		}
 		runs, err := s.disk.add(sink.rows.runs, sink.rows.chunks)
 		if err != nil {
 			return err
