@@ -66,7 +66,7 @@ func newBacktracker(ctx context.Context, pattern string, groups int) (*backtrack
 	if err != nil {
 		return nil, err
 	}
-	re, err := compileBacktracking(translated)
+	re, err := compileBacktracking(guardLead(translated))
 	return &backtracker{ctx: ctx, re: re, groups: groups, resumes: !strings.Contains(translated, `\G`)}, err
 }
 

@@ -149,9 +149,39 @@ func TestStintsFindTheSameWhetherWatchedOrNot(t *testing.T) {
 	}
 }
 
+// inTinyStints finds one or two matches at a time, watched or not as the dice fall. Its bounds are in runes.
+func inTinyStints(b *backtracker, text string, dice *rand.Rand) (all []int) {
+	b.reset(nil, text)
+	for b.err == nil && !b.isOver {
+		b.startStint(2*b.groups + 2)
+		if b.resumes && b.wanted > b.width {
+			b.wanted = b.width + 1
+		}
+		b.attempt(lo.Ternary(dice.IntN(2) == 0, (*backtracker).findQuickly, func(*backtracker) (bool, error) { return false, regexp2.ErrMatchTimeout }))
+		all, b.given = append(all, b.found[b.given:]...), len(b.found)
+	}
+	return all
+}
+
+func TestBacktrackingAgreesWithAModel(t *testing.T) {
+	dice := rand.New(rand.NewPCG(3, 4))
+	for range lo.Ternary(testing.Short(), 100, 2000) {
+		g := &modeler{Rand: dice}
+		m := g.choice(1)
+		b := lo.Must(newBacktracker(t.Context(), m.pattern, g.groups))
+		for range 20 {
+			text := g.text()
+			if got, want := inTinyStints(b, text, dice), m.matches([]rune(text), g.groups); !slices.Equal(got, want) || b.err != nil {
+				t.Errorf("%s in %q: %v, and %v; want %v", m.pattern, text, got, b.err, want)
+				break
+			}
+		}
+	}
+}
+
 func TestAWatchedSearchPassesWhatCannotMatch(t *testing.T) {
 	text := []rune(strings.Repeat("é", 1000) + " " + strings.Repeat("b", 1000))
-	for _, pattern := range []string{`a(?=b)`, `[éb]+(?=x)`, `.*x(?=y)`, `\S++x`} {
+	for _, pattern := range []string{`a(?=b)`, `[éb]+(?=x)`, `.*x(?=y)`, `.+?x(?=y)`, `\S++x`} {
 		s := lo.Must(newStepper(lo.Must(newMatcher(t.Context(), pattern)).fallback.re.String(), true))
 		if steps := lo.Must(s.re.FindAllRunesIndex(text, -1)); len(steps) > 4 {
 			t.Errorf("%s takes %d steps", pattern, len(steps))

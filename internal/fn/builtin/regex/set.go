@@ -71,6 +71,8 @@ func (s set) not() (others set) {
 	return others
 }
 
+func (s set) isBelow(r rune) bool { return len(s) == 0 || s[len(s)-1].last < r }
+
 func (s set) and(other set) set { return union(s.not(), other.not()).not() }
 
 // inAnyCase adds the other cases of a span's letters, where both are no later than last.

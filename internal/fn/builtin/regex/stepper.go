@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"math"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -34,16 +33,11 @@ func newStepper(translated string, resumes bool) (*stepper, error) {
 }
 
 // missOf returns a pattern for the places that a search may pass after one has failed, as the engine's own does:
-// the rest of what a greedy repeat at the start has taken, and then those where no match can start.
+// the rest of what a [lead] has taken, and then those where no match can start.
 func missOf(tree *syntax.RegexTree) string {
 	miss := "(?s:.?)"
-	first := tree.Root.Children[0]
-	for first.T == syntax.NtAtomic || first.T == syntax.NtConcatenate {
-		first = first.Children[0]
-	}
-	isLazy := first.T == syntax.NtOnelazy || first.T == syntax.NtNotonelazy || first.T == syntax.NtSetlazy
-	if first.N == math.MaxInt32 && len(first.Children) == 0 && !isLazy {
-		miss = "(?:" + commonRunes(func(c rune) bool { return takes(first, c) }).String() + "+|" + miss + ")"
+	if first, ok := leadOf(tree); ok && !first.mayStopShort {
+		miss = "(?:" + commonRunes(func(c rune) bool { return takes(first.RegexNode, c) }).String() + "+|" + miss + ")"
 	}
 	code, err := syntax.Write(tree)
 	if err != nil || code.FcPrefix == nil || code.FcPrefix.CaseInsensitive {

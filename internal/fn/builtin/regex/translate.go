@@ -29,6 +29,10 @@ type translator struct {
 	work  int
 	err   error
 
+	// unevenEnd is past the start of the latest item that would skip some lengths if it were
+	// repeated, or try them out of order: an atomic one, or a count such as {2,4}.
+	unevenEnd int
+
 	names      []string // of each group, from 0
 	backtracks bool     // Go's syntax can't say it
 }
@@ -139,15 +143,6 @@ func (t *translator) write(item string) {
 	t.atom, t.out = len(t.out), append(t.out, item...)
 }
 
-// writeClass keeps the backtracking engine from seeing a class as all but one character past U+FFFE, with
-// which it would start no match at the higher ones. To leave out the surrogates too changes nothing else.
-func (t *translator) writeClass(members set) {
-	if others := members.not(); t.dotNet && len(others) > 0 && others[0].first >= 0xffff {
-		members = members.and(set{{0xd800, 0xdfff}}.not())
-	}
-	t.write(members.String())
-}
-
 func (t *translator) item() {
 	switch r := t.takeRune(); r {
 	case '\\':
@@ -181,9 +176,9 @@ func (t *translator) lineEnds() set {
 }
 
 func (t *translator) quantifier(r rune) {
-	counts := string(r)
+	counts, least := string(r), 0
 	if r == '{' {
-		counts = t.counts()
+		counts, least = t.counts()
 		if t.atom < 0 { // Java repeats nothing
 			t.write("(?:)")
 		}
@@ -193,21 +188,36 @@ func (t *translator) quantifier(r rune) {
 		return
 	}
 	t.skipComments()
-	switch {
-	case t.take("?"):
-		counts += "?"
-	case t.take("+"): // Java gives back neither a repetition nor a part of one
-		t.backtracks = true
-		if t.out[t.atom] == '(' { // a repeat of anything else has no parts, and then takes no stack
-			t.out = append(slices.Insert(t.out, t.atom, []byte("(?>")...), ')')
-		}
-		t.out, counts = slices.Insert(t.out, t.atom, []byte("(?>")...), counts+")"
+	isLazy := t.take("?")
+	isPossessive := !isLazy && t.take("+")
+	if isPossessive && t.out[t.atom] == '(' { // Java gives back no part of a repetition
+		t.enclose("(?>", ")")
+		t.unevenEnd = len(t.out)
 	}
-	t.atom, t.out = -1, append(t.out, counts...)
+	if t.dotNet && t.unevenEnd > t.atom { // the engine would make one repeat of the two
+		t.enclose("(?:", barrier+")")
+	}
+	t.out = append(t.out, counts...)
+	switch {
+	case isLazy:
+		t.out = append(t.out, '?')
+	case isPossessive:
+		t.backtracks = true
+		t.enclose("(?>", ")")
+	}
+	if isPossessive || least > 1 && (isLazy || !strings.HasSuffix(counts, ",}")) {
+		t.unevenEnd = len(t.out)
+	}
+	t.atom = -1
+}
+
+// enclose puts the latest item in a group.
+func (t *translator) enclose(opener, closer string) {
+	t.out = append(slices.Insert(t.out, t.atom, []byte(opener)...), closer...)
 }
 
 // counts reads what follows a {.
-func (t *translator) counts() string {
+func (t *translator) counts() (string, int) {
 	text := t.takeThrough("}")
 	from, to, isRange := strings.Cut(text, ",")
 	least, badLeast := strconv.ParseUint(from, 10, 31)
@@ -216,9 +226,9 @@ func (t *translator) counts() string {
 	case badLeast != nil || badMost != nil || most < least:
 		t.invalid("a { must start a count, as in {2} or {2,5}")
 	case isRange && to == "":
-		return fmt.Sprintf("{%d,}", least)
+		return fmt.Sprintf("{%d,}", least), int(least)
 	}
-	return fmt.Sprintf("{%d,%d}", least, most)
+	return fmt.Sprintf("{%d,%d}", least, most), int(least)
 }
 
 func (t *translator) group() {
@@ -249,6 +259,9 @@ func (t *translator) group() {
 		t.names = append(t.names, "")
 	}
 	t.atom, t.out, t.open = -1, append(t.out, opener...), append(t.open, outer)
+	if opener == "(?>" {
+		t.unevenEnd = len(t.out)
+	}
 	if len(t.open) > maxDepth {
 		t.tooLarge()
 	}
@@ -316,7 +329,7 @@ func (t *translator) escape() {
 			r := t.escapedRune()
 			members = t.cased(span{r, r})
 		}
-		t.write(members.String())
+		t.writeClass(members)
 	}
 }
 
