@@ -25,6 +25,7 @@ func TestLongListsAreRefusedAsTheyAreRead(t *testing.T) {
 		"nested fields": {long("SELECT NULL::struct<", "s struct<"+strings.Repeat("a int,", 100_000)+"z int>,", 8, "z int>"), fields},
 		"deep type":     {long("SELECT NULL::", "array<", 1_000_000, ""), "256 deep"},
 		"grouping sets": {long("SELECT 1 FROM range(1) GROUP BY GROUPING SETS (id", ",id", 1_900_000, ")"), "4096"},
+		"branches":      {long("SELECT CASE 1", " WHEN 1 THEN 1", 900_000, " END"), "4000000 tokens"},
 		"record of CSV": {selecting("schema_of_csv(repeat('1,', 10000000))"), fields},
 		"path":          {selecting("variant_get(parse_json('1'), '$' || repeat('[0]', 5000000) || '[*][0]')"), "INVALID_VARIANT_GET_PATH"},
 	})
@@ -44,6 +45,16 @@ func TestLinearBacktrackingInALongTextHasItsAnswer(t *testing.T) {
 	sqltest.Want(t, frame.SQL(`SELECT regexp_count(repeat('é ', 100000), ' (?=é)'), regexp_replace(repeat('aé', 50000), '(?<=a)é', 'b') = repeat('ab', 50000)`), "99999, true")
 }
 
+func TestARepeatOfARepeatIsNotOneRepeat(t *testing.T) {
+	sqltest.Want(t, frame.SQL(`SELECT '12' RLIKE '^(?:[0-9]++){2}$', 'a' RLIKE '(?>[a-z]+)?a', 'aa' RLIKE '(?:a+){2}+', regexp_substr('aaaaa', '(?=a)(?:a{2,4})+')`),
+		"false, true, false, aaaa")
+}
+
+func TestALazyRepeatInAnAtomicGroupIsTriedAtEachPlace(t *testing.T) {
+	sqltest.Want(t, frame.SQL(`SELECT regexp_substr('abbx', '(?>.+?b)x'), regexp_substr('aac', '(?>aa*?b?)c')`), "bbx, ac")
+}
+
 func TestAClassMayLeaveOutAnEmoji(t *testing.T) {
+	sqltest.Want(t, frame.SQL(`SELECT regexp_substr('😀ba😁bb', '(?:[^a😀]|a)b[ab]|bé(?!c)')`), "😁bb")
 	sqltest.Want(t, frame.SQL(`SELECT regexp_substr('😀ba😁bb', '[^😀]b[ab]|bé(?!c)')`), "😁bb")
 }

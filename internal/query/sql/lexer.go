@@ -34,6 +34,11 @@ func (l lexeme) is(source string, symbol byte) bool {
 	return l.kind == symbolToken && source[l.start] == symbol
 }
 
+// endsOperand reports whether l is sure to, as a word that may be an operator is not.
+func (l lexeme) endsOperand(source string) bool {
+	return l.kind == numberToken || l.kind == stringToken || l.kind == quotedToken || l.is(source, ')')
+}
+
 type token struct {
 	lexeme
 	key string // a word with its ASCII in upper case, or a symbol; empty for other kinds

@@ -144,6 +144,7 @@ func (p *parser) caseExpr() plan.Expr {
 		operand = p.expr()
 	}
 	size := p.size() - start
+	p.foreseeBranches(size)
 	for len(e.Args) == 0 || p.is("WHEN") {
 		p.expect("WHEN")
 		pos, condition := p.pos(), p.expr()
@@ -159,6 +160,25 @@ func (p *parser) caseExpr() plan.Expr {
 	}
 	p.expect("END")
 	return e
+}
+
+// foreseeBranches refuses a CASE whose branches are sure to repeat its operand too often. It counts
+// each WHEN that can't be a column's name, as far as the next word that may start or end a CASE.
+func (p *parser) foreseeBranches(operandSize int) {
+	repeated := p.repeated
+	for i := p.at; operandSize > 0; i++ {
+		switch t := p.token(i); {
+		case t.kind == endToken || t.key == "CASE" || t.key == "END":
+			return
+		case t.key == "(":
+			i = int(t.closer)
+		case t.key == "WHEN" && p.tokens[i-1].endsOperand(*p.source):
+			repeated += operandSize
+			if i+repeated > maxSize {
+				panic(bailout{fault.At(p.pos(), errTooLarge)})
+			}
+		}
+	}
 }
 
 // postfix reads the subscripts, fields, casts and paths that follow e.

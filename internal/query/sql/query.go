@@ -30,12 +30,18 @@ func (p *parser) organize(input plan.Node) plan.Node {
 	return p.page(ordered)
 }
 
+// maxCommonTables is the most steps that analysis allows. It counts those of a table that is never read too.
+const maxCommonTables = 400_000
+
 // commonTables reads a WITH clause, up to its input.
 func (p *parser) commonTables() *plan.With {
 	p.expect("WITH")
 	with := &plan.With{Recursive: p.ahead(1).isName() && p.ahead(1).key != "AS" && p.accept("RECURSIVE")}
 	seen := map[string]bool{}
 	with.Tables = list(p, func() *plan.Named {
+		if len(seen) == maxCommonTables {
+			p.fail(p.pos(), limitExceeded, "a query may have %d steps at most, and each table of WITH is one or more", maxCommonTables)
+		}
 		table := &plan.Named{Pos: p.pos(), Name: p.name("a name for the query")}
 		if seen[strings.ToLower(table.Name)] {
 			p.fail(table.Pos, "DUPLICATED_CTE_NAMES", "WITH defines %s twice", quote(table.Name))

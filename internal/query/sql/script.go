@@ -52,7 +52,8 @@ func cutStatement(text string) (statement, after string, found bool) {
 func ReadScript(r io.Reader) (string, error) {
 	var script strings.Builder
 	for start := 0; ; {
-		_, err := io.CopyN(&script, r, MaxLength+MaxLength/8)
+		more := max(MaxLength+MaxLength/8, script.Len()-start) // so that a vast comment is scanned only a few times
+		_, err := io.CopyN(&script, r, int64(more))
 		if errors.Is(err, io.EOF) {
 			return script.String(), nil
 		}

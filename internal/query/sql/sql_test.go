@@ -288,6 +288,28 @@ func TestAScriptMayBeLongerThanAStatement(t *testing.T) {
 	}
 }
 
+func TestLongListsAreRefusedOnlyPastTheirLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it parses millions of tokens")
+	}
+	var tables strings.Builder
+	for i := range 400_001 {
+		fmt.Fprintf(&tables, ",t%d(TABLE t)", i)
+	}
+	operand := "f(1" + strings.Repeat(",1", 5000) + ")"
+	for text, want := range map[string]string{
+		"WITH " + tables.String()[1:] + " TABLE t":                                                           "400000 steps",
+		"SELECT CASE " + operand + strings.Repeat(" WHEN 1 THEN 1", 399) + " END":                            "4000000 tokens",
+		"SELECT CASE " + operand + strings.Repeat(" WHEN 1 THEN 1", 398) + " END":                            "<nil>",
+		"SELECT CASE " + operand + strings.Repeat(" WHEN 1 + t.when THEN 1", 398) + " END":                   "<nil>",
+		"SELECT CASE " + operand + " WHEN 1 THEN CASE" + strings.Repeat(" WHEN a THEN 1", 1000) + " END END": "<nil>",
+	} {
+		if _, err := sql.Parse(text, sql.Params{}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("…%s: %v; want %s", text[len(text)-40:], err, want)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, c := range lowered {
 		f.Add("SELECT " + c[0])
