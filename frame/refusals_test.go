@@ -90,33 +90,39 @@ func checkRefusals(t *testing.T, cases map[string]refusal) {
 func TestGrowthIsRefusedEarly(t *testing.T) {
 	const one, grown = "SELECT string(id) AS a FROM range(1)", "step by step"
 	checkRefusals(t, map[string]refusal{
-		"folded text":     {selecting("aggregate(sequence(1, 40), 'a', (s, x) -> s || s)"), grown},
-		"folded array":    {selecting("reduce(sequence(1, 40), array(1), (s, x) -> flatten(array(s, s)))"), grown},
-		"appended text":   {selecting("aggregate(sequence(1, 9999), '', (s, x) -> s || space(100000))"), "268435456"},
-		"small additions": {selecting("aggregate(sequence(1, 999999), '', (s, x) -> space(1000) || s)"), "268435456"},
-		"large additions": {selecting("aggregate(sequence(1, 99), '', (s, x) -> s || space(30000000 + x))"), "268435456"},
-		"separated text":  {selecting("aggregate(sequence(1, 999999), '', (s, x) -> if(s = '', 'a', concat_ws(',', s, space(500))))"), "more steps"},
-		"wrapped field":   {selecting("aggregate(sequence(1, 999999), struct('' AS a), (s, x) -> struct('<' || s.a || space(1000) AS a))"), "more steps"},
-		"appended list":   {selecting("aggregate(sequence(1, 999), array(1), (s, x) -> concat(s, sequence(x, 99999)))"), "16777216"},
-		"list in a field": {selecting("aggregate(sequence(1, 999), struct(array(1) AS a), (s, x) -> struct(s.a || sequence(x, 99999) AS a))"), "more steps"},
-		"appended levels": {selecting("max(length(s)) FROM (WITH RECURSIVE t(s) AS (SELECT '' UNION ALL SELECT s || space(3000000) FROM t) FROM t)"), "more steps"},
-		"folded struct":   {selecting("aggregate(sequence(1, 40), struct('a' AS a), (s, x) -> struct(lpad(s.a, 3 * length(s.a)) AS a))"), grown},
-		"folded variant":  {selecting("aggregate(sequence(1, 40), parse_json('1'), (s, x) -> to_variant_object(array(s, s)))"), grown},
-		"repeat":          {selecting(nested(20, "repeat(@, 10)", "'a'")), grown},
-		"replace":         {selecting(nested(40, "replace(@, 'a', 'aa')", "'a'")), grown},
-		"array_repeat":    {selecting(nested(40, "array_repeat(@, 2)", "1")), grown},
-		"by tens":         {selecting(nested(12, "array_repeat(@, 10)", "'a'")), grown},
-		"aliases":         {selecting("'a' AS a0, " + links(40, "a# || a# AS a$", ", ")), grown},
-		"tables":          {script(tableChain(40, one, "SELECT to_json(array(a, a)) AS a FROM t#")), grown},
-		"sorted tables":   {script(tableChain(40, one, "SELECT format_string('%s%<s', a) AS a FROM t# ORDER BY a LIMIT 9")), grown},
-		"lambdas":         {script(tableChain(40, one, "SELECT array_join(transform(array(1, 2), x -> a), '') AS a FROM t#")), grown},
-		"function":        {script("CREATE TEMP FUNCTION f(s STRING) RETURN s || s ; SELECT " + nested(40, "f(@)", "'a'")), grown},
-		"variable":        {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 40) + "SELECT 1"), grown},
-		"variables":       {script("DECLARE v0 = array(1) ; " + links(40, "DECLARE v$ = v# || v# ; ", "") + "SELECT 1"), grown},
-		"two variables":   {script("DECLARE v = 'a' ; DECLARE w = 'abc' ; " + strings.Repeat("SET VAR v = v || v ; SET VAR w = w || w ; ", 40) + "SELECT 1"), grown},
-		"stored tables":   {storedChain(40, "CREATE TABLE", one, "SELECT a || a AS a FROM t#"), grown},
-		"cached tables":   {storedChain(40, "CACHE TABLE", "SELECT array(1) AS a", "SELECT a || a || a AS a FROM t#"), grown},
-		"inserts":         {script("CREATE TABLE t AS " + one + " ; " + strings.Repeat("INSERT OVERWRITE t SELECT a || a FROM t ; ", 40) + "FROM t"), grown},
+		"folded text":       {selecting("aggregate(sequence(1, 40), 'a', (s, x) -> s || s)"), grown},
+		"folded array":      {selecting("reduce(sequence(1, 40), array(1), (s, x) -> flatten(array(s, s)))"), grown},
+		"appended text":     {selecting("aggregate(sequence(1, 9999), '', (s, x) -> s || space(100000))"), "268435456"},
+		"small additions":   {selecting("aggregate(sequence(1, 999999), '', (s, x) -> space(1000) || s)"), "268435456"},
+		"large additions":   {selecting("aggregate(sequence(1, 99), '', (s, x) -> s || space(30000000 + x))"), "268435456"},
+		"separated text":    {selecting("aggregate(sequence(1, 999999), '', (s, x) -> if(s = '', 'a', concat_ws(',', s, space(500))))"), "more steps"},
+		"wrapped field":     {selecting("aggregate(sequence(1, 999999), struct('' AS a), (s, x) -> struct('<' || s.a || space(1000) AS a))"), "more steps"},
+		"appended list":     {selecting("aggregate(sequence(1, 999), array(1), (s, x) -> concat(s, sequence(x, 99999)))"), "16777216"},
+		"list in a field":   {selecting("aggregate(sequence(1, 999), struct(array(1) AS a), (s, x) -> struct(s.a || sequence(x, 99999) AS a))"), "more steps"},
+		"appended levels":   {selecting("max(length(s)) FROM (WITH RECURSIVE t(s) AS (SELECT '' UNION ALL SELECT s || space(3000000) FROM t) FROM t)"), "more steps"},
+		"folded struct":     {selecting("aggregate(sequence(1, 40), struct('a' AS a), (s, x) -> struct(lpad(s.a, 3 * length(s.a)) AS a))"), grown},
+		"folded variant":    {selecting("aggregate(sequence(1, 40), parse_json('1'), (s, x) -> to_variant_object(array(s, s)))"), grown},
+		"repeat":            {selecting(nested(20, "repeat(@, 10)", "'a'")), grown},
+		"replace":           {selecting(nested(40, "replace(@, 'a', 'aa')", "'a'")), grown},
+		"array_repeat":      {selecting(nested(40, "array_repeat(@, 2)", "1")), grown},
+		"by tens":           {selecting(nested(12, "array_repeat(@, 10)", "'a'")), grown},
+		"aliases":           {selecting("'a' AS a0, " + links(40, "a# || a# AS a$", ", ")), grown},
+		"tables":            {script(tableChain(40, one, "SELECT to_json(array(a, a)) AS a FROM t#")), grown},
+		"sorted tables":     {script(tableChain(40, one, "SELECT format_string('%s%<s', a) AS a FROM t# ORDER BY a LIMIT 9")), grown},
+		"lambdas":           {script(tableChain(40, one, "SELECT array_join(transform(array(1, 2), x -> a), '') AS a FROM t#")), grown},
+		"function":          {script("CREATE TEMP FUNCTION f(s STRING) RETURN s || s ; SELECT " + nested(40, "f(@)", "'a'")), grown},
+		"variable":          {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = v || v ; ", 40) + "SELECT 1"), grown},
+		"variables":         {script("DECLARE v0 = array(1) ; " + links(40, "DECLARE v$ = v# || v# ; ", "") + "SELECT 1"), grown},
+		"two variables":     {script("DECLARE v = 'a' ; DECLARE w = 'abc' ; " + strings.Repeat("SET VAR v = v || v ; SET VAR w = w || w ; ", 40) + "SELECT 1"), grown},
+		"stored tables":     {storedChain(40, "CREATE TABLE", one, "SELECT a || a AS a FROM t#"), grown},
+		"cached tables":     {storedChain(40, "CACHE TABLE", "SELECT array(1) AS a", "SELECT a || a || a AS a FROM t#"), grown},
+		"inserts":           {script("CREATE TABLE t AS " + one + " ; " + strings.Repeat("INSERT OVERWRITE t SELECT a || a FROM t ; ", 40) + "FROM t"), grown},
+		"by its length":     {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = space(2 * length(v)) ; ", 40) + "SELECT 1"), grown},
+		"markers":           {script("DECLARE v = 'a' ; " + strings.Repeat("EXECUTE IMMEDIATE 'SELECT ? || ?' INTO v USING v, v ; ", 40) + "SELECT 1"), grown},
+		"from a part":       {script("DECLARE v = space(20000000) ; SET VAR v = left(v, 1) ; " + strings.Repeat("SET VAR v = v || v ; ", 40) + "SELECT 1"), grown},
+		"limited levels":    {script("WITH RECURSIVE t(a) AS (SELECT array(1) UNION ALL SELECT a || sequence(1, 300000) FROM t) SELECT size(a) FROM t LIMIT 100"), "more steps"},
+		"fixed bound":       {script("WITH RECURSIVE t(n, s) AS (SELECT 0, '' UNION ALL SELECT n, s || space(3000000) FROM t WHERE n >= 0) SELECT max(length(s)) FROM t"), "more steps"},
+		"separated rewrite": {selecting("aggregate(sequence(1, 999999), '', (s, x) -> if(s = '', 'a', upper(s || ',' || space(500))))"), "more steps"},
 		"both stores": {script("DECLARE v = 'a' ; CREATE TABLE t (a STRING) ; " +
 			strings.Repeat("INSERT OVERWRITE t SELECT v || v ; SET VAR v = (FROM t) ; ", 40) + "FROM t"), grown},
 		"listed variable": {script("DECLARE v = 'a' ; " + strings.Repeat("SET VAR v = (SELECT listagg(v) FROM range(2)) ; ", 40) + "SELECT 1"), grown},
@@ -156,6 +162,8 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 		"if(octet_length(s) >= 3000000, s, " + longer + ")",
 		"if(x <= 299 OR x = 30000, " + longer + ", s)",
 		"if(x % 300 = 1, space(10000), " + longer + ")",
+		"if(length(s) = 3000000, s, " + longer + ")",
+		"concat_ws('', s, space(least(10000, 3000000 - octet_length(s))))",
 		"if(endswith(s, '.'), s, s || lpad(if(x = 300, '.', ''), 10000))",
 	} {
 		sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, x) -> "+step+"))"), "3000000")
@@ -164,6 +172,11 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 		(s, x) -> if(exists(s, kept -> startswith(kept, x % 100 || ' ')), s, s || array(x % 100 || space(100000)))))`), "101")
 	sqltest.Want(t, frame.SQL(`SELECT length(aggregate(sequence(1, 30000), struct(0 AS n, '' AS a),
 		(s, x) -> if(s.n = 300, s, struct(s.n + 1 AS n, s.a || space(10000) AS a))).a)`), "3000000")
+
+	sqltest.Want(t, frame.SQL(`SELECT length(aggregate(sequence(1, 30000), struct(3000000 AS room, '' AS a),
+		(s, x) -> struct(greatest(s.room - 10000, 0) AS room, s.a || left(space(10000), s.room) AS a)).a)`), "3000000")
+	sqltest.Want(t, frame.SQL(`SELECT size(aggregate(sequence(1, 3000), array(''),
+		(s, x) -> aggregate(array(x), s, (t, y) -> array_append(if(size(t) = 30, slice(t, 2, 29), t), space(100000)))))`), "30")
 
 	var longest atomic.Int64
 	pad := udf.Func2("pad", func(s string, x int32) string {
@@ -179,9 +192,18 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 	}
 }
 
+func TestAggregatesSideBySideAreNoChain(t *testing.T) {
+	sizes := lo.Map([]int{500, 2000, 8000, 32000, 128000, 2000000}, func(rows, _ int) string {
+		return fmt.Sprintf("SELECT listagg(x) AS a FROM (SELECT explode(array('abcde', 'fghij')) AS x FROM range(%d))", rows)
+	})
+	sqltest.Want(t, frame.SQL("SELECT max(length(a)) FROM ("+strings.Join(sizes, " UNION ALL ")+")"), "20000000")
+}
+
 func TestARollUpIsNoChain(t *testing.T) {
-	levels := tableChain(6, "SELECT id AS k, space(5000) || id % 10 AS a FROM range(4096)", "SELECT k DIV 4 AS k, listagg(a) AS a FROM t# GROUP BY 1")
-	sqltest.Want(t, frame.SQL("SELECT length(a) FROM ("+levels+")"), "20484096")
+	const first, next = "SELECT id AS k, space(5000) || id % 10 AS a FROM range(4096)", "SELECT k DIV 4 AS k, listagg(a) AS a FROM t# GROUP BY 1"
+	for _, top := range []lazyFrame{script(tableChain(6, first, next)), storedChain(6, "CREATE TABLE", first, next)} {
+		sqltest.Want(t, frame.SQL("SELECT length(a) FROM top", frame.View("top", top())), "20484096")
+	}
 }
 
 func TestARecursionThatEndsInTimeMayGrow(t *testing.T) {
@@ -206,6 +228,9 @@ func TestAStoredValueGrowsOnlyFromThoseThatItReads(t *testing.T) {
 		grown + "DECLARE w = repeat('a', 20000000)",
 		grown + "DECLARE w = space(10000000) ; SET VAR w = w || w",
 		grown + "SET VAR v = space(20000000) ; DECLARE w = v",
+		"DECLARE w = space(5000) ; " + strings.Repeat("SET VAR w = w || space(length(w) DIV 16) ; ", 135) + "SET VAR w = rpad(w, 20000000)",
+		grown + "DECLARE n = length(v) ; DECLARE w = space(n + 1611392) ; SET VAR w = w || w",
+		grown + "CREATE TABLE t AS SELECT length(v) AS n ; DECLARE w = space(10000000) ; SET VAR w = (SELECT w || w FROM t)",
 		grown + "CREATE TABLE t AS SELECT v AS a ; INSERT OVERWRITE t SELECT space(10000000) ; DECLARE w = '' ; SET VAR w = (SELECT a || a FROM t)",
 		"DECLARE w = '' ; " + links(7, "SET VAR w = space(int(20 * pow(10, #))) ; ", "") + "SELECT 1",
 		"DECLARE n = 2 ; DECLARE w = '' ; " + strings.Repeat("SET VAR n = n * 10 ; SET VAR w = space(n) ; ", 7) + "SELECT 1",

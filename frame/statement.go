@@ -77,6 +77,7 @@ func (s *Session) carryOut(ctx context.Context, statement sql.Statement, query s
 		df.env.streams = nil // it reads no rows
 		return df
 	}
+	ctx = growth.WithChain(ctx)
 	if st, ok := statement.(*sql.Execute); ok {
 		return s.execute(ctx, st, query)
 	}
@@ -87,7 +88,6 @@ func (s *Session) carryOut(ctx context.Context, statement sql.Statement, query s
 	if err != nil {
 		return failed(err)
 	}
-	ctx = growth.WithChain(ctx)
 	switch st := statement.(type) {
 	case *sql.Query:
 		return s.frameOf(st.Node, query)

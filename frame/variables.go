@@ -71,7 +71,7 @@ func (s *Session) declare(ctx context.Context, st *sql.Declare, text string) err
 		env.defaults = engine.Overlay(env.defaults, lo.SliceToMap(st.Names, func(name string) (string, plan.Slot) {
 			return name, plan.Slot{Name: name, Type: vec.Declared(value.Type()), Default: st.Default}
 		}))
-		return env.assign(st.Names, slices.Repeat([]*plan.Literal{value}, len(st.Names)), growth.ChainOf(ctx)), nil
+		return env.assign(st.Names, slices.Repeat([]*plan.Literal{value}, len(st.Names)), growth.ChainOf(ctx))
 	})
 }
 
@@ -99,17 +99,21 @@ func (s *Session) setVariables(ctx context.Context, names []string, query plan.N
 		if err := env.checkVariables(names, unknown); err != nil {
 			return env, err
 		}
-		return env.assign(names, values, growth.ChainOf(ctx)), nil
+		return env.assign(names, values, growth.ChainOf(ctx))
 	})
 }
 
-func (e environment) assign(names []string, values []*plan.Literal, chain *growth.Chain) environment {
+func (e environment) assign(names []string, values []*plan.Literal, chain *growth.Chain) (environment, error) {
 	variables := map[string]*plan.Variable{}
 	for i, name := range names {
-		variables[name] = &plan.Variable{Value: values[i], Chain: chain}
+		kept, err := chain.Assign(growth.SizeOfRow(values[i].Value))
+		if err != nil {
+			return e, err
+		}
+		variables[name] = &plan.Variable{Value: values[i], Chain: kept}
 	}
 	e.variables = engine.Overlay(e.variables, variables)
-	return e
+	return e, nil
 }
 
 func (e environment) dropVariable(st *sql.Drop) (environment, error) {
@@ -133,7 +137,7 @@ func (s *Session) execute(ctx context.Context, st *sql.Execute, outer string) *D
 	case !isQuery:
 		err = fault.New("INVALID_STATEMENT_FOR_EXECUTE_INTO", "INTO needs a query")
 	default:
-		err = s.setVariables(growth.WithChain(ctx), st.Into, query.Node, text)
+		err = s.setVariables(ctx, st.Into, query.Node, text)
 	}
 	return s.outcome(err)
 }

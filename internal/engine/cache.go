@@ -29,13 +29,13 @@ type cached struct {
 // Cache runs the query into a cache. That is released when nothing refers to it, if not before.
 func (j Job) Cache(ctx context.Context) (*Cache, error) {
 	ctx = growth.WithChain(ctx)
-	c := &Cache{chain: growth.ChainOf(ctx), cached: new(cached)}
+	c := &Cache{cached: new(cached)}
 	err := j.Run(ctx, Staging(func(rows *spill.Table) { c.table, rows.OnlyDisk = rows, j.ForceSpill }))
 	if err != nil {
 		c.Release()
 		return nil, err
 	}
-	c.schema, c.rows = c.table.Schema(), c.table.Source()
+	c.schema, c.rows, c.chain = c.table.Schema(), c.table.Source(), c.table.Chain(ctx)
 	runtime.AddCleanup(c, (*cached).Release, c.cached)
 	return c, nil
 }

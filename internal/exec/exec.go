@@ -95,17 +95,6 @@ func (o *operator) input(i int) pipeline.Stream {
 	return o.stream(o.node.Inputs[i])
 }
 
-// wholeInput is the input of an operator that reads all of it, whatever limits are above.
-func (o *operator) wholeInput() pipeline.Stream {
-	input := o.input(0)
-	return func(out pipeline.Consumer) error {
-		limits := o.q.Limits
-		o.q.Limits = 0
-		defer func() { o.q.Limits = limits }()
-		return input(out)
-	}
-}
-
 func (o *operator) Scan(n *plan.Scan) error {
 	filters, out := o.filters.Of(n.RuntimeFilters), o.out
 	if !n.Selects() {
@@ -127,7 +116,7 @@ func (o *operator) Aggregate(n *plan.Aggregate) error {
 	if o.node.Strategy == physical.FirstDistinct {
 		return limit.FirstDistinct(o.q, n, o.node.StopAfter, o.input(0))(o.out)
 	}
-	return aggregate.New(o.q, n, o.node.Alternatives, o.wholeInput())(o.out)
+	return aggregate.New(o.q, n, o.node.Alternatives, o.input(0))(o.out)
 }
 
 func (o *operator) Sort(n *plan.Sort) error {
@@ -136,9 +125,9 @@ func (o *operator) Sort(n *plan.Sort) error {
 		if len(o.node.Inputs) > 1 {
 			pilot = o.input(1)
 		}
-		return order.TopK(o.q, n, o.filters, o.node.RuntimeFilter, o.wholeInput(), pilot)(o.out)
+		return order.TopK(o.q, n, o.filters, o.node.RuntimeFilter, o.input(0), pilot)(o.out)
 	}
-	return order.New(o.q, n, o.wholeInput())(o.out)
+	return order.New(o.q, n, o.input(0))(o.out)
 }
 
 func (o *operator) Limit(n *plan.Limit) error {

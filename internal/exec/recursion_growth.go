@@ -24,12 +24,12 @@ type forecast struct {
 // check looks at the last level, which has the given number.
 func (f *forecast) check(l *loop, level int64) error {
 	const mostForeseen = 100 // levels, since a raised limit says little of when they end
-	if l.q.Limits > 0 {      // which may end it at any level
-		return nil
-	}
 	left, size := int64(mostForeseen), l.rowBytes()
 	if l.op.MaxLevels != plan.NoLimit {
 		left = min(left, l.op.MaxLevels-level)
+	}
+	if l.op.Wanted > 0 {
+		left = min(left, max(l.op.Wanted-l.found.Load(), 0))
 	}
 	isSpilled := l.last.Spilled != nil
 	if isSpilled != f.wasSpilled { // the same row has another size there
@@ -42,7 +42,7 @@ func (f *forecast) check(l *loop, level int64) error {
 	}
 	for i, gap := range f.gaps {
 		switch {
-		case before == nil || gap <= 0:
+		case before == nil || gap < 0:
 			left = 0
 		case gap < before[i]:
 			left = int64(min(float64(left), math.Ceil(gap/(before[i]-gap))))
@@ -85,8 +85,8 @@ func isNumber(e plan.Expr) bool {
 	return slices.Contains([]vec.Layout{vec.Int8, vec.Int16, vec.Int32, vec.Int64, vec.Float64}, vec.LayoutOf(plan.TypeOf(e)))
 }
 
-// gap is 0 if the test can't be computed, since the step itself will say why.
-func (l *loop) gap(columns []plan.Column, test *plan.Call) (most float64) {
+// gap is negative if no row passes, or if the test can't be computed, since the step itself will say why.
+func (l *loop) gap(columns []plan.Column, test *plan.Call) float64 {
 	numberAt := func(v *vec.Vector, row int) float64 {
 		if v.Layout() == vec.Float64 {
 			return vec.At[float64](v, row)
@@ -94,7 +94,7 @@ func (l *loop) gap(columns []plan.Column, test *plan.Call) (most float64) {
 		return float64(v.IntAt(row))
 	}
 	var mu sync.Mutex
-	name := test.Bound.Func.Name
+	name, most := test.Bound.Func.Name, -1.0
 	err := l.rows(pipeline.NewProjection(l.q, columns, test.Args...).Into(pipeline.Consumer{Push: func(_ *pipeline.Worker, b *vec.Batch) error {
 		mu.Lock()
 		defer mu.Unlock()
@@ -110,5 +110,5 @@ func (l *loop) gap(columns []plan.Column, test *plan.Call) (most float64) {
 		}
 		return nil
 	}}))
-	return lo.Ternary(err == nil, most, 0)
+	return lo.Ternary(err == nil, most, -1)
 }

@@ -38,9 +38,6 @@ func SizeOf(v *vec.Vector, lo, hi int) int64 {
 // A Record follows a value from step to step. It knows the value by its size.
 type Record struct{ size, factor float64 }
 
-// Size returns that of the value, as it was last seen.
-func (r Record) Size() int64 { return int64(r.size) }
-
 // Step notes that a function has made a value of so many bytes from one of fewer.
 func (r *Record) Step(function string, from, to int64) error {
 	before, after, factor := float64(from), float64(to), r.factor
@@ -68,7 +65,7 @@ type Trend struct {
 }
 
 // Step notes the value's size, and how many more steps to expect. Growth may stop at any of them,
-// so only a value that is already past the lower limit is judged by its rate.
+// so this judges only a value that is already past the lower limit.
 func (t *Trend) Step(function string, size, left int64, remedy string) error {
 	const leastMade = 64 << 20
 	t.steps, t.made = t.steps+1, t.made+size

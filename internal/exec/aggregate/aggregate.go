@@ -57,7 +57,7 @@ func New(q *pipeline.Query, n *plan.Aggregate, offered physical.Alternative, inp
 		if slices.ContainsFunc(l.exprs, func(e plan.Expr) bool { return plan.TypeOf(e).Kind().IsNested() }) {
 			fold = fold.Copying() // as it flattens them
 		}
-		link := pipeline.NewLink(q, n.Input, n.Measures)
+		link := pipeline.NewLink(q, n.Measures)
 		err := input(projection.Into(link.Reading(fold)))
 		for i := 0; i < len(distinct) && err == nil; i++ {
 			if distinct[i] != nil {

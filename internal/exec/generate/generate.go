@@ -20,6 +20,7 @@ func New(q *pipeline.Query, n *plan.Generate, input pipeline.Stream) pipeline.St
 		generators := pipeline.NewLocal(q, func() *generator { return &generator{query: q.Functions, node: n, out: out} })
 		err := input(out.Through(func(w *pipeline.Worker, b *vec.Batch) error {
 			return args.Each(w, b, func(rows, values *vec.Batch) error {
+				q.TakeApart(values)
 				return w.Split(values, func(values *vec.Batch, first int) error { // the function gets them flat
 					if values.Len == rows.Len {
 						return generators.Get(w).process(w, rows, values)

@@ -16,8 +16,6 @@ import (
 type Link struct {
 	query   *Query
 	measure *plan.Measure // that a refusal names
-	// regathers says that its rows may be the parts of the chain's value, which it then never reads whole.
-	regathers bool
 
 	mu         sync.Mutex
 	read       int64
@@ -25,12 +23,12 @@ type Link struct {
 }
 
 // NewLink returns the link of an operator that has some measures.
-func NewLink(q *Query, input plan.Operator, measures []plan.Measure) *Link {
+func NewLink(q *Query, measures []plan.Measure) *Link {
 	at := slices.IndexFunc(measures, func(m plan.Measure) bool { return m.Bound.Func.Builtin && !vec.LayoutOf(m.Bound.Result).IsFixed() })
 	if at < 0 {
 		return nil
 	}
-	l := &Link{query: q, measure: &measures[at], regathers: isExploded(input)}
+	l := &Link{query: q, measure: &measures[at]}
 	for _, m := range measures {
 		for _, arg := range m.Args {
 			if constant, ok := arg.(*plan.Literal); ok { // which is in no batch
@@ -39,19 +37,6 @@ func NewLink(q *Query, input plan.Operator, measures []plan.Measure) *Link {
 		}
 	}
 	return l
-}
-
-// isExploded reports whether rows have come from a table function, since they were last grouped.
-func isExploded(rows plan.Operator) bool {
-	for op := range plan.Operators(rows) {
-		if _, ok := op.(*plan.Generate); ok {
-			return true
-		}
-		if _, ok := op.(*plan.Aggregate); ok {
-			return false
-		}
-	}
-	return false
 }
 
 // Reading notes the size of what the operator is given.
@@ -69,11 +54,7 @@ func (l *Link) Making(out Consumer) Consumer {
 			return nil
 		}
 		l.hasCounted = true
-		chain := eval.ChainOf(l.query.Functions)
-		if l.regathers {
-			l.read = max(l.read, chain.Record().Size())
-		}
-		return fault.At(l.measure.Pos, chain.Step(l.measure.Bound.Func.Name, l.read, size))
+		return fault.At(l.measure.Pos, eval.ChainOf(l.query.Functions).Gather(l.measure.Bound.Func.Name, l.read, size))
 	})
 }
 
@@ -82,12 +63,9 @@ func (l *Link) watch(next Consumer, note func(size int64) error) Consumer {
 		return next
 	}
 	return next.Before(func(w *Worker, b *vec.Batch) error {
-		if b.Len == 0 || b.Len > growth.FewRows {
+		size := largestIn(b)
+		if size == 0 {
 			return next.Push(w, b)
-		}
-		var size int64
-		for i := range b.Width() {
-			size = max(size, growth.SizeOfRow(b.Col(i)))
 		}
 		l.mu.Lock()
 		err := note(size)
@@ -97,4 +75,22 @@ func (l *Link) watch(next Consumer, note func(size int64) error) Consumer {
 		}
 		return next.Push(w, b)
 	})
+}
+
+// TakeApart tells the query's chain of the arguments of a table function.
+func (q *Query) TakeApart(args *vec.Batch) {
+	if size := largestIn(args); size >= growth.LeastWatched {
+		eval.ChainOf(q.Functions).TakeApart(size)
+	}
+}
+
+// largestIn returns the mean size of the rows of a batch's largest column, or 0 if they are too many to be large.
+func largestIn(b *vec.Batch) (size int64) {
+	if b.Len == 0 || b.Len > growth.FewRows {
+		return 0
+	}
+	for i := range b.Width() {
+		size = max(size, growth.SizeOfRow(b.Col(i)))
+	}
+	return size
 }

@@ -57,7 +57,7 @@ func (g *Growing) Append(ctx context.Context, rows *Table) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.Chain.Continue(growth.ChainOf(ctx))
+	g.Chain.Continue(rows.Chain(ctx))
 	g.head.Append(t.chunks...)
 	g.stored, g.snapshot = t.stored, nil
 	return nil

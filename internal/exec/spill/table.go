@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/base/memory"
 	"github.com/weft/weft/internal/base/temp"
+	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/exec/pipeline"
 	"github.com/weft/weft/internal/format/inmem"
@@ -119,6 +120,22 @@ func (t *Table) Source() source.Statistics {
 	}
 	t.arena, t.encoded = vec.Arena{}, nil
 	return t.after(held, t.stored)
+}
+
+// Chain returns the one that t's rows should keep, of those that the context's queries have followed.
+func (t *Table) Chain(ctx context.Context) *growth.Chain {
+	var size int64
+	for _, c := range t.chunks {
+		if c.Len > 0 && c.Len <= growth.FewRows {
+			size = max(size, lo.Max(lo.Map(c.Cols, func(v *vec.Vector, _ int) int64 { return growth.SizeOfRow(v) })))
+		}
+	}
+	for _, c := range t.stored {
+		for i := 1; i < len(c.offsets) && c.rows > 0; i++ {
+			size = max(size, (c.offsets[i]-c.offsets[i-1])/int64(c.rows))
+		}
+	}
+	return growth.ChainOf(ctx).KeptBy(size)
 }
 
 // after returns the source of some rows in memory, and then some of t's on disk.

@@ -41,7 +41,7 @@ type measure struct {
 // New returns the stream of a window operator.
 func New(q *pipeline.Query, n *plan.Window, how *physical.Node, input pipeline.Stream) pipeline.Stream {
 	return func(out pipeline.Consumer) error {
-		s, link := &order.Sort{Owner: owner}, pipeline.NewLink(q, n.Input, n.Measures)
+		s, link := &order.Sort{Owner: owner}, pipeline.NewLink(q, n.Measures)
 		op := &window{query: q, node: n, how: how, out: link.Making(out), outputs: s.Layout.AddColumns(n.Input.Columns())}
 		op.partition, op.keys = s.GroupBy(n.PartitionBy), s.By(n.OrderBy)
 		for i := range n.Measures {

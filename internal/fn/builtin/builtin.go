@@ -92,7 +92,7 @@ var Registry = sync.OnceValue(func() *function.Registry {
 
 // Planner returns [Registry] with the functions that plans call and users can't.
 var Planner = sync.OnceValue(func() *function.Registry {
-	planned := asBuiltins(append(slices.Concat(cast.Planned(), text.Planned(), lambda.Appends()), ranking.Position(), lambda.Let(), collection.Steps()))
+	planned := asBuiltins(append(slices.Concat(cast.Planned(), text.Planned(), lambda.Planned()), ranking.Position(), lambda.Let(), collection.Steps()))
 	registry, _ := Registry().With(planned...) // built-ins never clash
 	return registry
 })

@@ -25,7 +25,6 @@ func newCallState(owner *Evaluator, st *step) *callState {
 	c.input.Args = make([]*vec.Vector, len(st.args))
 	if st.lazy != nil {
 		c.input.Lazy, c.input.Light = make([]function.Thunk, len(st.lazy)), isLight(st.call)
-		c.input.Pure, c.input.Branches = !st.runsUserCode(), st.branches()
 	}
 	for i, closure := range st.lazy {
 		if closure != nil {

@@ -66,13 +66,6 @@ func (st *step) runsUserCode() bool {
 	return !st.call.Bound.Func.Builtin || slices.ContainsFunc(st.lazy, func(c *closure) bool { return c != nil && c.program.hasUserCode })
 }
 
-// branches reports whether a lazy argument has one of its own.
-func (st *step) branches() bool {
-	return slices.ContainsFunc(st.lazy, func(c *closure) bool {
-		return c != nil && slices.ContainsFunc(c.program.steps, func(inner step) bool { return inner.lazy != nil })
-	})
-}
-
 // A closure is a lazy argument. Its program's input is its parameters, then its captures.
 type closure struct {
 	program  *Program

@@ -24,8 +24,6 @@ type Input struct {
 	Kept bool
 	// Light says that the lazy arguments can't fail, and are quicker to compute than to guard.
 	Light bool
-	// Pure says that they call only built-ins, and so may be tried on any values. Branches says that they have lazy arguments too.
-	Pure, Branches bool
 	// Order places the first row in the order of the whole input: row i comes before
 	// another exactly if Order+i is smaller than the other's number.
 	Order uint64

@@ -60,6 +60,7 @@ func limited(n plan.Operator, rows, offset int64) plan.Operator {
 		if !input.Distinct && wanted != plan.NoLimit {
 			ended := *input
 			ended.Anchor, ended.Step, ended.MaxRows = limited(input.Anchor, wanted, 0), limited(input.Step, wanted, 0), plan.NoLimit
+			ended.Wanted = wanted
 			n = &ended
 		}
 	case *plan.Join:

@@ -27,7 +27,7 @@ var rules = []rule{
 
 	{"filter shared results", filtering, (*optimizer).filterShared},
 	{"fold constants", filtering, (*optimizer).foldConstants},
-	{"batch appends", filtering, (*optimizer).batchAppends},
+	{"specialize folds", filtering, (*optimizer).specializeFolds},
 	{"push filters", filtering, (*optimizer).pushFilters},
 
 	{"share aggregates", sharing, (*optimizer).shareAggregates},

@@ -67,6 +67,10 @@ func (ids *Identities) shapeOf(in *bindings, e Expr) shape {
 	s := shape{typ: TypeOf(e)}
 	switch e := e.(type) {
 	case *Literal:
+		if e.Value.Layout() == vec.String && !e.Value.IsNull(0) { // which may be too long to copy
+			s.form, s.parts = 's', vec.At[string](e.Value, 0)
+			return s
+		}
 		s.form, parts = 'k', vec.AppendIdentity(nil, e.Value, 0)
 	case *Lambda:
 		s.form = 'l'

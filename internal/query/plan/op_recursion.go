@@ -10,6 +10,7 @@ type Recursion struct {
 	Loop                 LoopID
 	Distinct             bool  // a level leaves out the rows that have been given
 	MaxLevels, MaxRows   int64 // past which it fails, unless NoLimit
+	Wanted               int64 // the rows that a limit above will take, or 0 if that is unknown
 }
 
 // A LoopID ties a [Recursion] to the nodes that read its levels.

@@ -4,31 +4,12 @@ import (
 	"cmp"
 
 	"github.com/weft/weft/internal/data/vec"
-	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/builtin/limit"
 	"github.com/weft/weft/internal/fn/function"
-	"github.com/weft/weft/udf"
 )
 
-// Appends returns the two forms of aggregate for a step that only adds to one end of a string or
-// an array. Their lambdas have their types already, and may run twice on an element.
-//
-// Such a step gives what it adds if it is passed an empty state. So many steps run at once, and no state is copied.
-func Appends() []udf.Function {
-	bind := func(atStart bool) factory.Binder {
-		return func(r *function.Request) (*function.Bound, error) {
-			merge := body{arg: 2, arity: 2, result: r.Args[2].Type}
-			finish := merge
-			if len(r.Args) > 3 {
-				finish = body{arg: 3, arity: 1, result: r.Args[3].Type}
-			}
-			return foldBy(func(in *function.Input, merge body) (*vec.Vector, error) { return appendAll(in, merge, atStart) }, r, merge, finish), nil
-		}
-	}
-	const params = "array, start, merge, [finish]"
-	return []udf.Function{factory.Scalar("aggregate_append", params, bind(false)), factory.Scalar("aggregate_prepend", params, bind(true))}
-}
-
+// appendAll is a fold whose step only adds to one end of a string or an array. Such a step gives
+// what it adds if it is passed an empty state. So many steps run at once, and no state is copied.
 func appendAll(in *function.Input, merge body, atStart bool) (*vec.Vector, error) {
 	a, all := in.Arena, vec.Sequence(in.Arena, 0, in.Len)
 	starts, err := body{arg: 1, result: merge.result}.run(in, all)

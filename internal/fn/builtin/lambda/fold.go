@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/fn/builtin/factory"
 	"github.com/weft/weft/internal/fn/function"
 	"github.com/weft/weft/types"
+	"github.com/weft/weft/udf"
 )
 
 func bindAggregate(r *function.Request) (*function.Bound, error) {
@@ -36,11 +37,34 @@ func bindAggregate(r *function.Request) (*function.Bound, error) {
 	if len(r.Args) > 3 {
 		finish, err = bindBody(r, 3, state)
 	}
-	return foldBy(fold, r, merge, finish), err
+	return foldBy(func(in *function.Input, merge body) (*vec.Vector, error) { return fold(in, merge, false) }, r, merge, finish), err
 }
 
+// Planned returns the forms of aggregate that the optimizer puts in its place.
+// Their lambdas have their types already, and may run twice on an element.
+func Planned() []udf.Function {
+	form := func(name string, how folder) udf.Function {
+		return factory.Scalar(name, "array, start, merge, [finish]", func(r *function.Request) (*function.Bound, error) {
+			merge := body{arg: 2, arity: 2, result: r.Args[2].Type}
+			finish := merge
+			if len(r.Args) > 3 {
+				finish = body{arg: 3, arity: 1, result: r.Args[3].Type}
+			}
+			return foldBy(how, r, merge, finish), nil
+		})
+	}
+	return []udf.Function{
+		form("aggregate_append", func(in *function.Input, merge body) (*vec.Vector, error) { return appendAll(in, merge, false) }),
+		form("aggregate_prepend", func(in *function.Input, merge body) (*vec.Vector, error) { return appendAll(in, merge, true) }),
+		form("aggregate_blind", func(in *function.Input, merge body) (*vec.Vector, error) { return fold(in, merge, true) }),
+	}
+}
+
+// A folder returns each row's last state.
+type folder func(in *function.Input, merge body) (*vec.Vector, error)
+
 // foldBy binds a way to fold. Finish is merge itself if the call has none.
-func foldBy(fold func(*function.Input, body) (*vec.Vector, error), r *function.Request, merge, finish body) *function.Bound {
+func foldBy(fold folder, r *function.Request, merge, finish body) *function.Bound {
 	return factory.WithModes(factory.Bound(finish.result, factory.Nullable, func(in *function.Input) (*vec.Vector, error) {
 		states, err := fold(in, merge)
 		if err != nil || finish == merge {
@@ -57,7 +81,7 @@ func sameButForNames(a, b types.Type) bool {
 // fold steps all rows together. With the longest arrays first, the rows still going are
 // always a prefix. Each step's states are copied out of its scope, so that memory doesn't
 // grow with the number of steps.
-func fold(in *function.Input, merge body) (*vec.Vector, error) {
+func fold(in *function.Input, merge body, looksAhead bool) (*vec.Vector, error) {
 	a, offsets, elements := in.Arena, in.Args[0].Offsets(), in.Args[0].Child(0)
 	size := func(row int32) int32 { return offsets[row+1] - offsets[row] }
 	order := vec.Sequence(a, 0, in.Len)
@@ -70,7 +94,7 @@ func fold(in *function.Input, merge body) (*vec.Vector, error) {
 	var done []vec.Piece
 	var record growth.Record
 	var trend growth.Trend
-	ahead := lookout{in: in, merge: merge, row: order[0]}
+	ahead := lookout{in: in, merge: merge, row: order[0], isDone: !looksAhead}
 	stateSize := growth.SizeOfRow(states)
 	for position := int32(0); ; position++ {
 		going := len(order)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/weft/weft/internal/data/growth"
 	"github.com/weft/weft/internal/data/vec"
 	"github.com/weft/weft/internal/fn/function"
@@ -11,7 +13,7 @@ import (
 )
 
 // A [growth.Trend] judges a state once it is past the lower limit. If each step reads all of it and
-// adds little, to get there takes minutes. So a step of built-ins is tried on the elements that
+// adds little, to get there takes minutes. So a step that is blind to its state is tried on the elements that
 // lie between, with an excerpt of the state, and then on a state of that size.
 
 const foldRemedy = "array_join and flatten take one step"
@@ -25,14 +27,14 @@ type lookout struct {
 	passed int64
 	// As they were at the last look.
 	passedThen, sizeThen, stepsThen int64
-	hasTried                        bool
+	isDone                          bool
 }
 
 // step notes the states after so many steps. The first is the watched one.
 func (l *lookout) step(states *vec.Vector, meanSize, steps int64) error {
 	const leastPassed, leastLeft = 8 << 20, 256
 	l.passed += meanSize * int64(states.Len)
-	if l.passed < max(leastPassed, 2*l.passedThen) || !l.in.Pure || l.hasTried {
+	if l.passed < max(leastPassed, 2*l.passedThen) || l.isDone {
 		return nil
 	}
 	state, offsets := vec.Slice(l.in.Arena, states, 0, 1), l.in.Args[0].Offsets()
@@ -41,8 +43,8 @@ func (l *lookout) step(states *vec.Vector, meanSize, steps int64) error {
 	gained, taken := size-l.sizeThen, steps-l.stepsThen
 	isDue := l.passedThen > 0 && left >= leastLeft && size >= growth.LeastWatched && size <= growth.MaxBytes
 	l.passedThen, l.sizeThen, l.stepsThen = l.passed, size, steps
-	l.hasTried = isDue && growth.IsSteep(size, gained, taken, left)
-	if l.hasTried && l.goesOn(state, int(next), int(left), max(gained/taken, 1)) {
+	l.isDone = isDue && growth.IsSteep(size, gained, taken, left)
+	if l.isDone && l.goesOn(state, int(next), int(left), max(gained/taken, 1)) {
 		return growth.TooSteep("aggregate", left, foldRemedy)
 	}
 	return nil
@@ -53,8 +55,8 @@ func (l *lookout) goesOn(state *vec.Vector, next, left int, rate int64) bool {
 	const excerptBytes, runBytes, mostSlowing = 128, 1 << 20, 2
 	a, size := l.in.Arena, growth.SizeOfRow(state)
 	defer a.Release(a.Open())
-	excerpt, ok := l.scale(state, excerptBytes, size)
-	if !ok {
+	excerpt := scale(a, state, excerptBytes, size)
+	if growth.SizeOfRow(excerpt) > growth.LeastWatched { // it has large elements
 		return false
 	}
 	var latest gains
@@ -63,6 +65,7 @@ func (l *lookout) goesOn(state *vec.Vector, next, left int, rate int64) bool {
 		if next+run > until {
 			return false
 		}
+		var ok bool
 		latest, ok = l.try(excerpt, next, next+run)
 		if !ok {
 			return false
@@ -72,7 +75,7 @@ func (l *lookout) goesOn(state *vec.Vector, next, left int, rate int64) bool {
 	if !growth.IsSteep(growth.MaxBytes, latest.sum-latest.most*min(int64(run-1), 1), int64(run), int64(end-next)) { // the most may be rare
 		return false
 	}
-	large, _ := l.scale(state, growth.MaxBytes, size)
+	large := scale(a, state, growth.MaxBytes, size)
 	larger, err := l.take(large, latest.mostAt)
 	return err == nil && 2*(growth.SizeOfRow(larger)-growth.SizeOfRow(large)) >= latest.most
 }
@@ -117,33 +120,25 @@ func (l *lookout) try(state *vec.Vector, from, to int) (g gains, ok bool) {
 	return g, true
 }
 
-// scale cuts or repeats the contents of a value, by a ratio. It fails for one that has a part which may be a counter or a flag that ends the growth.
-func (l *lookout) scale(v *vec.Vector, to, from int64) (_ *vec.Vector, ok bool) {
-	a, kind := l.in.Arena, v.Type.Kind()
+// scale cuts or repeats the strings and arrays of a value, by a ratio. Its other parts become NULL, so a step that needs them fails its trial.
+func scale(a *vec.Arena, v *vec.Vector, to, from int64) *vec.Vector {
 	scaled := func(length int) int { return int(int64(length)*to/from) + 1 }
 	v = vec.Flatten(a, v)
-	switch {
+	switch kind := v.Type.Kind(); {
 	case v.IsNull(0) || growth.SizeOfRow(v) < growth.LeastWatched:
-		return v, !l.in.Branches
-	case v.Type == types.StringType || v.Type == types.BinaryType:
+	case kind == types.KindString || kind == types.KindBinary:
 		s := vec.At[string](v, 0)
 		length := scaled(len(s))
-		return vec.Of(a, v.Type, []string{strings.Repeat(s, length/len(s)+1)[:length]}, nil), true
+		return vec.Of(a, v.Type, []string{strings.Repeat(s, length/len(s)+1)[:length]}, nil)
 	case kind == types.KindArray:
 		elements := vec.Scratch[int32](a, scaled(v.Child(0).Len))
 		for i := range elements {
 			elements[i] = int32(i % v.Child(0).Len)
 		}
-		return vec.NewList(a, v.Type, []int32{0, int32(len(elements))}, nil, vec.Take(a, v.Child(0), elements)), true
+		return vec.NewList(a, v.Type, []int32{0, int32(len(elements))}, nil, vec.Take(a, v.Child(0), elements))
 	case kind == types.KindStruct:
-		fields := slices.Clone(v.Children())
-		for i, field := range fields {
-			fields[i], ok = l.scale(field, to, from)
-			if !ok {
-				return nil, false
-			}
-		}
-		return vec.NewStruct(a, v.Type, 1, nil, fields...), true
+		fields := lo.Map(v.Children(), func(field *vec.Vector, _ int) *vec.Vector { return scale(a, field, to, from) })
+		return vec.NewStruct(a, v.Type, 1, nil, fields...)
 	}
-	return nil, false
+	return vec.AllNull(a, v.Type, 1)
 }
