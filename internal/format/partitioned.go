@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -27,6 +28,7 @@ const maxHeldBytes = 128 << 20
 // short; when there are too many, the fullest folders each get one whole file. No more files
 // are ever open than there are workers, however many folders there are.
 type partitionedSink struct {
+	ctx        context.Context
 	format     *Format
 	options    *Options
 	stage      staging
@@ -76,8 +78,8 @@ type heldFolder struct {
 // partitionID returns text that is the same only for the same values.
 func partitionID(values []keyValue) string { return fmt.Sprint(values) }
 
-func newPartitionedSink(f *Format, schema types.Schema, o *Options, open func(*partitionedSink) (staging, error)) (_ source.Sink, err error) {
-	s := &partitionedSink{format: f, options: o, mode: cmp.Or(o.Mode, FailIfPresent), schema: schema, folders: map[string]*heldFolder{}}
+func newPartitionedSink(ctx context.Context, f *Format, schema types.Schema, o *Options, open func(*partitionedSink) (staging, error)) (_ source.Sink, err error) {
+	s := &partitionedSink{ctx: ctx, format: f, options: o, mode: cmp.Or(o.Mode, FailIfPresent), schema: schema, folders: map[string]*heldFolder{}}
 	names := NamesOf(schema)
 	for _, name := range o.PartitionBy {
 		switch i, found := names.Find(name); {

@@ -116,15 +116,15 @@ func (s *partitionedSink) writeFiles(folders []*heldFolder) error {
 	if len(folders) > 0 && folders[0].runBytes > 0 { // a store takes many at once, and these rows come back into memory
 		atOnce = min(atOnce, max(int(s.options.Memory.FairShare()/4/folders[0].size()), int(s.encoders.Load())))
 	}
-	return parallel.ForEach(context.Background(), atOnce, len(folders), func(_ context.Context, i int) error { return s.writeFile(folders[i]) })
+	return parallel.ForEach(s.ctx, atOnce, len(folders), func(ctx context.Context, i int) error { return s.writeFile(ctx, folders[i]) })
 }
 
-func (s *partitionedSink) writeFile(f *heldFolder) error {
+func (s *partitionedSink) writeFile(ctx context.Context, f *heldFolder) error {
 	sink, err := stageFile(s.stage, s.addFile(f, s.stage.newPath()), s.format, s.fields(s.data), *s.options)
 	if err != nil {
 		return err
 	}
-	err = f.writeTo(context.Background(), sink, s.spool)
+	err = f.writeTo(ctx, sink, s.spool)
 	if err != nil {
 		sink.Abort()
 	}

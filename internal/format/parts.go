@@ -82,7 +82,7 @@ func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.
 	o.Memory, o.Printout, o.Stopped = pool, printout, ctx.Err
 	ctx = memory.NewContext(ctx, pool)
 	if p.Store != "" {
-		sink, err = newPartitionedSink(p.Format, p.Schema, &o, func(s *partitionedSink) (staging, error) {
+		sink, err = newPartitionedSink(ctx, p.Format, p.Schema, &o, func(s *partitionedSink) (staging, error) {
 			target, err := openStore(ctx, p.Store+p.Near)
 			return &bucketStage{storePath: target, ctx: ctx, sink: s, dir: p.Dir + "/" + name, isPart: true}, err
 		})
@@ -95,7 +95,7 @@ func (p *Parts) NewSink(ctx context.Context, pool *memory.Pool, printout *codec.
 	if o.PartitionBy == nil {
 		sink, err = stageFile(part, part.path, p.Format, p.Schema, o)
 	} else {
-		sink, err = newPartitionedSink(p.Format, p.Schema, &o, func(*partitionedSink) (staging, error) { return part, nil })
+		sink, err = newPartitionedSink(ctx, p.Format, p.Schema, &o, func(*partitionedSink) (staging, error) { return part, nil })
 	}
 	return sink, name, err
 }

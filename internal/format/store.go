@@ -92,7 +92,7 @@ func newStoreSink(ctx context.Context, f *Format, rawURL string, schema types.Sc
 		return nil, fmt.Errorf("can't write %s: a part of its path is empty, . or .., or is not UTF-8", p)
 	}
 	if o.PartitionBy != nil {
-		return newPartitionedSink(f, schema, o, func(s *partitionedSink) (staging, error) { return newBucketStage(ctx, p, s) })
+		return newPartitionedSink(ctx, f, schema, o, func(s *partitionedSink) (staging, error) { return newBucketStage(ctx, p, s) })
 	}
 	if err := p.checkObjectTarget(ctx, o.Mode); err != nil {
 		return nil, err

@@ -66,7 +66,7 @@ func NewSink(ctx context.Context, f *Format, path string, schema types.Schema, o
 		return nil, loggedTableError(path, t)
 	}
 	if o.PartitionBy != nil {
-		return newPartitionedSink(f, schema, &o, func(s *partitionedSink) (staging, error) { return newStage(ctx, path, s) })
+		return newPartitionedSink(ctx, f, schema, &o, func(s *partitionedSink) (staging, error) { return newStage(ctx, path, s) })
 	}
 	file := &diskUpload{path: path, mode: o.Mode}
 	if err := file.create(); err != nil {

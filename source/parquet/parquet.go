@@ -125,7 +125,7 @@ type Sink struct {
 // NewSink starts a file. Its Commit writes the footer, and doesn't close w. After an Abort, what
 // has been written is the caller's to remove. Its buffers keep to the memory limit of the query whose context it is given.
 func NewSink(ctx context.Context, w io.Writer, schema types.Schema, o WriteOptions) (*Sink, error) {
-	own := &format.Options{Compression: strings.ToLower(o.Compression), Memory: memory.FromContext(ctx)}
+	own := &format.Options{Compression: strings.ToLower(o.Compression), Memory: memory.FromContext(ctx), Stopped: ctx.Err}
 	member, err := parquet.NewMemberSink(w, schema, own, toInternal(o.IDs), o.Metadata)
 	if err != nil {
 		return nil, err

@@ -242,6 +242,16 @@ func newCompressor(name string) (compressor, error) {
 	return compressor{}, fmt.Errorf("unknown Parquet compression %q: use snappy, zstd, gzip, lz4, brotli or none", name)
 }
 
+// until returns a compressor that fails once stopped does, since a row group may take seconds.
+func (c compressor) until(stopped func() error) compressor {
+	return compressor{c.codec, func(dst, src []byte) ([]byte, error) {
+		if err := stopped(); err != nil {
+			return nil, err
+		}
+		return c.compress(dst, src)
+	}}
+}
+
 var (
 	gzipCodec   = pqgzip.Codec{Level: pqgzip.DefaultCompression}
 	lz4Codec    = pqlz4.Codec{Level: pqlz4.Fastest}

@@ -65,6 +65,9 @@ func newSink(w io.Writer, schema types.Schema, o *format.Options) (_ source.Sink
 	if s.compressor, err = newCompressor(o.Compression); err != nil {
 		return nil, err
 	}
+	if o.Stopped != nil {
+		s.compressor = s.compressor.until(o.Stopped)
+	}
 	if s.footer.Schema, err = flattenSchema(schema); err != nil {
 		return nil, err
 	}
