@@ -3,11 +3,15 @@ package frame_test
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/samber/lo"
+	"github.com/ulikunitz/xz"
 
 	"github.com/weft/weft/frame"
 	"github.com/weft/weft/internal/testenv"
@@ -86,8 +90,9 @@ func TestQueriesStopWithTheirContext(t *testing.T) {
 
 // The context ends just after the last row, when all of them are still to be compressed.
 func TestWritesStopWithTheirContext(t *testing.T) {
-	const query = "SELECT id % 2 AS k, sha2(string(id), 512) AS a FROM range(700000) WHERE id < 699999 OR soon(id)"
-	for name, codec := range map[string]string{"t.csv": "xz", "t.parquet": "brotli"} {
+	const rows = "SELECT id % 2 AS k, sha2(string(id), 512) AS a FROM range(700000) WHERE id < 699999 OR soon(id)"
+	const value = "SELECT 1 AS k, repeat(listagg(sha2(string(id), 512)), 8) AS a FROM range(40000) HAVING soon(count(*))"
+	for name, c := range map[string]struct{ query, codec string }{"t.csv": {rows, "xz"}, "t.parquet": {rows, "brotli"}, "one.csv": {value, "xz"}} {
 		t.Run(name, func(t *testing.T) {
 			if !testenv.Alone(t) {
 				return
@@ -102,10 +107,33 @@ func TestWritesStopWithTheirContext(t *testing.T) {
 				return true
 			})
 			path := filepath.Join(t.TempDir(), name)
-			err := frame.SQL(query, frame.Functions(soon)).Write(ctx, path, frame.PartitionBy("k"), frame.Compression(codec))
+			err := frame.SQL(c.query, frame.Functions(soon)).Write(ctx, path, frame.PartitionBy("k"), frame.Compression(c.codec))
 			if _, found := os.Stat(path); !errors.Is(err, context.Canceled) || found == nil {
 				t.Errorf("gives %v, and the folder %v", err, found)
 			}
 		})
+	}
+}
+
+func TestALongCompressedRowStopsWithItsContext(t *testing.T) {
+	if !testenv.Alone(t) {
+		return
+	}
+	compressed := func(text string) string {
+		var out strings.Builder
+		w := lo.Must(xz.NewWriter(&out))
+		lo.Must(io.WriteString(w, text))
+		lo.Must0(w.Close())
+		return out.String()
+	}
+	row := compressed(`{"a":"`) + strings.Repeat(compressed(lo.RandomString(1<<19, lo.AlphanumericCharset)), 240)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	time.AfterFunc(200*time.Millisecond, func() {
+		testenv.CapTime(t)
+		cancel()
+	})
+	if _, err := frame.Read("t.jsonl.xz", text(row)).Collect(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("gives %.600v", err)
 	}
 }

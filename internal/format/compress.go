@@ -200,6 +200,19 @@ func (u *unpacked) undo(ctx context.Context, c *compression, whole *io.SectionRe
 		return err
 	}
 	u.closers = append(u.closers, r)
-	u.continueWith(r)
+	u.continueWith(stoppable{ctx, r})
 	return nil
+}
+
+// A stoppable reader fails once its context has ended. To decompress one long row may take seconds.
+type stoppable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (s stoppable) Read(p []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return s.r.Read(p[:min(len(p), maxBlock)])
 }

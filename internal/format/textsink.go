@@ -2,9 +2,9 @@ package format
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -23,6 +23,7 @@ type textSink struct {
 	isOpen      bool        // the last line has no end yet
 	pieceBytes  int
 	compression *compression
+	stopped     func() error // may be nil
 	appendRows  func(dst []byte, b *vec.Batch) ([]byte, error)
 }
 
@@ -48,7 +49,10 @@ func NewTextSink(w io.Writer, schema types.Schema, layout Layout, o *Options, ap
 	if err != nil {
 		return nil, err
 	}
-	return &textSink{out: w, schema: schema, layout: layout, pieceBytes: int(o.Memory.Buffer(1 << 20)), compression: c, appendRows: appendRows}, nil
+	return &textSink{
+		out: w, schema: schema, layout: layout, pieceBytes: int(o.Memory.Buffer(1 << 20)),
+		compression: c, stopped: o.Stopped, appendRows: appendRows,
+	}, nil
 }
 
 func (s *textSink) NewWriter() source.Writer { return &textEncoder{sink: s} }
@@ -186,7 +190,15 @@ func (e *textEncoder) compress(text []byte) (_ []byte, err error) {
 	defer recycle(text)
 	var out bytes.Buffer
 	e.compressor.Reset(&out)
-	_, err = e.compressor.Write(text)
-	err = errors.Join(err, e.compressor.Close())
+	for stint := range slices.Chunk(text, maxBlock) { // a batch of long rows may take seconds
+		_, err = e.compressor.Write(stint)
+		if err == nil && e.sink.stopped != nil {
+			err = e.sink.stopped()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = e.compressor.Close()
 	return out.Bytes(), err
 }
