@@ -175,6 +175,8 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 	sqltest.Want(t, frame.SQL(`SELECT size(aggregate(sequence(1, 3000), array(''),
 		(s, x) -> aggregate(array(x), s, (t, y) -> array_append(if(size(t) = 30, slice(t, 2, 29), t), space(100000)))))`), "30")
 
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, x) -> if(x % 20 = 0, right(s, 50000), s) || space(100000)))"), "150000")
+
 	var longest atomic.Int64
 	pad := udf.Func2("pad", func(s string, x int32) string {
 		longest.Store(max(longest.Load(), int64(len(s))))

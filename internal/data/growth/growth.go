@@ -50,7 +50,7 @@ func (r *Record) Step(function string, from, to int64) error {
 	factor *= min(after/before, mostStep)
 	if factor > maxGrowth && to > MaxBytes {
 		return fault.New("LIMIT_EXCEEDED", "%s has grown a value step by step, over %d times; the limit is then %d MiB of text, "+
-			"or a million elements; repeat and array_repeat make larger values in one step", function, maxGrowth, MaxBytes>>20)
+			"or a million elements; make a larger value in one step from a small one, as repeat and array_repeat can", function, maxGrowth, MaxBytes>>20)
 	}
 	r.size, r.factor = after, factor
 	return nil

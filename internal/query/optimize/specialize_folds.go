@@ -78,8 +78,8 @@ func onlyAdds(e plan.Expr, state plan.Column, atStart bool) bool {
 	return true
 }
 
-// isBlind reports whether a step makes its strings and arrays with no test of its state, and no number from it but a size.
-// Any other might end the growth at some exact length, or by a counter.
+// isBlind reports whether a step keeps the strings and arrays of its state whole, never tests them, and takes no
+// number from them but a size. Any other might end the growth at some exact length, by a counter, or by a trim now and then.
 func isBlind(step plan.Expr, state plan.Column) bool {
 	isLarge := func(e plan.Expr) bool { return !vec.LayoutOf(plan.TypeOf(e)).IsFixed() }
 	made := []plan.Expr{step}
@@ -100,9 +100,24 @@ func isBlind(step plan.Expr, state plan.Column) bool {
 		}
 		_, isSize := plan.AsBuiltin(c, "length", "octet_length", "size")
 		readsLarge := slices.ContainsFunc(c.Args, func(arg plan.Expr) bool { return fromState.touches(arg) && isLarge(arg) })
-		return !isLarge(c) && !isSize && !testsEmpty(c) && (readsLarge || c.Type() == types.BooleanType)
+		if isLarge(c) {
+			return readsLarge && !keepsWhole(c)
+		}
+		return !isSize && !testsEmpty(c) && (readsLarge || c.Type() == types.BooleanType)
 	}
 	return !slices.ContainsFunc(made, func(e plan.Expr) bool { return plan.HasCall(e, looks) })
+}
+
+// keepsWhole reports whether a call, if it gives any of an argument, gives all of it.
+func keepsWhole(c *plan.Call) bool {
+	switch c.Bound.Func.Name {
+	case "transform":
+		return vec.LayoutOf(c.Type().Elem()).IsFixed()
+	case "concat", "concat_ws", "format_string", "upper", "lower", "initcap", "reverse", "array", "array_append", "array_prepend", "array_insert",
+		"sort_array", "array_sort", "flatten", "struct", "named_struct", "if", "coalesce", "nvl", plan.Case, plan.Cast, plan.GetField:
+		return true
+	}
+	return false
 }
 
 // testsEmpty reports whether a call compares a column with the empty string, as a step does to leave out its first separator.

@@ -48,6 +48,6 @@ const (
 	// AggregateAppend and AggregatePrepend, likewise, are aggregate with a step that only adds to that end of its state.
 	AggregateAppend  = "aggregate_append"
 	AggregatePrepend = "aggregate_prepend"
-	// AggregateBlind, likewise, is aggregate with a step of built-ins that never tests its state, and so may be tried ahead.
+	// AggregateBlind, likewise, is aggregate with a step of built-ins that never tests or trims its state, and so may be tried ahead.
 	AggregateBlind = "aggregate_blind"
 )
