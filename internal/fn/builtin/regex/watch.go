@@ -146,7 +146,7 @@ func (r *rate) staysSlow(sample func(from int) (spent time.Duration, places int)
 		stride := int(strideTime/cost) + 1
 		at = min(at+stride, r.end)
 		cost = min(cost, costOf(sample(at)))
-		needed += cost * float64(stride)
+		needed += float64(cost * float64(stride))
 	}
 	return true
 }
