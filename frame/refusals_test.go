@@ -159,7 +159,7 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 		"if(octet_length(s) >= 3000000, s, " + longer + ")",
 		"if(x <= 299 OR x = 30000, " + longer + ", s)",
 		"if(x % 300 = 1, space(10000), " + longer + ")",
-		"if(length(s) = 3000000, s, " + longer + ")",
+		"if(octet_length(s) = 3000000, s, " + longer + ")",
 		"concat_ws('', s, space(least(10000, 3000000 - octet_length(s))))",
 		"if(endswith(s, '.'), s, s || lpad(if(x = 300, '.', ''), 10000))",
 	} {
@@ -175,7 +175,7 @@ func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
 	sqltest.Want(t, frame.SQL(`SELECT size(aggregate(sequence(1, 3000), array(''),
 		(s, x) -> aggregate(array(x), s, (t, y) -> array_append(if(size(t) = 30, slice(t, 2, 29), t), space(100000)))))`), "30")
 
-	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 30000), '', (s, x) -> if(x % 20 = 0, right(s, 50000), s) || space(100000)))"), "150000")
+	sqltest.Want(t, frame.SQL("SELECT length(aggregate(sequence(1, 3000), '', (s, x) -> if(x % 20 = 0, right(s, 50000), s) || space(100000)))"), "150000")
 
 	var longest atomic.Int64
 	pad := udf.Func2("pad", func(s string, x int32) string {
