@@ -153,6 +153,9 @@ func TestWhatIsNoChainMayBeLarge(t *testing.T) {
 
 // Each starts at a rate that would pass the limit.
 func TestAFoldThatStopsGrowingHasItsAnswer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it copies gigabytes on one goroutine")
+	}
 	const longer = "concat_ws('', s, space(10000))"
 	for _, step := range []string{
 		"if(x > 300, s, " + longer + ")",
